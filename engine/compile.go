@@ -59,6 +59,8 @@ type rule struct {
 	program cel.Program
 	err     error
 	reads   reads
+	// size is what the program adds to the policy's size.
+	size int64
 }
 
 // Policy is a compiled NodeInfoPolicy. It is immutable.
@@ -66,12 +68,22 @@ type Policy struct {
 	name                string
 	match               *rule
 	allow, deny, values []*rule
+	size                int64
 }
 
 // Compile checks a policy, and reports every problem in it. The policy that it
 // returns is usable even so: what does not compile fails whenever it is
 // evaluated, which discloses nothing.
 func Compile(source *NodeInfoPolicy) (*Policy, []Problem) {
+	p, problems := compilePolicy(source)
+	p.size = sizeOfText(&source.Spec) + p.match.size
+	for _, r := range p.rules() {
+		p.size += r.size
+	}
+	return p, problems
+}
+
+func compilePolicy(source *NodeInfoPolicy) (*Policy, []Problem) {
 	c := policyCompiler{}
 	p, spec := &Policy{name: source.Name}, &source.Spec
 	if len(validation.IsDNS1123Subdomain(p.name)) > 0 {
@@ -182,6 +194,13 @@ func (set *PolicySet) Rules() []RuleRef {
 	return refs
 }
 
+// AppliesTo reports whether the policy has a say in a namespace, which it does
+// where its match is true or fails. Elsewhere, leaving it out changes no outcome.
+func (p *Policy) AppliesTo(ns *Namespace) bool {
+	match := p.match.test(&scope{ns: ns})
+	return match.holds || match.err != nil
+}
+
 func (p *Policy) rules() []*rule { return slices.Concat(p.allow, p.deny, p.values) }
 
 // NamespaceReaders lists the expressions that may read the labels, and the
@@ -189,7 +208,7 @@ func (p *Policy) rules() []*rule { return slices.Concat(p.allow, p.deny, p.value
 func (set *PolicySet) NamespaceReaders(ns *Namespace) (labels, annotations []RuleRef) {
 	for _, p := range set.policies {
 		rules := []*rule{p.match}
-		if match := p.match.test(&scope{ns: ns}); match.holds || match.err != nil {
+		if p.AppliesTo(ns) {
 			rules = append(rules, p.rules()...)
 		}
 		for _, r := range rules {

@@ -75,6 +75,17 @@ func (s *selection) valueNames() []Attribute {
 	return slices.Compact(names)
 }
 
+// definitionsOf returns the rules that define a. There are none unless it is a value.
+func (s *selection) definitionsOf(a Attribute) []applied {
+	var definitions []applied
+	for _, v := range s.values {
+		if v.ref.Name == a.Key() && a.Source() == sourceValue {
+			definitions = append(definitions, v)
+		}
+	}
+	return definitions
+}
+
 // Decision answers for one namespace on one node. It evaluates only what it is
 // asked about, and is not safe for concurrent use.
 type Decision struct {
@@ -87,14 +98,21 @@ type Decision struct {
 	denials  map[Attribute]votes // the denies' answers on the node's own attributes
 }
 
-// Decide applies the policies to a namespace and a node.
+// Decide applies the policies to a namespace and a node. A nil node is one of
+// which nothing is known, as when its Node is deleted. Every outcome is then an
+// Error, and [Request.Redeliver] tells what a pod there may keep.
 func (set *PolicySet) Decide(ns *Namespace, node *Node) *Decision {
+	if node == nil {
+		node = &Node{unknown: true}
+	}
 	return &Decision{selected: set.selectFor(ns), node: node}
 }
 
 // Outcome decides one attribute, or [All].
 func (d *Decision) Outcome(a Attribute) Outcome {
 	switch {
+	case d.node.unknown:
+		return withheld(a, Error, nil)
 	case a == All:
 		return allOutcome(d.members())
 	case a.Source() == sourceValue:

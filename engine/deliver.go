@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -37,8 +34,9 @@ type Holding struct {
 func (r Request) Deliver(d *Decision) Delivery { return r.Redeliver(d, Holding{}) }
 
 // Redeliver answers for a pod that is on the node already. Where the reason is
-// Error or Conflict, the pod keeps what it has, and that outcome is visible with
-// no causes. A finished pod only has things withdrawn.
+// Error or Conflict, the pod keeps what it has while something could still allow
+// it and no working deny could cover it. That outcome is visible with no causes.
+// A finished pod only has things withdrawn.
 func (r Request) Redeliver(d *Decision, has Holding) Delivery {
 	out := Delivery{Annotations: map[string]string{}, Labels: map[string]string{}, Outcomes: make([]Outcome, len(r.Asks))}
 	for i, ask := range r.Asks {
@@ -96,41 +94,4 @@ func (r Request) fit(outcomes []Outcome) {
 			room, budget = room-size, budget-len(o.Value)
 		}
 	}
-}
-
-// settle weighs the decision on a against what the pod has.
-func (has Holding) settle(d *Decision, a Attribute) Outcome {
-	old, had := has.Annotations[a.AnnotationKey()]
-	if a == All && had {
-		return has.settleAll(d, old)
-	}
-	o := d.Outcome(a)
-	switch {
-	case had && has.keeps(o):
-		return Outcome{Attribute: a, Visible: true, Value: old}
-	case has.Finished && o.Visible:
-		return withheld(a, Absent, nil)
-	}
-	return o
-}
-
-func (has Holding) keeps(o Outcome) bool { return o.Reason.doubtful() || has.Finished && o.Visible }
-
-// settleAll settles each member of the object on its own, so that doubt about
-// one neither drops it nor keeps another that is now denied.
-func (has Holding) settleAll(d *Decision, old string) Outcome {
-	var before map[Attribute]string
-	if json.Unmarshal([]byte(old), &before) != nil {
-		before = nil
-	}
-	members := map[Attribute]string{}
-	if !has.Finished {
-		members = d.members()
-	}
-	for _, a := range slices.Sorted(maps.Keys(before)) {
-		if _, fresh := members[a]; !fresh && a != All && has.keeps(d.Outcome(a)) {
-			members[a] = before[a]
-		}
-	}
-	return allOutcome(members)
 }

@@ -4,10 +4,10 @@
 // agree byte for byte.
 //
 // [Compile] each policy once and gather them in a [PolicySet].
-// [PolicySet.Decide] answers for one namespace on one node. For a pod, [Wire]
-// expands the shorthand annotations, [ReadRequest] reads what it asks for,
-// [Request.Deliver] gives its annotations, and [Project] gives what each
-// container then reads.
+// [PolicySet.Decide] answers for one namespace on one node. For a pod, [Admit]
+// says whether it is refused and how it is wired, [ReadRequest] reads what it
+// asks for, [Request.Deliver] gives its annotations, and [Project] gives what
+// each container then reads.
 //
 // +groupName=nodeinfo.dev
 // +versionName=v1alpha1

@@ -42,6 +42,7 @@ func (e *expression) compile() *rule {
 		r.reads = readsOf(e.tree)
 	}
 	if !HasErrors(e.problems) {
+		r.size = sizeOfTree(e.tree)
 		var err error
 		if r.program, err = plan(e.tree); err != nil {
 			e.problems = append(e.problems, Problem{Message: err.Error()})

@@ -43,6 +43,11 @@ func IsShorthand(key string) bool {
 	return strings.HasPrefix(key, EnvPrefix) || strings.HasPrefix(key, FilePrefix) || key == KeyMountPath || key == KeyContainers
 }
 
+// isSetting reports whether the annotation adjusts a request, and asks for no env var or file.
+func isSetting(key string) bool {
+	return key == KeyOptional || key == KeyLabels || key == KeyGate || key == KeyMountPath || key == KeyContainers
+}
+
 func isStatusKey(key string) bool { return key == KeyReady || key == KeyMissing || key == KeyChangedAt }
 
 // inGroup reports whether key lies in nodeinfo's domain.

@@ -18,6 +18,8 @@ type Node struct {
 	entries []entry // sorted by name
 	// An address may hold a comma, so CEL's lists cannot be split from entries.
 	addresses []corev1.NodeAddress
+	// unknown marks the stand-in for a node that does not exist. Reading it fails.
+	unknown bool
 }
 
 type entry struct {

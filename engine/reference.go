@@ -65,6 +65,14 @@ func containersOf(pod *corev1.Pod) iter.Seq2[Path, *corev1.Container] {
 	}
 }
 
+func containerNames(pod *corev1.Pod) []string {
+	var names []string
+	for _, c := range containersOf(pod) {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // envReferences returns the references that take effect: of several env vars
 // with one name, the last.
 func envReferences(at Path, c *corev1.Container) []reference {

@@ -82,6 +82,9 @@ func (o object) Get(index ref.Val) ref.Val {
 		}
 	case nodeType:
 		s.touchedNode = true
+		if s.node.unknown {
+			return types.NewErr("the node does not exist")
+		}
 		if field == "name" {
 			return types.String(s.node.name)
 		}

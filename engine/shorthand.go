@@ -24,6 +24,8 @@ type shorthand struct {
 
 func annotationPath(key string) Path { return Path{"metadata", "annotations", key} }
 
+func labelPath(key string) Path { return Path{"metadata", "labels", key} }
+
 func (w *Wiring) readShorthand() shorthand {
 	short := shorthand{mountPath: defaultMountPath}
 	for _, key := range slices.Sorted(maps.Keys(w.Pod.Annotations)) {
@@ -61,7 +63,7 @@ func (w *Wiring) readShorthand() shorthand {
 	}
 	for _, key := range slices.Sorted(maps.Keys(w.Pod.Labels)) {
 		if inGroup(key) && !IsOwned(key) {
-			w.warn(Path{"metadata", "labels", key}, key+" has no effect as a label", "move it to the annotations")
+			w.warn(labelPath(key), key+" has no effect as a label", "move it to the annotations")
 		}
 	}
 	return short
@@ -82,18 +84,17 @@ func (w *Wiring) readEntry(key string) *corev1.ObjectFieldSelector {
 	return referenceTo(a.AnnotationKey())
 }
 
+func noSuchContainer(name string) string { return fmt.Sprintf("the pod has no container %q", name) }
+
 func (w *Wiring) readContainers(value string) []string {
-	var names []string
-	for _, c := range containersOf(w.Pod) {
-		names = append(names, c.Name)
-	}
+	names := containerNames(w.Pod)
 	chosen := splitList(value)
 	if len(chosen) == 0 {
 		w.fail(annotationPath(KeyContainers), "no container is named", "remove the annotation to wire them all")
 	}
 	for _, name := range chosen {
 		if !slices.Contains(names, name) {
-			w.fail(annotationPath(KeyContainers), fmt.Sprintf("the pod has no container %q", name), spell.Hint(name, names))
+			w.fail(annotationPath(KeyContainers), noSuchContainer(name), spell.Hint(name, names))
 		}
 	}
 	return chosen

@@ -212,8 +212,7 @@ func (c *column) share(set *bitset.BitSet) NodeSet {
 }
 
 func (s *Survey) addValue(view *View, a Attribute, selected *selection) {
-	rules := slices.DeleteFunc(slices.Clone(selected.values), func(v applied) bool { return v.ref.Name != a.Key() })
-	rules = append(rules, selected.deny...)
+	rules := append(selected.definitionsOf(a), selected.deny...)
 	var key digest
 	key.rules(selected.ns, rules)
 	t := s.values[key.String()]

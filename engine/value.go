@@ -20,9 +20,9 @@ func (s *screen) admits(a Attribute) bool {
 	s.read = append(s.read, a)
 	denial := s.decision.denial(a)
 	if len(denial.held) > 0 {
-		s.object(&s.objections.held, denial.held, a)
+		s.objections.held = addObjections(s.objections.held, denial.held, a)
 	} else {
-		s.object(&s.objections.failed, denial.failed, a)
+		s.objections.failed = addObjections(s.objections.failed, denial.failed, a)
 	}
 	return len(denial.held)+len(denial.failed) == 0
 }
@@ -38,18 +38,19 @@ func (s *screen) lists(a Attribute) bool {
 	if len(denial.held) > 0 {
 		return false
 	}
-	s.object(&s.objections.failed, denial.failed, a)
+	s.objections.failed = addObjections(s.objections.failed, denial.failed, a)
 	return len(denial.failed) == 0
 }
 
-// object notes each rule once, with the first input that it objected to.
-func (*screen) object(to *[]Cause, causes []Cause, input Attribute) {
+// addObjections notes each rule once, with the first input that it objected to.
+func addObjections(known, causes []Cause, input Attribute) []Cause {
 	for _, cause := range causes {
-		if !slices.ContainsFunc(*to, func(old Cause) bool { return old.Rule == cause.Rule }) {
+		if !slices.ContainsFunc(known, func(old Cause) bool { return old.Rule == cause.Rule }) {
 			cause.Input = input
-			*to = append(*to, cause)
+			known = append(known, cause)
 		}
 	}
+	return known
 }
 
 // keys returns, in order, the keys of a source that a loop meets.
@@ -104,16 +105,17 @@ func (r *rule) text(s *scope) (text string, present bool, err error) {
 }
 
 func (d *Decision) valueOutcome(a Attribute) Outcome {
+	if d.node.unknown {
+		return withheld(a, Error, nil)
+	}
 	var (
 		objections                votes
 		defined, givers, doubtful []Cause
 		results                   []*computed
 		read                      []Attribute
 	)
-	for _, v := range d.selected.values {
-		if v.ref.Name != a.Key() {
-			continue
-		}
+	definitions := d.selected.definitionsOf(a)
+	for _, v := range definitions {
 		if v.doubt != nil {
 			doubtful = append(doubtful, *v.doubt)
 			continue
@@ -144,6 +146,7 @@ func (d *Decision) valueOutcome(a Attribute) Outcome {
 	}
 	if len(results) == 0 {
 		objections.add(d.ask(d.selected.deny, a, ""))
+		objections.held = union(objections.held, d.deniedInputsOfFailedMatches(definitions))
 	}
 
 	var o Outcome
@@ -168,4 +171,17 @@ func (d *Decision) valueOutcome(a Attribute) Outcome {
 	slices.Sort(read)
 	o.DerivedFrom = slices.Compact(read)
 	return o
+}
+
+// deniedInputsOfFailedMatches returns the denies that are true for what a
+// definition looks up, where its policy's match failed. Such a value is withheld
+// however the match should have come out, so it is Denied and not an Error.
+func (d *Decision) deniedInputsOfFailedMatches(definitions []applied) []Cause {
+	var denies []Cause
+	for _, definition := range definitions {
+		if definition.doubt != nil {
+			denies = union(denies, d.compute(definition.rule).screen.objections.held)
+		}
+	}
+	return denies
 }

@@ -91,6 +91,12 @@ func countReferences(pod *corev1.Pod) int {
 
 func tooManyReferences(pod *corev1.Pod) Wiring {
 	w := Wiring{Pod: pod.DeepCopy()}
+	// The count includes keys that only look like ours, which are no reason to refuse a pod.
+	env, files := referencesOf(pod)
+	isOurs := func(r reference) bool { return inGroup(r.key) }
+	if !hasKey(pod.Annotations, inGroup) && !slices.ContainsFunc(slices.Concat(env, files), isOurs) {
+		return w
+	}
 	w.fail(Path{"spec"}, fmt.Sprintf("the containers ask for more than %d env vars and files in all", maxReferences),
 		"ask for * as one file")
 	return w
