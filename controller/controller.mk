@@ -7,10 +7,13 @@ SOAK_PODS ?= 10000
 # Passed to go test, such as E2E_FLAGS='-run TestGate'.
 E2E_FLAGS ?=
 
+# The last release, from which an end-to-end test upgrades.
+RELEASED := 63ee9c540756d91544d4c3e2f413cabd04ea5383
+
 controller_image = go run -C tools/image .
 cluster_test = go test -tags e2e -count=1 -v
 
-.PHONY: image e2e soak bench-controller fuzz-controller generate check-generated controller-amd64 controller-arm64
+.PHONY: image e2e soak bench-controller fuzz-controller generate check-generated check-alerts controller-amd64 controller-arm64
 
 controller-amd64 controller-arm64: controller-%:
 	CGO_ENABLED=0 GOOS=linux GOARCH=$* go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/$@ ./controller
@@ -24,13 +27,21 @@ image: controller-amd64 controller-arm64
 	$(controller_image) -name $(PUSH):$(VERSION) -push amd64="$(CURDIR)/bin/controller-amd64" arm64="$(CURDIR)/bin/controller-arm64"
 endif
 
-e2e: image build ## Test the chart, image and plugin on a real cluster (Linux, root, micromamba)
-	$(cluster_test) -timeout 30m -parallel 6 ./controller/e2e $(E2E_FLAGS)
+# Its chart, image and plugin, built from the repository's history.
+bin/released/$(RELEASED):
+	rm -rf bin/released && mkdir -p bin/released
+	git archive $(RELEASED) | tar -x -C bin/released
+	env -u MAKEFLAGS -u VERSION -u PUSH $(MAKE) -C bin/released image build
+	touch $@
 
-soak: image build ## Churn SOAK_PODS pods through faults on a real cluster
-	$(cluster_test) -timeout 60m ./controller/e2e/soak -pods $(SOAK_PODS) $(E2E_FLAGS)
+e2e: image build bin/released/$(RELEASED) ## Test the chart, image and plugin on a real cluster (Linux, root, micromamba)
+	$(cluster_test) -timeout 45m -parallel 6 ./controller/e2e $(E2E_FLAGS)
 
-bench-controller: image ## Measure binds, memory and withdrawal on a real API server
+soak: image build ## Churn SOAK_PODS pods through faults on a real cluster, with each freshness
+	$(cluster_test) -timeout 60m ./controller/e2e/soak -pods $(SOAK_PODS) -freshness live $(E2E_FLAGS)
+	$(cluster_test) -timeout 60m ./controller/e2e/soak -pods $(SOAK_PODS) -freshness watched $(E2E_FLAGS)
+
+bench-controller: image bin/released/$(RELEASED) ## Measure binds, memory and withdrawal on a real API server
 	$(cluster_test) -timeout 90m ./controller/e2e/bench -run '^$$' -bench . -benchtime 1x $(E2E_FLAGS)
 
 fuzz-controller: ## Fuzz the admission handler for two minutes
@@ -42,3 +53,6 @@ generate: ## Regenerate the CRD and controller/install.yaml
 
 check-generated: ## Fail if the CRD or controller/install.yaml is out of date
 	controller/generate --check
+
+check-alerts: ## Test the chart's alerts with promtool
+	programs=$$(controller/e2e/install-programs) && PATH=$$programs:$$PATH promtool test rules controller/alerts_test.yaml

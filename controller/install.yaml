@@ -15,7 +15,7 @@ metadata:
   namespace: "nodeinfo-system"
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -32,7 +32,7 @@ metadata:
   namespace: "nodeinfo-system"
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 ---
 # Source: nodeinfo/templates/service.yaml
 # The controller keeps its keys here. Rendered empty, so applying it again changes nothing.
@@ -43,7 +43,7 @@ metadata:
   namespace: "nodeinfo-system"
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 type: Opaque
 
 ---
@@ -55,7 +55,7 @@ metadata:
     helm.sh/resource-policy: keep
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   name: nodeinfopolicies.nodeinfo.dev
 spec:
   group: nodeinfo.dev
@@ -271,16 +271,17 @@ metadata:
   name: nodeinfo
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 rules:
 - {apiGroups: [""], resources: [nodes, namespaces], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
+- {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 - {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies], verbs: [list, watch]}
 - {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies/status], verbs: [patch]}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  resourceNames: [nodeinfo]
+  resourceNames: [nodeinfo, zzzzzz-nodeinfo]
   verbs: [get, list, watch, patch]
 ---
 # Source: nodeinfo/templates/rbac.yaml
@@ -290,7 +291,7 @@ metadata:
   name: nodeinfo
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodeinfo}
 subjects:
 - {kind: ServiceAccount, name: nodeinfo, namespace: "nodeinfo-system"}
@@ -303,7 +304,7 @@ metadata:
   namespace: "nodeinfo-system"
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 rules:
 - {apiGroups: [""], resources: [secrets], resourceNames: [nodeinfo], verbs: [get, list, watch, update]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [nodeinfo], verbs: [get, update]}
@@ -317,7 +318,7 @@ metadata:
   namespace: "nodeinfo-system"
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodeinfo}
 subjects:
 - {kind: ServiceAccount, name: nodeinfo, namespace: "nodeinfo-system"}
@@ -331,7 +332,7 @@ metadata:
   namespace: "nodeinfo-system"
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: nodeinfo
@@ -347,7 +348,7 @@ metadata:
   namespace: "nodeinfo-system"
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 2
   strategy:
@@ -359,7 +360,7 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: nodeinfo
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: nodeinfo
       nodeSelector:
@@ -373,12 +374,19 @@ spec:
               labelSelector:
                 matchLabels:
                   app.kubernetes.io/name: nodeinfo
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: nodeinfo
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
       containers:
       - name: controller
-        image: "localhost/nodeinfo-controller:0.1.0"
+        image: "localhost/nodeinfo-controller:0.2.0"
         imagePullPolicy: IfNotPresent
         args:
         - --namespace=nodeinfo-system
@@ -417,10 +425,10 @@ metadata:
   name: nodeinfo
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 # Order matters: each webhook that fails closed must see the object before values are added to it.
 webhooks:
-# Pods that cannot be admitted as they are.
+# Pods whose annotations or labels cannot be admitted as they are.
 - name: wire.nodeinfo.dev
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -435,45 +443,23 @@ webhooks:
   - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
   namespaceSelector:
     matchExpressions:
-    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, "nodeinfo-system"]}
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["kube-system","nodeinfo-system"]}
   matchConditions:
   - name: not-a-mirror-pod
     expression: "!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)"
   - name: forged-or-unwired
     expression: |-
-      has(object.metadata.annotations) && (size(object.metadata.annotations) > 256
-        ? '%s'.format([object.metadata.annotations]).matches(r'\bnodeinfo.dev/[\w.-]+":')
-        : object.metadata.annotations.exists(k, (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
-        k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
+      has(object.metadata.annotations) && (size(object.metadata.annotations) <= 256 ? dyn(object.metadata.annotations) : '%s'.format([object.metadata.annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+')).exists(k,
+        k in object.metadata.annotations &&
+        ((k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')) &&
+          !(k in ['nodeinfo.dev/optional', 'nodeinfo.dev/labels', 'nodeinfo.dev/gate', 'nodeinfo.dev/mount-path', 'nodeinfo.dev/containers'])) && (object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false' ||
+        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
+          k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
       has(object.metadata.labels) && (size(object.metadata.labels) > 256
-        ? '%s'.format([object.metadata.labels]).contains('nodeinfo.dev/')
+        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'].exists(k, k in object.metadata.labels) ||
+          '%s'.format([object.metadata.labels]).indexOf('.nodeinfo.dev/') >= 0)
         : object.metadata.labels.exists(k, (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
-        k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
-      object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false' && (
-        has(object.metadata.annotations) && size(object.metadata.annotations) <= 256 &&
-          object.metadata.annotations.exists(k, ((k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')) &&
-          !(k in ['nodeinfo.dev/optional', 'nodeinfo.dev/labels', 'nodeinfo.dev/gate', 'nodeinfo.dev/mount-path', 'nodeinfo.dev/containers']))) ||
-        has(object.spec.containers) && (size(object.spec.containers) > 16 ? false : object.spec.containers.exists(c,
-          has(c.env) && (size(c.env) > 256 ? false : c.env.exists(e,
-            has(e.valueFrom) && has(e.valueFrom.fieldRef) && has(e.valueFrom.fieldRef.fieldPath) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              e.valueFrom.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/"))) &&
-          !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)'))) ||
-        has(object.spec.initContainers) && (size(object.spec.initContainers) > 16 ? false : object.spec.initContainers.exists(c,
-          has(c.env) && (size(c.env) > 256 ? false : c.env.exists(e,
-            has(e.valueFrom) && has(e.valueFrom.fieldRef) && has(e.valueFrom.fieldRef.fieldPath) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              e.valueFrom.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/"))) &&
-          !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)'))) ||
-        has(object.spec.volumes) && (size(object.spec.volumes) > 64 ? false : object.spec.volumes.exists(v,
-          (has(v.downwardAPI) && has(v.downwardAPI.items) && (size(v.downwardAPI.items) > 32 ? false : v.downwardAPI.items.exists(i,
-            has(i.fieldRef) && has(i.fieldRef.fieldPath) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              i.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/"))) ||
-          has(v.projected) && has(v.projected.sources) && (size(v.projected.sources) > 8 ? false : v.projected.sources.exists(s,
-            has(s.downwardAPI) && has(s.downwardAPI.items) && (size(s.downwardAPI.items) > 8 ? false : s.downwardAPI.items.exists(i,
-              has(i.fieldRef) && has(i.fieldRef.fieldPath) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-                i.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/")))))) &&
-          (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c,
-            c.?volumeMounts.orValue([]).exists(m, m.name == v.name) && !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)')))))
-# Every pod that may use nodeinfo: wires what is left, and delivers if it has a node.
+          k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))
 - name: pods.nodeinfo.dev
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -494,30 +480,31 @@ webhooks:
     expression: "!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)"
   - name: may-use-nodeinfo
     expression: |-
-      has(object.metadata.annotations) && (size(object.metadata.annotations) > 256
-        ? '%s'.format([object.metadata.annotations]).matches(r'\bnodeinfo.dev/[\w.-]+":')
-        : object.metadata.annotations.exists(k, (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')))) ||
+      has(object.metadata.annotations) && (size(object.metadata.annotations) <= 256 ? dyn(object.metadata.annotations) : '%s'.format([object.metadata.annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+')).exists(k,
+        k in object.metadata.annotations &&
+        (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/'))) ||
       has(object.metadata.labels) && (size(object.metadata.labels) > 256
-        ? '%s'.format([object.metadata.labels]).contains('nodeinfo.dev/')
+        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'].exists(k, k in object.metadata.labels) ||
+          '%s'.format([object.metadata.labels]).indexOf('.nodeinfo.dev/') >= 0)
         : object.metadata.labels.exists(k, (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')))) ||
-      has(object.spec.containers) && (size(object.spec.containers) > 16 ? true : object.spec.containers.exists(c,
-        has(c.env) && (size(c.env) > 256 ? true : c.env.exists(e,
-          has(e.valueFrom) && has(e.valueFrom.fieldRef) && has(e.valueFrom.fieldRef.fieldPath) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            e.valueFrom.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/"))) &&
+      has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? true : object.spec.containers.exists(c,
+        has(c.env) && c.env != null && (size(c.env) > 256 ? true : c.env.exists(e,
+          has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
         true)) ||
-      has(object.spec.initContainers) && (size(object.spec.initContainers) > 16 ? true : object.spec.initContainers.exists(c,
-        has(c.env) && (size(c.env) > 256 ? true : c.env.exists(e,
-          has(e.valueFrom) && has(e.valueFrom.fieldRef) && has(e.valueFrom.fieldRef.fieldPath) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            e.valueFrom.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/"))) &&
+      has(object.spec.initContainers) && object.spec.initContainers != null && (size(object.spec.initContainers) > 16 ? true : object.spec.initContainers.exists(c,
+        has(c.env) && c.env != null && (size(c.env) > 256 ? true : c.env.exists(e,
+          has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
         true)) ||
-      has(object.spec.volumes) && (size(object.spec.volumes) > 64 ? true : object.spec.volumes.exists(v,
-        (has(v.downwardAPI) && has(v.downwardAPI.items) && (size(v.downwardAPI.items) > 32 ? true : v.downwardAPI.items.exists(i,
-          has(i.fieldRef) && has(i.fieldRef.fieldPath) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            i.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/"))) ||
-        has(v.projected) && has(v.projected.sources) && (size(v.projected.sources) > 8 ? true : v.projected.sources.exists(s,
-          has(s.downwardAPI) && has(s.downwardAPI.items) && (size(s.downwardAPI.items) > 8 ? true : s.downwardAPI.items.exists(i,
-            has(i.fieldRef) && has(i.fieldRef.fieldPath) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              i.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/"))))))))
+      has(object.spec.volumes) && object.spec.volumes != null && (size(object.spec.volumes) > 64 ? true : object.spec.volumes.exists(v,
+        (has(v.downwardAPI) && has(v.downwardAPI.items) && v.downwardAPI.items != null && (size(v.downwardAPI.items) > 32 ? true : v.downwardAPI.items.exists(i,
+          has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+            (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) ||
+        has(v.projected) && has(v.projected.sources) && v.projected.sources != null && (size(v.projected.sources) > 8 ? true : v.projected.sources.exists(s,
+          has(s.downwardAPI) && has(s.downwardAPI.items) && s.downwardAPI.items != null && (size(s.downwardAPI.items) > 8 ? true : s.downwardAPI.items.exists(i,
+            has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))))))))
 # A Binding copies its annotations to the pod, past the guard on updates.
 - name: forged-bindings.nodeinfo.dev
   admissionReviewVersions: [v1]
@@ -534,14 +521,15 @@ webhooks:
   matchConditions:
   - name: forged
     expression: |-
-      has(object.metadata.annotations) && (size(object.metadata.annotations) > 256
-        ? '%s'.format([object.metadata.annotations]).matches(r'\bnodeinfo.dev/[\w.-]+":')
-        : object.metadata.annotations.exists(k, (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
-        k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
+      has(object.metadata.annotations) && (size(object.metadata.annotations) <= 256 ? dyn(object.metadata.annotations) : '%s'.format([object.metadata.annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+')).exists(k,
+        k in object.metadata.annotations &&
+        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
+          k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))) ||
       has(object.metadata.labels) && (size(object.metadata.labels) > 256
-        ? '%s'.format([object.metadata.labels]).contains('nodeinfo.dev/')
+        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'].exists(k, k in object.metadata.labels) ||
+          '%s'.format([object.metadata.labels]).indexOf('.nodeinfo.dev/') >= 0)
         : object.metadata.labels.exists(k, (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
-        k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))
+          k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))
 - name: bindings.nodeinfo.dev
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -558,13 +546,70 @@ webhooks:
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["nodeinfo-system"]}
 ---
 # Source: nodeinfo/templates/webhooks.yaml
+# Configurations are called in order of name, so this one sees a request that another webhook adds.
+# It fails open, and the controller stops answering it when the configuration above is deleted.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: zzzzzz-nodeinfo
+  labels:
+    app.kubernetes.io/name: nodeinfo
+    app.kubernetes.io/version: 0.2.0
+webhooks:
+- name: last.nodeinfo.dev
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  timeoutSeconds: 2
+  failurePolicy: Ignore
+  clientConfig:
+    service:
+      name: nodeinfo
+      namespace: "nodeinfo-system"
+  reinvocationPolicy: IfNeeded
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["nodeinfo-system"]}
+  matchConditions:
+  - name: not-a-mirror-pod
+    expression: "!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)"
+  - name: may-use-nodeinfo
+    expression: |-
+      has(object.metadata.annotations) && (size(object.metadata.annotations) <= 256 ? dyn(object.metadata.annotations) : '%s'.format([object.metadata.annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+')).exists(k,
+        k in object.metadata.annotations &&
+        (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/'))) ||
+      has(object.metadata.labels) && (size(object.metadata.labels) > 256
+        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'].exists(k, k in object.metadata.labels) ||
+          '%s'.format([object.metadata.labels]).indexOf('.nodeinfo.dev/') >= 0)
+        : object.metadata.labels.exists(k, (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')))) ||
+      has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? true : object.spec.containers.exists(c,
+        has(c.env) && c.env != null && (size(c.env) > 256 ? true : c.env.exists(e,
+          has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+        true)) ||
+      has(object.spec.initContainers) && object.spec.initContainers != null && (size(object.spec.initContainers) > 16 ? true : object.spec.initContainers.exists(c,
+        has(c.env) && c.env != null && (size(c.env) > 256 ? true : c.env.exists(e,
+          has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+        true)) ||
+      has(object.spec.volumes) && object.spec.volumes != null && (size(object.spec.volumes) > 64 ? true : object.spec.volumes.exists(v,
+        (has(v.downwardAPI) && has(v.downwardAPI.items) && v.downwardAPI.items != null && (size(v.downwardAPI.items) > 32 ? true : v.downwardAPI.items.exists(i,
+          has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+            (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) ||
+        has(v.projected) && has(v.projected.sources) && v.projected.sources != null && (size(v.projected.sources) > 8 ? true : v.projected.sources.exists(s,
+          has(s.downwardAPI) && has(s.downwardAPI.items) && s.downwardAPI.items != null && (size(s.downwardAPI.items) > 8 ? true : s.downwardAPI.items.exists(i,
+            has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))))))))
+---
+# Source: nodeinfo/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: nodeinfo
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 webhooks:
 - name: policies.nodeinfo.dev
   admissionReviewVersions: [v1]
@@ -594,7 +639,101 @@ webhooks:
       namespace: "nodeinfo-system"
   rules:
   - {apiGroups: [nodeinfo.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE, DELETE], resources: [nodeinfopolicies], scope: "*"}
+# Pods that the mutating webhooks have left unfit to run. A pod that they wired does not match.
+- name: final.wire.nodeinfo.dev
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  timeoutSeconds: 2
+  failurePolicy: Fail
+  clientConfig:
+    service:
+      name: nodeinfo
+      namespace: "nodeinfo-system"
+      path: /wired
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["kube-system","nodeinfo-system"]}
+  matchConditions:
+  - name: not-a-mirror-pod
+    expression: "!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)"
+  - name: still-forged-or-unwired
+    expression: |-
+      has(object.metadata.labels) && object.metadata.labels != null && (size(object.metadata.labels) > 256 ? false : object.metadata.labels.exists(k,
+        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
+          k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
+      !has(object.spec.nodeName) && has(object.metadata.annotations) && object.metadata.annotations != null && (size(object.metadata.annotations) > 256 ? false : object.metadata.annotations.exists(k,
+        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
+          k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
+      object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false' && (
+        has(object.metadata.annotations) && object.metadata.annotations != null && (size(object.metadata.annotations) > 256 ? false : object.metadata.annotations.exists(k,
+          k.startsWith('env.nodeinfo.dev/') || k.startsWith('file.nodeinfo.dev/'))) &&
+        (object.spec.containers + object.spec.?initContainers.orValue([])).exists(c,
+          object.metadata.annotations[?'nodeinfo.dev/containers'].orValue(c.name).split(',').exists(n, n.trim() == c.name) &&
+          !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)')) ||
+        object.metadata.?annotations[?'nodeinfo.dev/containers'].orValue('').split(',').exists(n,
+          n.trim() != '' && !(object.spec.containers + object.spec.?initContainers.orValue([])).exists(c, c.name == n.trim())) ||
+        has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? false : object.spec.containers.exists(c,
+          has(c.env) && c.env != null && (size(c.env) > 256 ? false : c.env.exists(e,
+            has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+          !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)'))) ||
+        has(object.spec.initContainers) && object.spec.initContainers != null && (size(object.spec.initContainers) > 16 ? false : object.spec.initContainers.exists(c,
+          has(c.env) && c.env != null && (size(c.env) > 256 ? false : c.env.exists(e,
+            has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+          !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)'))) ||
+        has(object.spec.volumes) && object.spec.volumes != null && (size(object.spec.volumes) > 64 ? false : object.spec.volumes.exists(v,
+          (has(v.downwardAPI) && has(v.downwardAPI.items) && v.downwardAPI.items != null && (size(v.downwardAPI.items) > 32 ? false : v.downwardAPI.items.exists(i,
+            has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) ||
+          has(v.projected) && has(v.projected.sources) && v.projected.sources != null && (size(v.projected.sources) > 8 ? false : v.projected.sources.exists(s,
+            has(s.downwardAPI) && has(s.downwardAPI.items) && s.downwardAPI.items != null && (size(s.downwardAPI.items) > 8 ? false : s.downwardAPI.items.exists(i,
+              has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+                (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0)))))) &&
+          (object.spec.containers + object.spec.?initContainers.orValue([])).exists(c,
+            c.?volumeMounts.orValue([]).exists(m, m.name == v.name) && !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)')))))
 
+---
+# Source: nodeinfo/templates/flowcontrol.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: nodeinfo
+  labels:
+    app.kubernetes.io/name: nodeinfo
+    app.kubernetes.io/version: 0.2.0
+spec:
+  # Ahead of the built-in "service-accounts", which is at 9000.
+  matchingPrecedence: 1000
+  priorityLevelConfiguration: {name: nodeinfo}
+  # The patches of one namespace then cannot fill every queue.
+  distinguisherMethod: {type: ByNamespace}
+  rules:
+  - subjects:
+    - kind: ServiceAccount
+      serviceAccount: {name: nodeinfo, namespace: "nodeinfo-system"}
+    resourceRules:
+    - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}
+
+---
+# Source: nodeinfo/templates/flowcontrol.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: nodeinfo
+  labels:
+    app.kubernetes.io/name: nodeinfo
+    app.kubernetes.io/version: 0.2.0
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 20
+    lendablePercent: 50
+    limitResponse:
+      type: Queue
+      queuing: {queues: 16, handSize: 4, queueLengthLimit: 50}
 ---
 # Source: nodeinfo/templates/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -603,7 +742,7 @@ metadata:
   name: nodeinfo-owned-keys
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -617,39 +756,46 @@ spec:
     expression: |-
       request.userInfo.username != 'system:serviceaccount:nodeinfo-system:nodeinfo' &&
       (object.metadata.?annotations != oldObject.metadata.?annotations || object.metadata.?labels != oldObject.metadata.?labels)
+  # Each variable has a cost limit of its own.
   variables:
   - name: new_annotations
     expression: object.metadata.?annotations.orValue({})
-  - name: mentioned_new_annotations
+  - name: new_annotation_keys
     expression: |-
-      '%s'.format([variables.new_annotations]).matches(r'\bnodeinfo.dev/[\w.-]+":')
-  - name: old_annotations
-    expression: oldObject.metadata.?annotations.orValue({})
-  - name: mentioned_old_annotations
-    expression: |-
-      '%s'.format([variables.old_annotations]).matches(r'\bnodeinfo.dev/[\w.-]+":')
+      (size(variables.new_annotations) <= 256 ? dyn(variables.new_annotations) : '%s'.format([variables.new_annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+'))
   - name: new_labels
     expression: object.metadata.?labels.orValue({})
-  - name: mentioned_new_labels
+  - name: new_labels_may_be_owned
     expression: |-
-      '%s'.format([variables.new_labels]).contains('nodeinfo.dev/')
+      (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'].exists(k, k in variables.new_labels) ||
+        '%s'.format([variables.new_labels]).indexOf('.nodeinfo.dev/') >= 0)
+  - name: old_annotations
+    expression: oldObject.metadata.?annotations.orValue({})
+  - name: old_annotation_keys
+    expression: |-
+      (size(variables.old_annotations) <= 256 ? dyn(variables.old_annotations) : '%s'.format([variables.old_annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+'))
   - name: old_labels
     expression: oldObject.metadata.?labels.orValue({})
-  - name: mentioned_old_labels
+  - name: old_labels_may_be_owned
     expression: |-
-      '%s'.format([variables.old_labels]).contains('nodeinfo.dev/')
+      (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'].exists(k, k in variables.old_labels) ||
+        '%s'.format([variables.old_labels]).indexOf('.nodeinfo.dev/') >= 0)
   validations:
   - reason: Forbidden
-    message: >-
-      only the nodeinfo controller may add, change or remove the nodeinfo.dev annotations that it delivers
-      (on a pod with over 256 annotations, some of them nodeinfo's, no annotations may change)
+    message: only the nodeinfo controller may add, change or remove the nodeinfo.dev annotations that it delivers
     expression: |-
-      variables.new_annotations == variables.old_annotations || (size(variables.new_annotations) > 256 || size(variables.old_annotations) > 256
-        ? !variables.mentioned_new_annotations && !variables.mentioned_old_annotations
-        : variables.new_annotations.all(k, k in variables.old_annotations && variables.old_annotations[k] == variables.new_annotations[k] || !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
-        k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))) &&
-          variables.old_annotations.all(k, k in variables.new_annotations || !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
-        k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
+      variables.new_annotations == variables.old_annotations ||
+      variables.new_annotation_keys.all(k, variables.new_annotations[?k] == variables.old_annotations[?k] ||
+        !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
+          k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))) ||
+      authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
+  - reason: Forbidden
+    message: only the nodeinfo controller may add, change or remove the nodeinfo.dev annotations that it delivers
+    expression: |-
+      variables.new_annotations == variables.old_annotations ||
+      variables.old_annotation_keys.all(k, variables.new_annotations[?k] == variables.old_annotations[?k] ||
+        !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
+          k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))) ||
       authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
   - reason: Forbidden
     message: >-
@@ -657,11 +803,10 @@ spec:
       (on a pod with over 256 labels, some of them nodeinfo's, no labels may change)
     expression: |-
       variables.new_labels == variables.old_labels || (size(variables.new_labels) > 256 || size(variables.old_labels) > 256
-        ? !variables.mentioned_new_labels && !variables.mentioned_old_labels
-        : variables.new_labels.all(k, k in variables.old_labels && variables.old_labels[k] == variables.new_labels[k] || !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
-        k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))) &&
-          variables.old_labels.all(k, k in variables.new_labels || !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
-        k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
+        ? !variables.new_labels_may_be_owned && !variables.old_labels_may_be_owned
+        : [variables.new_labels, variables.old_labels].all(labels, labels.all(k, variables.new_labels[?k] == variables.old_labels[?k] ||
+          !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
+            k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))) ||
       authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
 ---
 # Source: nodeinfo/templates/guards.yaml
@@ -671,7 +816,7 @@ metadata:
   name: nodeinfo-pod-spec
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -680,6 +825,7 @@ spec:
     objectSelector: {}
     resourceRules:
     - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods], scope: "*"}
+  # The controller patches the pod itself only where a patch of pods/status fails.
   # Only the spec is compared, because other webhooks may add metadata to the controller's patch.
   # That is done here, since the API server converts both pods three more times to run a validation.
   matchConditions:
@@ -697,7 +843,7 @@ metadata:
   name: nodeinfo-owned-keys
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: nodeinfo-owned-keys
   validationActions: [Deny]
@@ -709,7 +855,7 @@ metadata:
   name: nodeinfo-pod-spec
   labels:
     app.kubernetes.io/name: nodeinfo
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: nodeinfo-pod-spec
   validationActions: [Deny]

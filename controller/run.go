@@ -47,11 +47,13 @@ func run(stopping context.Context, o options) error {
 	broadcaster := record.NewBroadcaster(record.WithContext(serving), record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: 256}))
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: events.Events("")})
 	registry := prometheus.NewRegistry()
-	cluster := state.New(clients, o.certs.Namespace)
-	reconciler := reconcile.New(cluster, clients, broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "nodeinfo"}), registry)
-	registerGauges(registry, cluster, keeper)
+	cluster := state.New(clients, o.state)
+	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "nodeinfo"})
+	reconciler := reconcile.New(cluster, clients, recorder, keeper.Secret, registry)
+	registerGauges(registry, cluster, keeper, o.policySetLimit)
 
-	webhooks, err := webhookServer(o, keeper, admission.NewHandler(cluster, o.certs.Namespace, keeper.IsSecret, registry))
+	handler := admission.NewHandler(cluster, admission.Options{Serves: o.state.Serves, IsSecret: keeper.IsSecret, PolicySetLimit: o.policySetLimit}, registry)
+	webhooks, err := webhookServer(o, keeper, handler)
 	if err != nil {
 		return err
 	}
@@ -60,7 +62,7 @@ func run(stopping context.Context, o options) error {
 		return errors.Join(stopping.Err(), err, cluster.Fresh())
 	})
 
-	slog.Info("Starting", "version", version, "namespace", o.certs.Namespace)
+	slog.Info("Starting", "version", version, "namespace", o.certs.Namespace, "freshness", o.state.Freshness)
 	go cluster.Run(serving)
 	go keeper.Run(serving)
 	group, failed := errgroup.WithContext(stopping)

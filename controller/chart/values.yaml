@@ -3,10 +3,23 @@ image:
   repository: localhost/nodeinfo-controller
   # Defaults to the chart's appVersion.
   tag: ""
+  # Such as sha256:..., to pin the image whatever its tag points at.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 replicas: 2
+
+# How recent the policies, namespace and node behind a new pod's values are.
+# live: they held since the pod was submitted, which takes live reads at each bind.
+# watched: they held within the last 15 seconds, and a bind reads only after one of them has changed.
+freshness: live
+
+# Namespaces whose pods nodeinfo neither wires nor answers, besides its own.
+excludeNamespaces: []
+
+# The largest size of all policies together. Raise the memory limit by 1.5 times what you add here.
+policySetLimit: 64Mi
 
 # The memory request fits 1,000 nodes and 10,000 pods, and the limit 5,000 and 150,000.
 resources:
@@ -37,9 +50,36 @@ guards:
   # Refuse any write by the controller that would change a pod's spec.
   podSpec: true
 
+# Annotations for the webhook configurations. AKS needs admissions.enforcer/disabled: "true".
+webhookAnnotations: {}
+
+# Gives the controller's requests a priority level of their own in the API server.
+flowControl:
+  enabled: true
+  # The built-in levels have 245 shares together.
+  shares: 20
+
+# Needs a network plugin that enforces NetworkPolicies. An empty list of peers admits everyone to that port.
+networkPolicy:
+  enabled: false
+  # The API server's addresses, such as [{ipBlock: {cidr: 10.0.0.0/28}}].
+  webhookFrom: []
+  metricsFrom: []
+
+# These two need the Prometheus Operator.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: ""
+prometheusRule:
+  enabled: false
+  labels: {}
+
 # debug, info, warn or error.
 logLevel: info
 
+# Labels for every object of the chart.
+commonLabels: {}
 priorityClassName: ""
 podAnnotations: {}
 podLabels: {}
@@ -48,3 +88,6 @@ nodeSelector:
 tolerations: []
 # Replaces the default, which spreads replicas over nodes.
 affinity: {}
+# A constraint with no labelSelector gets the controller's own.
+topologySpreadConstraints:
+- {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}

@@ -1,7 +1,10 @@
 {{/*
-CEL for the webhooks and guards. An expression that exceeds the API server's
-cost limit refuses the request, so no loop here runs over a collection whose
-size it has not checked first.
+CEL for the webhooks and guards. The engine's Admit says the same in Go, and a
+test in controller/internal/admission runs the two side by side.
+
+An expression that fails, or exceeds the API server's cost limit, refuses the
+request. So no loop here runs over a collection whose size it has not checked
+first, unless the pod is already known to use nodeinfo.
 */}}
 
 {{/* The key k is nodeinfo's. */}}
@@ -9,9 +12,14 @@ size it has not checked first.
 (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/'))
 {{- end }}
 
-{{/* The key k is one that only the controller may write. It mirrors the engine; an end-to-end test compares them. */}}
+{{/* The controller-owned keys that belong to no source. */}}
+{{- define "nodeinfo.cel.fixedKeys" -}}
+['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all']
+{{- end }}
+
+{{/* The key k is one that only the controller may write. */}}
 {{- define "nodeinfo.cel.owned" -}}
-(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all'] ||
+(k in {{ include "nodeinfo.cel.fixedKeys" . }} ||
   k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))
 {{- end }}
 
@@ -21,46 +29,69 @@ size it has not checked first.
   !(k in ['nodeinfo.dev/optional', 'nodeinfo.dev/labels', 'nodeinfo.dev/gate', 'nodeinfo.dev/mount-path', 'nodeinfo.dev/containers']))
 {{- end }}
 
-{{/* The given map has a key of nodeinfo's: a search of its text, for maps too large to loop over. */}}
-{{- define "nodeinfo.cel.mentions" -}}
-{{- if hasSuffix "labels" . -}}
-'%s'.format([{{ . }}]).contains('nodeinfo.dev/')
-{{- else -}}
-'%s'.format([{{ . }}]).matches(r'\bnodeinfo.dev/[\w.-]+":')
-{{- end }}
+{{/* The pod has not opted out of being held or refused. */}}
+{{- define "nodeinfo.cel.wantsGate" -}}
+object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false'
 {{- end }}
 
-{{/* Some key passes a test. Takes (list MAP TEST). Past 256 keys, any key of nodeinfo's counts. */}}
-{{- define "nodeinfo.cel.hasKey" -}}
-{{- $map := index . 0 -}}
-has({{ $map }}) && (size({{ $map }}) > 256
-  ? {{ include "nodeinfo.cel.mentions" $map }}
-  : {{ $map }}.exists(k, {{ include (print "nodeinfo.cel." (index . 1)) . }}))
+{{/* The container c has the gate. */}}
+{{- define "nodeinfo.cel.gated" -}}
+c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)')
 {{- end }}
 
-{{/* As hasKey, where that has already searched a large map: doing so twice could exceed the cost limit. */}}
-{{- define "nodeinfo.cel.smallHasKey" -}}
-{{- $map := index . 0 -}}
-has({{ $map }}) && size({{ $map }}) <= 256 &&
-  {{ $map }}.exists(k, {{ include (print "nodeinfo.cel." (index . 1)) . }})
+{{- define "nodeinfo.cel.containers" -}}
+(object.spec.containers + object.spec.?initContainers.orValue([]))
 {{- end }}
 
-{{/* The object arrives with a controller-owned annotation or label. */}}
-{{- define "nodeinfo.cel.forged" -}}
-{{ include "nodeinfo.cel.hasKey" (list "object.metadata.annotations" "owned") }} ||
-{{ include "nodeinfo.cel.hasKey" (list "object.metadata.labels" "owned") }}
+{{/*
+Some strings to loop over, among which is every key of nodeinfo's that the given
+annotations have. A large map is written out as text, and the words that look like
+our keys are picked from that. A value can hold such a word too, so the caller must
+look each one up. How the map is written, which differs between versions of CEL, then
+does not matter. The pattern's length sets its cost: past 28 bytes it is too high.
+*/}}
+{{- define "nodeinfo.cel.candidateKeys" -}}
+(size({{ . }}) <= 256 ? dyn({{ . }}) : '%s'.format([{{ . }}]).findAll('[^" {]*nodeinfo.dev/[^": ]+'))
+{{- end }}
+
+{{/* Some annotation's key k passes the given test, which must be false for keys that are not ours. */}}
+{{- define "nodeinfo.cel.hasAnnotation" -}}
+has(object.metadata.annotations) && {{ include "nodeinfo.cel.candidateKeys" "object.metadata.annotations" }}.exists(k,
+  k in object.metadata.annotations &&
+  {{- . | nindent 2 }})
+{{- end }}
+
+{{/*
+The given labels have a key that may be controller-owned. Labels can be six times as
+large as annotations, which is too large for a pattern. No label's value holds a slash,
+so a plain search finds only keys.
+*/}}
+{{- define "nodeinfo.cel.mayOwnLabel" -}}
+({{ include "nodeinfo.cel.fixedKeys" . }}.exists(k, k in {{ . }}) ||
+  '%s'.format([{{ . }}]).indexOf('.nodeinfo.dev/') >= 0)
+{{- end }}
+
+{{/* Some label's key k passes the given test. Past 256 labels, any that may be controller-owned counts. */}}
+{{- define "nodeinfo.cel.hasLabel" -}}
+has(object.metadata.labels) && (size(object.metadata.labels) > 256
+  ? {{ include "nodeinfo.cel.mayOwnLabel" "object.metadata.labels" | indent 2 | trim }}
+  : object.metadata.labels.exists(k, {{ . | indent 2 | trim }}))
+{{- end }}
+
+{{/*
+Some item of a list or map passes a test. Takes (list LIST LIMIT VARIABLE TEST ANSWER-PAST-THE-LIMIT).
+An empty list may arrive as null, for which has() is true.
+*/}}
+{{- define "nodeinfo.cel.some" -}}
+{{- $list := index . 0 -}}
+has({{ $list }}) && {{ $list }} != null && (size({{ $list }}) > {{ index . 1 }} ? {{ index . 4 }} : {{ $list }}.exists({{ index . 2 }},
+  {{- index . 3 | nindent 2 }}))
 {{- end }}
 
 {{/* The given env source or volume item refers to a key of nodeinfo's. */}}
 {{- define "nodeinfo.cel.refers" -}}
-has({{ . }}.fieldRef) && has({{ . }}.fieldRef.fieldPath) && {{ . }}.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-  {{ . }}.fieldRef.fieldPath.matches(r"['.]nodeinfo\.dev/")
-{{- end }}
-
-{{/* Some item of a list passes a test. Takes (list LIST LIMIT VARIABLE TEST ANSWER-PAST-THE-LIMIT). */}}
-{{- define "nodeinfo.cel.some" -}}
-has({{ index . 0 }}) && (size({{ index . 0 }}) > {{ index . 1 }} ? {{ index . 4 }} : {{ index . 0 }}.exists({{ index . 2 }},
-  {{- index . 3 | nindent 2 }}))
+has({{ . }}.fieldRef) && {{ . }}.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+  ({{ . }}.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || {{ . }}.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0)
 {{- end }}
 
 {{/* Some container c uses a reference and passes a test. Takes (list TEST ANSWER-FOR-A-HUGE-LIST). */}}
@@ -76,16 +107,36 @@ has({{ index . 0 }}) && (size({{ index . 0 }}) > {{ index . 1 }} ? {{ index . 4 
 {{- $projected := include "nodeinfo.cel.some" (list "v.projected.sources" 8 "s" (print "has(s.downwardAPI) && " $source) $huge) }}
 {{- $volume := printf "(has(v.downwardAPI) && %s ||\nhas(v.projected) && %s)" $plain $projected }}
 {{- if ne $test "true" }}
-{{- $volume = printf "%s &&\n(object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c,\n  c.?volumeMounts.orValue([]).exists(m, m.name == v.name) && %s)" $volume $test }}
+{{- $volume = printf "%s &&\n%s.exists(c,\n  c.?volumeMounts.orValue([]).exists(m, m.name == v.name) && %s)" $volume (include "nodeinfo.cel.containers" .) $test }}
 {{- end }}
 {{- include "nodeinfo.cel.some" (list "object.spec.volumes" 64 "v" $volume $huge) }}
 {{- end }}
 
-{{/* An update leaves the controller-owned keys of the given field ("labels" or "annotations") as they were. */}}
-{{- define "nodeinfo.cel.untouched" -}}
-{{- $new := print "variables.new_" . }}{{ $old := print "variables.old_" . -}}
-{{ $new }} == {{ $old }} || (size({{ $new }}) > 256 || size({{ $old }}) > 256
-  ? !variables.mentioned_new_{{ . }} && !variables.mentioned_old_{{ . }}
-  : {{ $new }}.all(k, k in {{ $old }} && {{ $old }}[k] == {{ $new }}[k] || !{{ include "nodeinfo.cel.owned" . }}) &&
-    {{ $old }}.all(k, k in {{ $new }} || !{{ include "nodeinfo.cel.owned" . }}))
+{{/* The pod may use nodeinfo. This errs towards yes, so only a webhook that fails open may use it. */}}
+{{- define "nodeinfo.cel.mayUse" -}}
+{{ include "nodeinfo.cel.hasAnnotation" (include "nodeinfo.cel.ours" .) }} ||
+{{ include "nodeinfo.cel.hasLabel" (include "nodeinfo.cel.ours" .) }} ||
+{{ include "nodeinfo.cel.references" (list "true" true) }}
+{{- end }}
+
+{{/* The pod, as every mutating webhook has left it, has a key that the controller did not give it. */}}
+{{- define "nodeinfo.cel.stillForged" -}}
+{{- $owned := include "nodeinfo.cel.owned" . -}}
+{{ include "nodeinfo.cel.some" (list "object.metadata.labels" 256 "k" $owned false) }} ||
+!has(object.spec.nodeName) && {{ include "nodeinfo.cel.some" (list "object.metadata.annotations" 256 "k" $owned false) }}
+{{- end }}
+
+{{/* The pod has shorthand, and a container that it is for has no gate. */}}
+{{- define "nodeinfo.cel.ungatedShorthand" -}}
+{{- $shorthand := "k.startsWith('env.nodeinfo.dev/') || k.startsWith('file.nodeinfo.dev/')" -}}
+{{ include "nodeinfo.cel.some" (list "object.metadata.annotations" 256 "k" $shorthand false) }} &&
+{{ include "nodeinfo.cel.containers" . }}.exists(c,
+  object.metadata.annotations[?'nodeinfo.dev/containers'].orValue(c.name).split(',').exists(n, n.trim() == c.name) &&
+  !{{ include "nodeinfo.cel.gated" . }})
+{{- end }}
+
+{{/* The pod names a container that it does not have. */}}
+{{- define "nodeinfo.cel.absentContainer" -}}
+object.metadata.?annotations[?'nodeinfo.dev/containers'].orValue('').split(',').exists(n,
+  n.trim() != '' && !{{ include "nodeinfo.cel.containers" . }}.exists(c, c.name == n.trim()))
 {{- end }}

@@ -63,12 +63,22 @@ spec:
                 matchLabels:
                   {{- include "nodeinfo.selector" . | nindent 18 }}
         {{- end }}
+      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+      {{- range . }}
+      {{- $constraint := deepCopy . }}
+      {{- if not $constraint.labelSelector }}
+      {{- $_ := set $constraint "labelSelector" (dict "matchLabels" (include "nodeinfo.selector" $ | fromYaml)) }}
+      {{- end }}
+      - {{ toYaml $constraint | indent 8 | trim }}
+      {{- end }}
+      {{- end }}
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
       containers:
       - name: controller
-        image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+        image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}"
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - --namespace={{ .Release.Namespace }}
@@ -76,6 +86,16 @@ spec:
         - --metrics-address=:{{ .Values.ports.metrics }}
         - --certificate-lifetime={{ .Values.tls.lifetime }}
         - --log-level={{ .Values.logLevel }}
+        {{- /* A flag is left out at its default, so that the chart can still run an older image. */}}
+        {{- if eq (.Values.freshness | default "live") "watched" }}
+        - --freshness=watched
+        {{- end }}
+        {{- if ne (.Values.policySetLimit | default "64Mi") "64Mi" }}
+        - --policy-set-limit={{ .Values.policySetLimit }}
+        {{- end }}
+        {{- range .Values.excludeNamespaces }}
+        - --exclude-namespace={{ . }}
+        {{- end }}
         {{- if .Values.tls.secretName }}
         - --certificate-dir=/tls
         {{- end }}

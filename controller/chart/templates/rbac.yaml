@@ -12,12 +12,13 @@ metadata:
 rules:
 - {apiGroups: [""], resources: [nodes, namespaces], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
+- {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 - {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies], verbs: [list, watch]}
 - {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies/status], verbs: [patch]}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  resourceNames: [nodeinfo]
+  resourceNames: [nodeinfo, zzzzzz-nodeinfo]
   verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,46 +1,43 @@
-{{- $notMirror := "!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)" -}}
+{{- $owned := include "nodeinfo.cel.owned" . }}
+
+{{- /* What the webhooks for new pods share. Takes (list $ MORE-NAMESPACES-TO-SKIP). */}}
+{{- define "nodeinfo.newPods" -}}
+rules:
+- {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
+{{ include "nodeinfo.namespaceSelector" . }}
+matchConditions:
+- name: not-a-mirror-pod
+  expression: "!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)"
+{{- end }}
+
+{{- /* The webhook for every pod that may use nodeinfo. It wires what is left, and delivers if the pod has a node. */}}
+{{- define "nodeinfo.podsWebhook" -}}
+{{ include "nodeinfo.webhook" (list . "") }}
+reinvocationPolicy: IfNeeded
+{{ include "nodeinfo.newPods" (list . list) }}
+- name: may-use-nodeinfo
+  expression: |-
+    {{- include "nodeinfo.cel.mayUse" . | nindent 4 }}
+{{- end -}}
+
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: nodeinfo
-  labels:
-    {{- include "nodeinfo.labels" . | nindent 4 }}
+  {{- include "nodeinfo.configurationMetadata" . | nindent 2 }}
 # Order matters: each webhook that fails closed must see the object before values are added to it.
 webhooks:
-# Pods that cannot be admitted as they are.
+# Pods whose annotations or labels cannot be admitted as they are.
 - name: wire.nodeinfo.dev
   {{- include "nodeinfo.webhook" (list . "/wire") | nindent 2 }}
-  rules:
-  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
-  namespaceSelector:
-    matchExpressions:
-    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, {{ .Release.Namespace | quote }}]}
-  matchConditions:
-  - name: not-a-mirror-pod
-    expression: {{ quote $notMirror }}
+  {{- include "nodeinfo.newPods" (list . (list "kube-system")) | nindent 2 }}
   - name: forged-or-unwired
     expression: |-
-      {{- include "nodeinfo.cel.forged" . | nindent 6 }} ||
-      object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false' && (
-        {{- include "nodeinfo.cel.smallHasKey" (list "object.metadata.annotations" "unwired") | nindent 8 }} ||
-        {{- include "nodeinfo.cel.references" (list "!c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)')" false) | nindent 8 }})
-# Every pod that may use nodeinfo: wires what is left, and delivers if it has a node.
+      {{- $unwired := printf "%s && (%s ||\n%s)" (include "nodeinfo.cel.unwired" .) (include "nodeinfo.cel.wantsGate" .) $owned }}
+      {{- include "nodeinfo.cel.hasAnnotation" $unwired | nindent 6 }} ||
+      {{- include "nodeinfo.cel.hasLabel" $owned | nindent 6 }}
 - name: pods.nodeinfo.dev
-  {{- include "nodeinfo.webhook" (list . "") | nindent 2 }}
-  reinvocationPolicy: IfNeeded
-  rules:
-  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
-  namespaceSelector:
-    matchExpressions:
-    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [{{ .Release.Namespace | quote }}]}
-  matchConditions:
-  - name: not-a-mirror-pod
-    expression: {{ quote $notMirror }}
-  - name: may-use-nodeinfo
-    expression: |-
-      {{- include "nodeinfo.cel.hasKey" (list "object.metadata.annotations" "ours") | nindent 6 }} ||
-      {{- include "nodeinfo.cel.hasKey" (list "object.metadata.labels" "ours") | nindent 6 }} ||
-      {{- include "nodeinfo.cel.references" (list "true" true) | nindent 6 }}
+  {{- include "nodeinfo.podsWebhook" . | nindent 2 }}
 # A Binding copies its annotations to the pod, past the guard on updates.
 - name: forged-bindings.nodeinfo.dev
   {{- include "nodeinfo.webhook" (list . "/forged-binding") | nindent 2 }}
@@ -49,21 +46,30 @@ webhooks:
   matchConditions:
   - name: forged
     expression: |-
-      {{- include "nodeinfo.cel.forged" . | nindent 6 }}
+      {{- include "nodeinfo.cel.hasAnnotation" $owned | nindent 6 }} ||
+      {{- include "nodeinfo.cel.hasLabel" $owned | nindent 6 }}
 - name: bindings.nodeinfo.dev
   {{- include "nodeinfo.webhook" (list . "") | nindent 2 }}
   rules:
   - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding, bindings], scope: "*"}
-  namespaceSelector:
-    matchExpressions:
-    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [{{ .Release.Namespace | quote }}]}
+  {{- include "nodeinfo.namespaceSelector" (list . list) | nindent 2 }}
+---
+# Configurations are called in order of name, so this one sees a request that another webhook adds.
+# It fails open, and the controller stops answering it when the configuration above is deleted.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: zzzzzz-nodeinfo
+  {{- include "nodeinfo.configurationMetadata" . | nindent 2 }}
+webhooks:
+- name: last.nodeinfo.dev
+  {{- include "nodeinfo.podsWebhook" . | nindent 2 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: nodeinfo
-  labels:
-    {{- include "nodeinfo.labels" . | nindent 4 }}
+  {{- include "nodeinfo.configurationMetadata" . | nindent 2 }}
 webhooks:
 - name: policies.nodeinfo.dev
   {{- include "nodeinfo.webhook" (list . "/policy") | nindent 2 }}
@@ -78,3 +84,14 @@ webhooks:
   {{- include "nodeinfo.webhook" (list . "") | nindent 2 }}
   rules:
   - {apiGroups: [nodeinfo.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE, DELETE], resources: [nodeinfopolicies], scope: "*"}
+# Pods that the mutating webhooks have left unfit to run. A pod that they wired does not match.
+- name: final.wire.nodeinfo.dev
+  {{- include "nodeinfo.webhook" (list . "/wired") | nindent 2 }}
+  {{- include "nodeinfo.newPods" (list . (list "kube-system")) | nindent 2 }}
+  - name: still-forged-or-unwired
+    expression: |-
+      {{- include "nodeinfo.cel.stillForged" . | nindent 6 }} ||
+      {{ include "nodeinfo.cel.wantsGate" . }} && (
+        {{- include "nodeinfo.cel.ungatedShorthand" . | nindent 8 }} ||
+        {{- include "nodeinfo.cel.absentContainer" . | nindent 8 }} ||
+        {{- include "nodeinfo.cel.references" (list (print "!" (include "nodeinfo.cel.gated" .)) false) | nindent 8 }})

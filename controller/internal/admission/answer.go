@@ -43,11 +43,11 @@ type answer struct {
 
 func refuse(reason string) answer { return answer{outcome: refused, refusal: reason} }
 
-// judge refuses for the errors among problems, unless lenient, and warns of the rest.
-func judge(problems []engine.Problem, lenient bool) answer {
+// judge refuses for the errors among problems, and warns of the rest.
+func judge(problems []engine.Problem) answer {
 	var faults, warnings []string
 	for _, p := range problems {
-		if p.Warning || lenient {
+		if p.Warning {
 			warnings = append(warnings, p.String())
 		} else {
 			faults = append(faults, p.String())
@@ -90,10 +90,9 @@ func (a *answer) insert(insertions []engine.Insertion) {
 	}
 }
 
-// strip removes the controller-owned keys from the object's "annotations" or "labels".
-func (a *answer) strip(field string, has map[string]string) {
-	for _, key := range ownedKeys(has) {
-		a.patch = append(a.patch, jsonpatch.NewOperation("remove", pointer("metadata", field, key), nil))
+func (a *answer) remove(paths []engine.Path) {
+	for _, path := range paths {
+		a.patch = append(a.patch, jsonpatch.NewOperation("remove", pointer(path...), nil))
 	}
 }
 

@@ -32,7 +32,7 @@ func readBinding(request *admissionv1.AdmissionRequest) (answer, *corev1.Binding
 // deliverOnBinding annotates the Binding, which the API server copies to the pod in the same write as its node.
 func (h *Handler) deliverOnBinding(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
 	a, binding, err := readBinding(request)
-	if binding == nil || request.Namespace == h.unserved || ptr.Deref(request.DryRun, false) {
+	if binding == nil || !h.options.Serves(request.Namespace) || ptr.Deref(request.DryRun, false) {
 		return a, err
 	}
 	key := state.Key{Namespace: request.Namespace, Name: binding.Name}

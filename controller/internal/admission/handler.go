@@ -19,6 +19,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/setlimit"
 )
 
 const (
@@ -39,26 +40,35 @@ type Cluster interface {
 	Pods(keep func(*state.Pod) bool) []*state.Pod
 	ReadPod(context.Context, state.Key) (*corev1.Pod, error)
 	Policies() []*state.Policy
-	Decide(ctx context.Context, pod *state.Pod, node string) (*engine.Decision, error)
-	GuessWith(*engine.PolicySet, *state.Pod) (*engine.Decision, error)
+	ConfirmPolicies(context.Context) error
+	NamespacesUnder([]*engine.Policy) map[string]bool
+	DecidePlacement(ctx context.Context, pod *state.Pod, node string) (*engine.Decision, error)
+	GuessWith(*state.PolicySet, *state.Pod) (*engine.Decision, error)
+}
+
+// Options configure a Handler.
+type Options struct {
+	// Serves tells whether the pods of a namespace are wired and answered.
+	Serves func(namespace string) bool
+	// IsSecret accepts the only paths on which answers that depend on a node are given.
+	IsSecret       func(path string) bool
+	PolicySetLimit setlimit.Limit
 }
 
 // Handler serves the webhooks.
 type Handler struct {
-	cluster  Cluster
-	unserved string
-	isSecret func(path string) bool
+	cluster Cluster
+	options Options
 
 	large    *semaphore.Weighted
 	duration *prometheus.HistogramVec
 	reviews  *prometheus.CounterVec
 }
 
-// NewHandler returns a handler that leaves the pods of one namespace alone.
-// Answers that depend on a node are given only on the paths that isSecret accepts.
-func NewHandler(cluster Cluster, unserved string, isSecret func(path string) bool, metrics prometheus.Registerer) *Handler {
+// NewHandler returns a handler whose metrics are registered.
+func NewHandler(cluster Cluster, options Options, metrics prometheus.Registerer) *Handler {
 	return &Handler{
-		cluster: cluster, unserved: unserved, isSecret: isSecret, large: semaphore.NewWeighted(1),
+		cluster: cluster, options: options, large: semaphore.NewWeighted(1),
 		duration: promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "nodeinfo_admission_duration_seconds", Help: "Time taken to answer an admission review.",
 			Buckets: []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2},
@@ -103,11 +113,13 @@ func (h *Handler) route(path string) func(kind string) (string, hook) {
 	switch {
 	case path == "/wire":
 		return public("wire", h.wirePod)
+	case path == "/wired":
+		return public("wired", h.checkWiring)
 	case path == "/forged-binding":
 		return public("forged-bindings", refuseForgedBinding)
 	case path == "/policy":
-		return public("policies", checkPolicy)
-	case !h.isSecret(path):
+		return public("policies", h.checkPolicy)
+	case !h.options.IsSecret(path):
 		return nil
 	}
 	return func(kind string) (string, hook) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -21,9 +22,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/klog/v2"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/setlimit"
 )
 
 const (
@@ -34,11 +37,23 @@ const (
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
+	klog.SetSlogLogger(slog.Default())
+	// Pass -rapid.seed=0 for new cases.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+		check(flag.Set(name, value))
+	}
 	os.Exit(m.Run())
 }
 
+// noPolicies is a cluster that panics if it is asked about anything but its policies.
+type noPolicies struct{ Cluster }
+
+func (noPolicies) Policies() []*state.Policy             { return nil }
+func (noPolicies) ConfirmPolicies(context.Context) error { return nil }
+
 // onePod is a cluster with one pod, in which value/rack is visible to everyone.
 type onePod struct {
+	noPolicies
 	pod *corev1.Pod
 	set *engine.PolicySet
 	err error
@@ -53,28 +68,28 @@ func newOnePod() *onePod {
 	return &onePod{pod: engine.Wire(&pod).Pod, set: engine.NewPolicySet(policy)}
 }
 
-func (c *onePod) Fresh() error                            { return c.err }
-func (c *onePod) Pod(state.Key) *state.Pod                { return state.NewPod(c.pod) }
-func (c *onePod) Pods(func(*state.Pod) bool) []*state.Pod { return []*state.Pod{state.NewPod(c.pod)} }
-func (c *onePod) Policies() []*state.Policy               { return nil }
+func (c *onePod) Fresh() error                                     { return c.err }
+func (c *onePod) Pod(state.Key) *state.Pod                         { return state.NewPod(c.pod) }
+func (c *onePod) NamespacesUnder([]*engine.Policy) map[string]bool { return nil }
 
 func (c *onePod) ReadPod(context.Context, state.Key) (*corev1.Pod, error) {
 	return c.pod.DeepCopy(), c.err
 }
 
-func (c *onePod) Decide(_ context.Context, pod *state.Pod, _ string) (*engine.Decision, error) {
-	return c.GuessWith(c.set, pod)
+func (c *onePod) DecidePlacement(context.Context, *state.Pod, string) (*engine.Decision, error) {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"rack": nodeValue}}}
+	return c.set.Decide(engine.NewNamespace(&corev1.Namespace{}), engine.NewNode(node)), c.err
 }
 
-func (c *onePod) GuessWith(set *engine.PolicySet, _ *state.Pod) (*engine.Decision, error) {
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"rack": nodeValue}}}
-	return set.Decide(engine.NewNamespace(&corev1.Namespace{}), engine.NewNode(node)), c.err
+func newHandler(cluster Cluster, unserved ...string) *Handler {
+	return NewHandler(cluster, Options{
+		Serves: state.Options{Unserved: unserved}.Serves, IsSecret: func(path string) bool { return path == secretPath }, PolicySetLimit: setlimit.Default,
+	}, prometheus.NewRegistry())
 }
 
 func post(cluster Cluster, path string, body []byte) *httptest.ResponseRecorder {
 	recorder := httptest.NewRecorder()
-	NewHandler(cluster, "own", func(p string) bool { return p == secretPath }, prometheus.NewRegistry()).
-		ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body)))
+	newHandler(cluster).ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, path, bytes.NewReader(body)))
 	return recorder
 }
 
@@ -189,8 +204,8 @@ func FuzzReview(f *testing.F) {
 	cluster := newOnePod()
 	f.Fuzz(func(t *testing.T, body []byte) {
 		post(cluster, secretPath, body)
-		for _, path := range []string{"/wire", "/forged-binding", "/policy", "/secret/wrong"} {
-			post(nil, path, body) // a public hook that touched the cluster would panic
+		for _, path := range []string{"/wire", "/wired", "/forged-binding", "/policy", "/secret/wrong"} {
+			post(noPolicies{}, path, body) // a public hook that touched a node or a pod would panic
 		}
 		if code := post(nil, "/secret/wrong", body).Code; code != http.StatusNotFound {
 			t.Errorf("a wrong secret got %d", code)
@@ -207,7 +222,7 @@ func FuzzPod(f *testing.F) {
 	cluster := newOnePod()
 	f.Fuzz(func(t *testing.T, text string) {
 		var before, after corev1.Pod
-		if json.Unmarshal([]byte(text), &before) != nil || state.IsMirror(&before) {
+		if json.Unmarshal([]byte(text), &before) != nil || !engine.Admit(&before, engine.AdmitOptions{}).Served {
 			return
 		}
 		canonical, _ := json.Marshal(before) // as the API server sends it
@@ -224,7 +239,7 @@ func FuzzPod(f *testing.F) {
 		}
 		var want map[string]string
 		if before.Spec.NodeName != "" {
-			decision, _ := cluster.Decide(t.Context(), nil, "")
+			decision, _ := cluster.DecidePlacement(t.Context(), nil, "")
 			want = engine.ReadRequest(wired).Deliver(decision).Annotations
 		}
 		has := state.NewPod(&after).Holding()

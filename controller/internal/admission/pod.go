@@ -2,13 +2,10 @@ package admission
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 
@@ -18,45 +15,39 @@ import (
 
 // wirePod uses nothing but the pod itself, so anyone may call it.
 func (h *Handler) wirePod(_ context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
-	a, _, err := h.wire(request)
+	a, _, err := h.admit(request, false)
+	return a, err
+}
+
+// checkWiring sees the pod after every mutating webhook. Anyone may call it.
+func (h *Handler) checkWiring(_ context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
+	a, _, err := h.admit(request, true)
 	return a, err
 }
 
 // deliverOnPod wires a pod, and delivers to it if it was created with a node.
 func (h *Handler) deliverOnPod(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
-	a, wired, err := h.wire(request)
-	if wired == nil || wired.Spec.NodeName == "" || ptr.Deref(request.DryRun, false) {
+	a, admission, err := h.admit(request, false)
+	if !admission.Served || admission.Refused || admission.Pod.Spec.NodeName == "" || ptr.Deref(request.DryRun, false) {
 		return a, err
 	}
-	pod := state.NewPod(wired)
-	h.deliver(ctx, &a, pod, pod.Node, wired.Annotations)
+	pod := state.NewPod(admission.Pod)
+	h.deliver(ctx, &a, pod, pod.Node, admission.Pod.Annotations)
 	return a, nil
 }
 
-// wire also returns the wired pod, unless it is refused or to be left alone.
-func (h *Handler) wire(request *admissionv1.AdmissionRequest) (answer, *corev1.Pod, error) {
+// admit puts the engine's admission of a pod into an answer.
+func (h *Handler) admit(request *admissionv1.AdmissionRequest, final bool) (answer, engine.Admission, error) {
 	var pod corev1.Pod
 	if err := kjson.Unmarshal(request.Object.Raw, &pod); err != nil {
-		return answer{}, nil, err
+		return answer{}, engine.Admission{}, err
 	}
 	pod.Namespace = request.Namespace
-	if state.IsMirror(&pod) || pod.Namespace == h.unserved {
-		return answer{outcome: allowed}, nil, nil
-	}
-	// An owner that selects on a stripped label would create pods without end.
-	if labels, owner := ownedKeys(pod.Labels), metav1.GetControllerOf(&pod); len(labels) > 0 && owner != nil {
-		return refuse(fmt.Sprintf("only nodeinfo may set the label %s: remove it from the pod template and selector, and ask for it with the annotation %s",
-			strings.Join(first(labels), ", "), engine.KeyLabels)), nil, nil
-	}
-	wiring := engine.Wire(&pod)
-	a := judge(wiring.Problems, pod.Namespace == metav1.NamespaceSystem || pod.Annotations[engine.KeyGate] == "false")
-	if a.outcome == refused {
-		return a, nil, nil
-	}
-	a.strip("annotations", pod.Annotations)
-	a.strip("labels", pod.Labels)
-	a.insert(wiring.Insertions)
-	return a, wiring.Pod, nil
+	admission := engine.Admit(&pod, engine.AdmitOptions{Unserved: !h.options.Serves(pod.Namespace), Final: final})
+	a := judge(admission.Problems)
+	a.remove(admission.Removed)
+	a.insert(admission.Insertions)
+	return a, admission, nil
 }
 
 // deliver adds what the pod asks for to an object that arrived with the given
@@ -65,7 +56,7 @@ func (h *Handler) deliver(ctx context.Context, a *answer, pod *state.Pod, node s
 	if !pod.Request.Active {
 		return
 	}
-	decision, err := h.cluster.Decide(ctx, pod, node)
+	decision, err := h.cluster.DecidePlacement(ctx, pod, node)
 	if err != nil {
 		a.leaveToReconciler(pod.Key, err)
 		return

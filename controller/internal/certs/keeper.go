@@ -5,6 +5,8 @@ package certs
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha512"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -26,7 +28,7 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// name is that of the Service, the Secret and both webhook configurations.
+// name is that of the Service, the Secret and two of the webhook configurations.
 const name = "nodeinfo"
 
 // Options configure a Keeper.
@@ -45,6 +47,8 @@ type Keeper struct {
 
 	ring    atomic.Pointer[ring]
 	serving atomic.Pointer[tls.Certificate]
+	// turnedOff is true while the mutating configuration is missing.
+	turnedOff atomic.Bool
 
 	// The Secret has had this version, with all of it published, since that time.
 	version string
@@ -66,8 +70,23 @@ func (k *Keeper) Certificate() (*tls.Certificate, error) {
 	return nil, errors.New("no serving certificate yet")
 }
 
-// IsSecret reports whether a URL path is one that only the API server was told.
-func (k *Keeper) IsSecret(path string) bool { return k.ring.Load().accepts(path) }
+// IsSecret reports whether a URL path is one that only the API server was told. No
+// path is while an operator has turned admission off, so that the last
+// configuration, which they need not delete, has no effect either.
+func (k *Keeper) IsSecret(path string) bool {
+	return !k.turnedOff.Load() && k.ring.Load().accepts(path)
+}
+
+// Secret returns a key that the replicas share and no tenant knows. It changes
+// with the certificate, and is random until there is one.
+func (k *Keeper) Secret() []byte {
+	current := k.ring.Load().current
+	if current == nil {
+		return []byte(rand.Text())
+	}
+	key := sha512.Sum512_256(current.pem) // another hash than that of the path, which more people can read
+	return key[:]
+}
 
 // settleTime is the pause between the steps of a rotation. They must fit in the
 // last third of the current certificate, which may date from a shorter setting.
@@ -82,9 +101,10 @@ func (k *Keeper) settleTime() time.Duration {
 // Run keeps the credentials current until ctx ends.
 func (k *Keeper) Run(ctx context.Context) {
 	changed := make(chan struct{}, 1)
-	go watch(ctx, k.core.RESTClient(), "secrets", k.options.Namespace, &corev1.Secret{}, changed)
-	go watch(ctx, k.registration, configurationResources[0], "", &registration.MutatingWebhookConfiguration{}, changed)
-	go watch(ctx, k.registration, configurationResources[1], "", &registration.ValidatingWebhookConfiguration{}, changed)
+	go watch(ctx, k.core.RESTClient(), "secrets", k.options.Namespace, name, &corev1.Secret{}, changed)
+	go watch(ctx, k.registration, mutating.resource, "", mutating.name, &registration.MutatingWebhookConfiguration{}, changed)
+	go watch(ctx, k.registration, last.resource, "", last.name, &registration.MutatingWebhookConfiguration{}, changed)
+	go watch(ctx, k.registration, validating.resource, "", validating.name, &registration.ValidatingWebhookConfiguration{}, changed)
 	for {
 		attempt, cancel := context.WithTimeout(ctx, 10*time.Second)
 		err := k.sync(attempt)
@@ -106,7 +126,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	}
 }
 
-func watch(ctx context.Context, client rest.Interface, resource, namespace string, kind runtime.Object, changed chan<- struct{}) {
+func watch(ctx context.Context, client rest.Interface, resource, namespace, name string, kind runtime.Object, changed chan<- struct{}) {
 	signal := func(any) {
 		select {
 		case changed <- struct{}{}:
@@ -116,7 +136,7 @@ func watch(ctx context.Context, client rest.Interface, resource, namespace strin
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(client, resource, namespace, fields.OneTermEqualSelector("metadata.name", name)),
 		ObjectType:    kind,
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: signal, UpdateFunc: func(_, now any) { signal(now) }},
+		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: signal, UpdateFunc: func(_, now any) { signal(now) }, DeleteFunc: signal},
 	})
 	informer.RunWithContext(ctx)
 }
@@ -149,7 +169,7 @@ func (k *Keeper) sync(ctx context.Context) error {
 			k.since = time.Now()
 		}
 		if err != nil {
-			return fmt.Errorf("updating %s: %w", c.resource, err)
+			return fmt.Errorf("updating %s/%s: %w", c.resource, c.name, err)
 		}
 	}
 	if old := k.serving.Swap(serving); old == nil || !old.Leaf.Equal(serving.Leaf) {

@@ -19,11 +19,20 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-var configurationResources = []string{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"}
+// configurationRef names one webhook configuration.
+type configurationRef struct{ resource, name string }
+
+// The chart's webhook configurations.
+var (
+	mutating   = configurationRef{"mutatingwebhookconfigurations", name}
+	validating = configurationRef{"validatingwebhookconfigurations", name}
+	// The API server calls configurations in order of name, so this one sees what other webhooks add.
+	last = configurationRef{mutating.resource, "zzzzzz-" + name}
+)
 
 // configuration is what the two kinds of webhook configuration share.
 type configuration struct {
-	resource string
+	configurationRef
 	Metadata metav1.ObjectMeta `json:"metadata"`
 	Webhooks []struct {
 		ClientConfig  registration.WebhookClientConfig `json:"clientConfig"`
@@ -34,14 +43,18 @@ type configuration struct {
 // readConfigurations leaves out one that is missing: deleting it is how an operator turns admission off.
 func (k *Keeper) readConfigurations(ctx context.Context) ([]configuration, error) {
 	var found []configuration
-	for _, resource := range configurationResources {
-		text, err := k.registration.Get().Resource(resource).Name(name).SetHeader("Accept", "application/json").DoRaw(ctx)
-		if apierrors.IsNotFound(err) {
+	for _, ref := range []configurationRef{mutating, validating, last} {
+		text, err := k.registration.Get().Resource(ref.resource).Name(ref.name).SetHeader("Accept", "application/json").DoRaw(ctx)
+		if ref == mutating && (err == nil || apierrors.IsNotFound(err)) {
+			k.turnedOff.Store(err != nil)
+		}
+		// A chart from before 0.2 has no last configuration, and grants no right to read it.
+		if apierrors.IsNotFound(err) || ref == last && apierrors.IsForbidden(err) {
 			continue
 		} else if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", resource, err)
+			return nil, fmt.Errorf("reading %s/%s: %w", ref.resource, ref.name, err)
 		}
-		c := configuration{resource: resource}
+		c := configuration{configurationRef: ref}
 		if err := json.Unmarshal(text, &c); err != nil {
 			return nil, err
 		}
@@ -61,7 +74,7 @@ func (k *Keeper) publish(ctx context.Context, c configuration, trusted []*x509.C
 	if err != nil {
 		return false, err
 	}
-	return true, k.registration.Patch(types.JSONPatchType).Resource(c.resource).Name(name).Param("fieldManager", name).Body(patch).Do(ctx).Error()
+	return true, k.registration.Patch(types.JSONPatchType).Resource(c.resource).Name(c.name).Param("fieldManager", name).Body(patch).Do(ctx).Error()
 }
 
 func (c configuration) edits(namespace string, trusted []*x509.Certificate, path string, now time.Time) ([]jsonpatch.Operation, error) {

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
+	"nodeinfo.dev/nodeinfo/engine"
 )
 
 // changes gathers what the state reports, so that a burst costs one pass over
@@ -19,7 +20,8 @@ type changes struct {
 type batch struct {
 	pods              map[state.Key]bool
 	nodes, namespaces map[string]bool
-	policies          bool
+	// policies holds each changed policy as it was and as it is.
+	policies []*engine.Policy
 }
 
 func newChanges() *changes {
@@ -36,11 +38,16 @@ func (c *changes) take() batch {
 	return taken
 }
 
-// wide reports whether the batch affects pods that it does not name.
-func (b batch) wide() bool { return b.policies || len(b.nodes)+len(b.namespaces) > 0 }
-
-func (b batch) affects(pod *state.Pod) bool {
-	return mayNeedWrite(pod) && (b.policies || b.nodes[pod.Node] || b.namespaces[pod.Namespace])
+// affected returns the pods that the batch may change through their node, their
+// namespace or a policy. A policy counts only in the namespaces where it has or had a say.
+func (b batch) affected(s *state.State) []*state.Pod {
+	governed := s.NamespacesUnder(b.policies)
+	if len(b.nodes)+len(b.namespaces)+len(governed) == 0 {
+		return nil
+	}
+	return s.Pods(func(pod *state.Pod) bool {
+		return mayNeedWrite(pod) && (b.nodes[pod.Node] || b.namespaces[pod.Namespace] || governed[pod.Namespace])
+	})
 }
 
 // mayNeedWrite keeps a pod out of the queue until it is bound, when it is known whether it goes first.
@@ -72,9 +79,9 @@ func (c *changes) NamespaceChanged(name string) {
 	c.record(func(b *batch) { b.namespaces[name] = true })
 }
 
-func (c *changes) PolicyChanged(rules bool) {
+func (c *changes) PolicyChanged(versions []*engine.Policy) {
 	signal(c.statuses)
-	if rules {
-		c.record(func(b *batch) { b.policies = true })
+	if len(versions) > 0 {
+		c.record(func(b *batch) { b.policies = append(b.policies, versions...) })
 	}
 }

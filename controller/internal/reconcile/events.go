@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -66,9 +67,21 @@ func (e *events) warn(pod *state.Pod, now warnings) {
 	}
 }
 
-// refused leaves out the API server's message, which may quote the patch.
-func (e *events) refused(pod *state.Pod) {
-	e.raise(pod, corev1.EventTypeWarning, "NodeInfoPatchRefused", "The API server refused to update this pod's node attributes: the controller's log has its reason")
+// reportPatchError tells of a refusal at once, and of any other failure once it has
+// lasted. It leaves out the API server's message, which may quote the patch.
+func (e *events) reportPatchError(pod *state.Pod, err error, hasLasted bool) {
+	switch {
+	case isRefusal(err):
+		e.raise(pod, corev1.EventTypeWarning, "NodeInfoPatchRefused", "The API server refused to update this pod's node attributes: the controller's log has its reason")
+	case err != nil && !isRace(err) && hasLasted:
+		e.raise(pod, corev1.EventTypeWarning, "NodeInfoPatchFailed", "The API server fails to update this pod's node attributes: the controller's log has its reason")
+	}
+}
+
+func (e *events) reportFailedWithdrawal(pod *state.Pod, removals plan) {
+	attributes := slices.Concat(removals.annotations.attributes(), removals.labels.attributes())
+	slices.Sort(attributes)
+	e.raise(pod, corev1.EventTypeWarning, "NodeInfoWithdrawalFailed", "Node attributes could not be taken off this pod: "+list(slices.Compact(attributes)))
 }
 
 func (e *events) forget(key state.Key) {

@@ -38,7 +38,7 @@ func deciding(expression string) *engine.Decision {
 
 func wantPatch(t *testing.T, p plan, resourceVersion, want string) {
 	t.Helper()
-	text, err := p.patch("u", resourceVersion)
+	text, err := p.patch("u", resourceVersion, nil)
 	got := strings.NewReplacer("nodeinfo.dev/", "", `"`, "").Replace(string(text))
 	if err != nil || got != want {
 		t.Errorf("got %s, %v\nwant %s", got, err, want)

@@ -12,7 +12,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 
@@ -22,7 +21,8 @@ import (
 const (
 	fieldManager = "nodeinfo"
 	workers      = 8
-	syncTimeout  = 15 * time.Second
+	// requestTimeout is longer than the 10 s that a webhook has by default.
+	requestTimeout = 15 * time.Second
 )
 
 // Reconciler outlives its terms as leader.
@@ -30,17 +30,19 @@ type Reconciler struct {
 	state    *state.State
 	clients  *state.Clients
 	recorder record.EventRecorder
+	secret   func() []byte
 	current  atomic.Pointer[term]
 
 	evaluations     prometheus.Counter
 	doubts, patches *prometheus.CounterVec
 }
 
-// New returns a reconciler that is not yet running.
-func New(s *state.State, clients *state.Clients, recorder record.EventRecorder, registry prometheus.Registerer) *Reconciler {
+// New returns a reconciler that is not yet running. The function secret gives
+// the key of the fingerprints in a pod's history, which tenants must not know.
+func New(s *state.State, clients *state.Clients, recorder record.EventRecorder, secret func() []byte, registry prometheus.Registerer) *Reconciler {
 	metrics := promauto.With(registry)
 	r := &Reconciler{
-		state: s, clients: clients, recorder: recorder,
+		state: s, clients: clients, recorder: recorder, secret: secret,
 		evaluations: metrics.NewCounter(prometheus.CounterOpts{
 			Name: "nodeinfo_evaluations_total", Help: "Times that the leader decided for a bound pod."}),
 		doubts: metrics.NewCounterVec(prometheus.CounterOpts{
@@ -64,6 +66,8 @@ func New(s *state.State, clients *state.Clients, recorder record.EventRecorder, 
 	}
 	gauge("nodeinfo_leader", "1 on the replica that reconciles.", func(*term) int { return 1 })
 	gauge("nodeinfo_queued_pods", "Pods waiting to be reconciled.", func(t *term) int { return t.queue.Len() })
+	gauge("nodeinfo_unwithdrawn_pods", "Pods that hold a value which policy no longer gives them, and from which it could not be removed.",
+		func(t *term) int { return t.unwithdrawn.size() })
 	return r
 }
 
@@ -74,6 +78,8 @@ type term struct {
 	changes  *changes
 	events   events
 	doubtLog rate.Sometimes
+	// unwithdrawn holds the pods on which the last forced withdrawal failed.
+	unwithdrawn podSet
 }
 
 // Run checks every pod, and then follows changes until ctx ends.
@@ -90,7 +96,10 @@ func (r *Reconciler) Run(ctx context.Context) {
 	r.current.Store(t)
 	defer r.current.CompareAndSwap(t, nil)
 	defer r.state.Observe(t.changes)()
-	t.changes.PolicyChanged(true)
+	signal(t.changes.statuses)
+	for _, pod := range r.state.Pods(mayNeedWrite) {
+		t.queue.Add(pod.Key)
+	}
 
 	var running sync.WaitGroup
 	for range workers {
@@ -113,10 +122,8 @@ func (t *term) followChanges(ctx context.Context) {
 		for key := range batch.pods {
 			t.queue.Add(key)
 		}
-		if batch.wide() {
-			for _, pod := range t.state.Pods(batch.affects) {
-				t.queue.Add(pod.Key)
-			}
+		for _, pod := range batch.affected(t.state) {
+			t.queue.Add(pod.Key)
 		}
 	}
 }
@@ -143,13 +150,11 @@ func (t *term) work(ctx context.Context) {
 		if stopped || t.state.WaitFresh(ctx) != nil {
 			return
 		}
-		attempt, cancel := context.WithTimeout(ctx, syncTimeout)
-		err := t.syncPod(attempt, key)
-		cancel()
-		if err == nil {
+		if err := t.syncPod(ctx, key); err == nil {
+			t.unwithdrawn.set(key, false)
 			t.queue.Forget(key)
 		} else {
-			if !apierrors.IsConflict(err) && ctx.Err() == nil {
+			if !isRace(err) && ctx.Err() == nil {
 				slog.Warn("Could not update a pod", "pod", key.String(), "err", err)
 			}
 			t.queue.AddRateLimited(key)

@@ -16,9 +16,12 @@ const (
 	smallestBacklog = 16
 )
 
-// backlog counts the pods that wait for a node, and that no list of the nodes
-// has covered yet. Binding each takes a read of its node, so past some number
-// one list is less work. A pod counts toward one list at most.
+// backlog tells when one list of the nodes is less work than reading each by name.
+//
+// With Live freshness it counts the pods that wait for a node, and that no list
+// has covered yet, since binding each takes a read. A pod counts toward one list
+// at most. With Watched freshness a list serves later pods too, so it counts the
+// reads that have been made since the last one.
 type backlog struct {
 	// due holds a signal while a list is wanted.
 	due chan struct{}
@@ -26,6 +29,7 @@ type backlog struct {
 	mu     sync.Mutex
 	listed time.Time
 	count  int
+	reads  int
 }
 
 func (b *backlog) podChanged(old, now *Pod) {
@@ -47,10 +51,23 @@ func (b *backlog) counts(pod *Pod) bool {
 func (b *backlog) binding(nodes int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.count < max(smallestBacklog, nodes/nodesPerRead) {
+	b.listIfWorth(b.count, nodes)
+}
+
+// readingNode is called as a bind is about to read its node, with Watched freshness.
+func (b *backlog) readingNode(nodes int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reads++
+	b.listIfWorth(b.reads, nodes)
+}
+
+// listIfWorth needs mu held.
+func (b *backlog) listIfWorth(reads, nodes int) {
+	if reads < max(smallestBacklog, nodes/nodesPerRead) {
 		return
 	}
-	b.listed, b.count = time.Now(), 0
+	b.listed, b.count, b.reads = time.Now(), 0, 0
 	select {
 	case b.due <- struct{}{}:
 	default:

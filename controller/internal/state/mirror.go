@@ -1,10 +1,12 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternal "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +17,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-const pageSize = 250
+const defaultPageSize = 250
 
 // Key names an object.
 type Key = types.NamespacedName
@@ -26,10 +28,17 @@ type Key = types.NamespacedName
 type mirror[T any] struct {
 	resource string
 	client   rest.Interface
+	// pageSize is how many objects are listed at a time. Zero means defaultPageSize.
+	pageSize int64
+	// isCustom marks a resource that is not served while its CRD is missing. It then has no objects.
+	isCustom bool
 	// slim returns what to keep of an object, or nil for nothing. The old form may be nil.
 	slim func(object runtime.Object, old *T) *T
 	// changed is called with mu held. Either form may be nil.
 	changed func(key Key, old, now *T)
+
+	// lacksCRD is true if the last list found that the CRD is missing. Only the reflector uses it.
+	lacksCRD bool
 
 	pulse pulse
 	mu    sync.RWMutex
@@ -66,12 +75,16 @@ func (m *mirror[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 			all.Items = append(all.Items, &listed[T]{key: key, item: item})
 		}
 	})
+	m.lacksCRD = m.isCustom && apierrors.IsNotFound(err)
+	if m.lacksCRD {
+		return &metainternal.List{}, nil
+	}
 	return all, err
 }
 
 // readAll reads the live objects a page at a time, so that they are never in memory together.
 func (m *mirror[T]) readAll(ctx context.Context, visit func(Key, runtime.Object)) (resourceVersion string, err error) {
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+	for options := (metav1.ListOptions{Limit: cmp.Or(m.pageSize, defaultPageSize)}); ; {
 		page, err := m.client.Get().Resource(m.resource).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Timeout(time.Minute).Do(ctx).Get()
 		if err == nil {
 			err = meta.EachListItem(page, func(object runtime.Object) error { visit(keyOf(object), object); return nil })

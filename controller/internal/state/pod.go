@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/history"
 )
 
 // Pod is the little that the controller keeps of a pod. It is immutable.
@@ -24,6 +25,10 @@ type Pod struct {
 	// Seen is when this replica first saw the pod as it is, status updates aside.
 	Seen     time.Time
 	Finished bool
+	// Waiting is true if the pod has a container that the gate may be keeping from starting.
+	Waiting bool
+	// History is the pod's record of changes, still encoded.
+	History string
 
 	annotations, labels owned
 }
@@ -34,9 +39,11 @@ func NewPod(pod *corev1.Pod) *Pod {
 		Key: keyOf(pod), UID: pod.UID, ResourceVersion: pod.ResourceVersion, Node: share(pod.Spec.NodeName), Seen: time.Now(),
 		Finished: pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
 	}
-	if IsMirror(pod) {
+	if isMirror(pod) {
 		return p
 	}
+	p.Waiting = isWaiting(pod)
+	p.History = share(history.Message(pod))
 	p.Request, p.annotations, p.labels = engine.ReadRequest(pod), ownedOf(pod.Annotations), ownedOf(pod.Labels)
 	for i, ask := range p.Request.Asks {
 		p.Request.Asks[i].Attribute = share(ask.Attribute)
@@ -44,8 +51,20 @@ func NewPod(pod *corev1.Pod) *Pod {
 	return p
 }
 
-// IsMirror reports whether the pod stands for a static one. No kubelet runs such a pod.
-func IsMirror(pod *corev1.Pod) bool {
+// isWaiting counts a pod that has not started yet, and one whose container cannot be created again.
+func isWaiting(pod *corev1.Pod) bool {
+	if pod.Annotations[engine.KeyGate] == "false" {
+		return false
+	}
+	cannotBeCreated := func(status corev1.ContainerStatus) bool {
+		return status.State.Waiting != nil && status.State.Waiting.Reason == "CreateContainerConfigError"
+	}
+	return pod.Status.Phase == corev1.PodPending ||
+		slices.ContainsFunc(pod.Status.InitContainerStatuses, cannotBeCreated) || slices.ContainsFunc(pod.Status.ContainerStatuses, cannotBeCreated)
+}
+
+// isMirror reports whether the pod stands for a static one. No kubelet runs such a pod.
+func isMirror(pod *corev1.Pod) bool {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	return mirror
 }
@@ -72,11 +91,27 @@ func (p *Pod) same(other *Pod) bool {
 		p.Request.Equal(other.Request) && slices.Equal(p.annotations, other.annotations) && slices.Equal(p.labels, other.labels)
 }
 
+// Slim is [NewPod] for a pod that may be in a namespace that is not served. Such a
+// pod asks for nothing, and so loses what it was given while its namespace was served.
+func (s *State) Slim(pod *corev1.Pod) *Pod {
+	p := NewPod(pod)
+	if s.options.Serves(p.Namespace) {
+		return p
+	}
+	p.Request = engine.Request{}
+	// Labels alone were never delivered. Nothing here stops an owner from selecting
+	// on them, and it would replace its pods without end if they were removed.
+	if len(p.annotations) == 0 {
+		p.labels = nil
+	}
+	return p
+}
+
 // slimPod keeps an unrelated pod only until it is bound, so that binding it needs no read.
 func (s *State) slimPod(object runtime.Object, old *Pod) *Pod {
-	p := NewPod(object.(*corev1.Pod))
+	p := s.Slim(object.(*corev1.Pod))
 	switch {
-	case p.Namespace == s.unserved || p.Node != "" && !p.Concerned():
+	case !p.Concerned() && (p.Node != "" || !s.options.Serves(p.Namespace)):
 		return nil
 	case !p.same(old):
 		return p

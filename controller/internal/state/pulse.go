@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
@@ -58,10 +59,33 @@ func (p *pulse) setOpen(open bool) {
 }
 
 func (m *mirror[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if m.lacksCRD {
+		m.awaitCRD(ctx)
+		return nil, apierrors.NewResourceExpired("the CRD may be back") // so that the reflector lists again
+	}
 	return m.pulse.watch(ctx, func(ctx context.Context, term time.Duration) (watch.Interface, error) {
 		options.Watch, options.TimeoutSeconds = true, ptr.To(int64(term.Seconds()))
 		return m.client.Get().Resource(m.resource).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Watch(ctx)
 	})
+}
+
+// awaitCRD stands in for the watch of a resource that is not served. It returns
+// at any answer other than "not found", and each of those is a sign of life.
+func (m *mirror[T]) awaitCRD(ctx context.Context) {
+	m.pulse.setOpen(true)
+	defer m.pulse.setOpen(false)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+		err := m.client.Get().Resource(m.resource).Param("limit", "1").Timeout(grace).Do(ctx).Error()
+		if !apierrors.IsNotFound(err) {
+			return
+		}
+		m.pulse.hear()
+	}
 }
 
 // watch opens a watch for one term, and listens in on it.

@@ -24,14 +24,15 @@ type Observer interface {
 	PodChanged(key Key, pod *Pod)
 	NodeChanged(name string)
 	NamespaceChanged(name string)
-	// PolicyChanged is told whether the rules changed, or only the status.
-	PolicyChanged(rules bool)
+	// PolicyChanged is given the policy's rules before and after the change. Either
+	// may be missing, and both are if only its status changed.
+	PolicyChanged(versions []*engine.Policy)
 }
 
 // State is one replica's view of the cluster.
 type State struct {
 	clients  *Clients
-	unserved string
+	options  Options
 	observer atomic.Pointer[Observer]
 
 	pods       *mirror[Pod]
@@ -40,14 +41,14 @@ type State struct {
 	policies   *mirror[Policy]
 
 	// set is nil from a change of policies until it is next needed.
-	set        atomic.Pointer[input[*engine.PolicySet]]
+	set        atomic.Pointer[input[*PolicySet]]
 	confirming *semaphore.Weighted
 	backlog    backlog
 }
 
-// New returns an empty view that will ignore the pods of one namespace.
-func New(clients *Clients, unserved string) *State {
-	s := &State{clients: clients, unserved: unserved, confirming: semaphore.NewWeighted(policyReads), backlog: backlog{due: make(chan struct{}, 1)}}
+// New returns an empty view.
+func New(clients *Clients, options Options) *State {
+	s := &State{clients: clients, options: options, confirming: semaphore.NewWeighted(policyReads), backlog: backlog{due: make(chan struct{}, 1)}}
 	core := clients.Core.RESTClient()
 	s.pods = &mirror[Pod]{resource: "pods", client: core, slim: s.slimPod, changed: func(key Key, old, now *Pod) {
 		s.backlog.podChanged(old, now)
@@ -61,13 +62,10 @@ func New(clients *Clients, unserved string) *State {
 		changed: func(key Key, _, _ *input[*engine.Namespace]) {
 			s.tell(func(o Observer) { o.NamespaceChanged(key.Name) })
 		}}
-	s.policies = &mirror[Policy]{resource: PolicyResource.Resource, client: clients.Policies, slim: slimPolicy, changed: func(_ Key, old, now *Policy) {
-		rules := old == nil || now == nil || old.Compiled != now.Compiled
-		if rules {
-			s.set.Store(nil)
-		}
-		s.tell(func(o Observer) { o.PolicyChanged(rules) })
-	}}
+	s.policies = &mirror[Policy]{
+		resource: PolicyResource.Resource, client: clients.Policies, slim: slimPolicy, changed: s.policyChanged,
+		isCustom: true, pageSize: policyPageSize,
+	}
 	return s
 }
 

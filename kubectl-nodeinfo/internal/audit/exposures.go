@@ -112,9 +112,13 @@ func (a *Audit) checkTopology() {
 	a.eachView(builtinTopology, func(view *engine.View) (findings []Finding) {
 		for _, label := range topologyLabels {
 			if e := view.Exposure(label); having[label] > 0 && (e == nil || e.Nodes.Len() < having[label]) {
+				fix := "allow it, or turn off the API server's PodTopologyLabelsAdmission feature gate"
+				if label == topologyLabels[1] {
+					fix = "allow it, since it cannot be hidden: a Service's EndpointSlices show each pod's zone too, on every version"
+				}
 				findings = append(findings, Finding{
 					Attribute: label, Message: string(label) + " is withheld, but Kubernetes copies it to each pod's labels",
-					Fix: "allow it, since it cannot be hidden, or turn off the API server's PodTopologyLabelsAdmission feature gate",
+					Fix: fix,
 				})
 			}
 		}

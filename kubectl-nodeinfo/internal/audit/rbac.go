@@ -141,7 +141,7 @@ func (a *Audit) checkAccess() {
 			// Kubernetes' own components, and nodeinfo's, have their rights by design.
 			namespace, _ := home(subject, binding)
 			own := namespace == metav1.NamespaceSystem && binding.Labels["kubernetes.io/bootstrapping"] == "rbac-defaults" ||
-				binding.Labels["app.kubernetes.io/name"] == input.InstallName && namespace != "" && namespace == cmp.Or(a.Inventory.ControllerNamespace(), "nodeinfo-system")
+				binding.Labels["app.kubernetes.io/name"] == input.InstallName && namespace != "" && namespace == cmp.Or(a.Inventory.Installation.Namespace, "nodeinfo-system")
 			if !own {
 				a.checkBypass(binding, subject, rules)
 				a.checkWritable(binding, subject, rules)

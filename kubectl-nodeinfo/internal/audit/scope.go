@@ -109,11 +109,13 @@ func (s *Scope) Lacks(w *input.Workload, node int) []string {
 	return lacks
 }
 
-// Workloads returns those in scope that the controller answers. An old
-// ReplicaSet or a Job is left to the Deployment or CronJob that made it.
+// Workloads returns those in scope that the controller answers.
 func (s *Scope) Workloads(inv *input.Inventory) []*input.Workload {
-	return slices.DeleteFunc(inv.Workloads(), func(w *input.Workload) bool {
-		return s.Namespaces[w.Namespace] == nil || !inv.Serves(w) ||
-			w.Kind == "ReplicaSet" && w.Owner.Kind == "Deployment" || w.Kind == "Job" && w.Owner.Kind == "CronJob"
-	})
+	return slices.DeleteFunc(inv.Workloads(), func(w *input.Workload) bool { return !w.Served || !s.covers(w) })
+}
+
+// covers leaves an old ReplicaSet or a Job to the Deployment or CronJob that made it.
+func (s *Scope) covers(w *input.Workload) bool {
+	isMade := w.Kind == "ReplicaSet" && w.Owner.Kind == "Deployment" || w.Kind == "Job" && w.Owner.Kind == "CronJob"
+	return s.Namespaces[w.Namespace] != nil && !isMade
 }

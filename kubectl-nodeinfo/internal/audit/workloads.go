@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
 )
 
@@ -38,12 +36,17 @@ func (a *Audit) checkWorkloads() {
 		}
 		switch {
 		case w.Problems.HasErrors():
-			a.addOn(w, unmetRequest, w.String()+" has its pods refused: "+w.Problems[0].Message, "see `kubectl nodeinfo preview "+w.String()+"`")
+			firstError := w.Problems[slices.IndexFunc(w.Problems, func(d manifest.Diagnostic) bool { return !d.Warning })]
+			a.addOn(w, unmetRequest, w.String()+" has its pods refused: "+firstError.Message, "see `kubectl nodeinfo preview "+w.String()+"`")
 		case len(hold.Nodes) > 0 && !heldOwners[w.Owner]: // one pod speaks for its siblings
 			heldOwners[w.Owner] = w.Owner != input.Ref{}
 			example := hold.Nodes[0]
+			fate := fmt.Sprintf("is held on %d of %s that it fits", len(hold.Nodes), plural.Count(hold.Fits, "node"))
+			if w.Runs() {
+				fate = "runs, but a restart would be held"
+			}
 			a.addOn(w, unmetRequest,
-				fmt.Sprintf("%s is held on %d of %s that it fits: on %s it lacks %s", w, len(hold.Nodes), plural.Count(hold.Fits, "node"),
+				fmt.Sprintf("%s %s: on %s it lacks %s", w, fate,
 					a.Nodes[example].Name(), plural.Some(a.Lacks(w, example), 3)),
 				"allow the attribute, list it in nodeinfo.dev/optional, or keep the pod off those nodes; `kubectl nodeinfo preview --explain` says why it is missing")
 		}
@@ -51,6 +54,7 @@ func (a *Audit) checkWorkloads() {
 			a.checkPod(w)
 		}
 	}
+	a.checkUnserved()
 	if len(homeless) > 0 {
 		a.skip("no node that was given fits "+plural.Some(homeless, 3), unmetRequest)
 	}
@@ -71,9 +75,13 @@ func (a *Audit) addOn(w *input.Workload, c Check, message, fix string) {
 }
 
 func (a *Audit) checkPod(w *input.Workload) {
-	if w.Unwired() && !w.Finished() {
-		a.addOn(w, unwired, w.String()+" has shorthand that was never wired, so it receives nothing by it",
-			"delete the pod, so that it is admitted again; `kubectl nodeinfo wire` makes a manifest that needs no admission")
+	const readmit = "delete the pod, so that it is admitted again; `kubectl nodeinfo wire` makes a manifest that needs no admission"
+	switch {
+	case w.Finished():
+	case w.Unwired():
+		a.addOn(w, unwired, w.String()+" has shorthand that was never wired, so it receives nothing by it", readmit)
+	case w.RanUngated():
+		a.addOn(w, unwired, w.String()+" has a reference that was never gated, so a container may have started without its value", readmit)
 	}
 	if node, bound := a.nodeIndex(w); bound {
 		if keys := preview.Drift(w, a.deliver(w, node)); len(keys) > 0 {
@@ -82,23 +90,22 @@ func (a *Audit) checkPod(w *input.Workload) {
 		}
 	}
 
-	changed, err := time.Parse(time.RFC3339, w.Pod.Annotations[engine.KeyChangedAt])
-	if err != nil {
-		return
-	}
-	var stale []string
-	statuses := slices.Concat(w.Pod.Status.InitContainerStatuses, w.Pod.Status.ContainerStatuses)
-	for _, c := range engine.Project(w.Pod, w.Pod.Annotations) {
-		earlier := func(s corev1.ContainerStatus) bool {
-			// The kubelet keeps whole seconds.
-			return s.Name == c.Name && s.State.Running != nil && !s.State.Running.StartedAt.IsZero() && s.State.Running.StartedAt.Time.Before(changed.Truncate(time.Second))
+	if stale := preview.StaleEnv(w); len(stale) > 0 {
+		message := fmt.Sprintf("%s: the env of %s dates from before its values changed", w, strings.Join(stale, ", "))
+		if changed := w.Pod.Annotations[engine.KeyChangedAt]; changed != "" {
+			message += ", at " + changed
 		}
-		if len(c.Env) > 0 && slices.ContainsFunc(statuses, earlier) {
-			stale = append(stale, c.Name)
-		}
+		a.addOn(w, staleEnv, message, "restart the pod; files follow changes, but env vars do not")
 	}
-	if len(stale) > 0 {
-		a.addOn(w, staleEnv, fmt.Sprintf("%s: the env of %s dates from before its values changed, at %s", w, strings.Join(stale, ", "), changed.Format(time.RFC3339)),
-			"restart the pod; files follow changes, but env vars do not")
+}
+
+// checkUnserved finds the workloads that ask for something in a namespace that the controller does not serve.
+func (a *Audit) checkUnserved() {
+	for _, w := range a.Inventory.Workloads() {
+		speaksForItself := a.covers(w) && !w.Finished() && (w.Kind != "Pod" || a.Inventory.Workload(w.Owner) == nil)
+		if !w.Served && !w.Static && w.Asks() && speaksForItself {
+			a.addOn(w, unmetRequest, w.String()+" receives nothing, since nodeinfo does not serve its namespace",
+				"move it, or take the namespace out of the chart's excludeNamespaces")
+		}
 	}
 }

@@ -75,7 +75,10 @@ func (c *auditCommand) run(ctx context.Context) error {
 	if c.baseline != "" {
 		reviewed, baselineErr = baseline.Open(c.baseline, audit.CheckNames(), c.update)
 	}
-	inv, err := c.load(&c.inputs, func(config *input.Config) { config.RBAC, config.Progress = true, progress.Read })
+	inv, err := c.load(&c.inputs, func(config *input.Config) {
+		config.RBAC, config.Progress = true, progress.Read
+		config.FetchInstallation(ctx)
+	})
 	if err := joinDiagnostics(baselineErr, err); err != nil {
 		return err
 	}
@@ -136,7 +139,6 @@ func (a *app) fetchScope(ctx context.Context, inv *input.Inventory, flags *input
 		err = inv.FetchNamespaces(ctx)
 	}
 	if err == nil {
-		inv.FetchInstallation(ctx)
 		options.ForbiddenWorkloads, err = inv.FetchWorkloads(ctx, options.Namespace)
 	}
 	return options, err

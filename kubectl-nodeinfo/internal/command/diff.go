@@ -50,7 +50,10 @@ func (c *diffCommand) run(ctx context.Context) error {
 	}
 	progress := output.NewProgress(c.ErrOut)
 	defer progress.Clear()
-	inv, err := c.load(&c.inputs, func(config *input.Config) { config.Progress = progress.Read })
+	inv, err := c.load(&c.inputs, func(config *input.Config) {
+		config.Progress = progress.Read
+		config.FetchInstallation(ctx)
+	})
 	old, oldErr := c.load(&inputFlags{policies: c.from}, nil)
 	if err := joinDiagnostics(err, oldErr); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/doctor"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 )
 
@@ -17,7 +18,9 @@ func (a *app) doctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the installation, and list the workloads that depend on it",
 		Long: `Check the CRD, policies, hooks, certificates, replicas and guards, send a pod
-through admission as a dry run, and list the workloads that depend on nodeinfo.
+through admission as a dry run, find pods that keep a value they should have
+lost, and list the workloads that depend on nodeinfo.
+
 It stores nothing. It exits 1 on a fault, and 2 if you may not run some check.`,
 		Example: `  # After an install or upgrade, and before an uninstall
   kubectl nodeinfo doctor`,
@@ -32,7 +35,10 @@ func (a *app) runDoctor(ctx context.Context, format output.Format) error {
 	if a.local {
 		return errors.New("doctor checks a cluster, so it cannot go with --local")
 	}
-	inv, err := a.load(&inputFlags{}, nil)
+	inv, err := a.load(&inputFlags{}, func(config *input.Config) {
+		config.KeepSubmitted = true
+		config.FetchInstallation(ctx)
+	})
 	if err != nil {
 		return err
 	}

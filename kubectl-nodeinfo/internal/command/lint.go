@@ -8,6 +8,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/internal/setlimit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
@@ -18,9 +19,10 @@ import (
 
 type lintCommand struct {
 	*app
-	inputs inputFlags
-	format formatFlag
-	failOn failOnFlag
+	inputs   inputFlags
+	format   formatFlag
+	failOn   failOnFlag
+	setLimit setlimit.Limit
 }
 
 type lintReport struct {
@@ -30,7 +32,7 @@ type lintReport struct {
 }
 
 func (a *app) lint() *cobra.Command {
-	c := &lintCommand{app: a}
+	c := &lintCommand{app: a, setLimit: setlimit.Default}
 	cmd := &cobra.Command{
 		Use:   "lint PATH...",
 		Short: "Check policies, tests and workloads, with no cluster or nodes",
@@ -49,6 +51,7 @@ but is likely a mistake, is a warning.`,
 	cmd.Flags().StringArrayVarP(&c.inputs.policies, "policy", "p", nil, "The same as a `PATH`")
 	c.format.add(cmd)
 	c.failOn.add(cmd)
+	cmd.Flags().Var(&c.setLimit, setlimit.Flag, "The largest size of all policies together, as the chart's policySetLimit")
 	return cmd
 }
 
@@ -67,7 +70,7 @@ func (c *lintCommand) run(args []string) error {
 	}
 	inv := input.Load(config)
 	workloads := inv.Workloads()
-	found := slices.Concat(inv.Diagnostics, problemsOf(workloads))
+	found := slices.Concat(inv.Diagnostics, problemsOf(workloads), inv.Policies.CheckSize(c.setLimit))
 	for _, unchecked := range inv.Unchecked {
 		found = append(found, unchecked.Warning())
 	}

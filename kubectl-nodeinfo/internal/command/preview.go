@@ -34,6 +34,9 @@ func (a *app) preview() *cobra.Command {
 		Long: `Show each container's env vars and files, on each node that the pod could land
 on, and why anything is missing.
 
+For a container that runs, it shows what that has now beside what a restart
+would give it.
+
 It previews the named workload; else each workload in -f that asks for
 something; else all that the namespace may see. It exits 1 if a required
 attribute is missing.`,
@@ -68,6 +71,7 @@ func (c *previewCommand) run(ctx context.Context, target string) error {
 		}
 	}
 	inv, err := c.load(&c.inputs, func(config *input.Config) {
+		config.FetchInstallation(ctx)
 		config.Wanted = func(r input.Ref) bool { return r.Kind == ref.Kind && r.Name == ref.Name }
 	})
 	if err != nil {
@@ -176,7 +180,6 @@ func (c *previewCommand) fetch(ctx context.Context, inv *input.Inventory, worklo
 	if err := inv.FetchNamespaces(ctx, namespaces...); err != nil {
 		return err
 	}
-	inv.FetchInstallation(ctx)
 	return inv.FetchPolicies(ctx)
 }
 

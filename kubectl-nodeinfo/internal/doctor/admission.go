@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,16 +23,25 @@ func admissionQuery(kind, plural, name string) input.Query {
 	return input.Query{Resource: input.Resource{APIVersion: input.MutatingWebhooks.APIVersion, Kind: kind, Plural: plural}, Name: name}
 }
 
-// readHooks returns the webhooks of both configurations, and the kinds of those
-// that are missing. A validating hook has all the fields that matter here.
+// lastConfiguration sorts after those of other webhooks, so that it sees what they add.
+const lastConfiguration = "zzzzzz-" + input.InstallName
+
+var podResource = input.Resource{APIVersion: "v1", Kind: "Pod", Plural: "pods"}
+
+// readHooks returns the webhooks of the chart's configurations, and says which
+// are missing. A validating hook has all the fields that matter here.
 func (d *doctor) readHooks(ctx context.Context) (hooks []admissionv1.ValidatingWebhook, missing []string, err error) {
-	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
-		config, err := get[admissionv1.ValidatingWebhookConfiguration](ctx, d, admissionQuery(kind, strings.ToLower(kind)+"s", input.InstallName))
+	for _, wanted := range []struct{ kind, name string }{
+		{"MutatingWebhookConfiguration", input.InstallName},
+		{"ValidatingWebhookConfiguration", input.InstallName},
+		{"MutatingWebhookConfiguration", lastConfiguration},
+	} {
+		config, err := get[admissionv1.ValidatingWebhookConfiguration](ctx, d, admissionQuery(wanted.kind, strings.ToLower(wanted.kind)+"s", wanted.name))
 		switch {
 		case err != nil:
 			return nil, nil, err
 		case config == nil:
-			missing = append(missing, kind)
+			missing = append(missing, wanted.kind+" named "+wanted.name)
 		default:
 			hooks = append(hooks, config.Webhooks...)
 		}
@@ -46,8 +54,9 @@ func (d *doctor) hooks(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if len(missing) > 0 {
-		return fault(fmt.Sprintf("there is no %s named %s", strings.Join(missing, " or "), input.InstallName), reinstall)
+	lacksOnlyLast := len(missing) == 1 && strings.HasSuffix(missing[0], lastConfiguration)
+	if len(missing) > 0 && !lacksOnlyLast {
+		return fault("there is no "+strings.Join(missing, " or "), reinstall)
 	}
 	uncovered := []string{"pods", "pods/binding", "bindings", input.PolicyResource.Plural}
 	for _, hook := range hooks {
@@ -61,6 +70,9 @@ func (d *doctor) hooks(ctx context.Context) (Result, error) {
 	}
 	if len(uncovered) > 0 {
 		return fault("no hook covers "+strings.Join(uncovered, ", "), reinstall)
+	}
+	if lacksOnlyLast {
+		return warning("there is no "+missing[0]+", so a request that another webhook adds to a pod is not wired", reinstall)
 	}
 	return healthy("%s registered", plural.Count(len(hooks), "hook"))
 }
@@ -105,17 +117,23 @@ const probePod = `{"apiVersion": "v1", "kind": "Pod",
 // Service, the network and the serving certificate.
 func (d *doctor) admission(ctx context.Context) (Result, error) {
 	namespace := d.inv.Namespace
-	if namespace == d.inv.ControllerNamespace() {
+	if !d.inv.Installation.Serves(namespace) {
 		namespace = "default"
 	}
-	q := input.Query{Resource: input.Resource{APIVersion: "v1", Kind: "Pod", Plural: "pods"}, Namespace: namespace}
-	body, err := d.inv.Cluster.DryRun(ctx, q, []byte(probePod))
-	const fix = "check that a replica is ready, and that the API server can reach its port: a firewall or NetworkPolicy may be in the way"
+	if !d.inv.Installation.Serves(namespace) {
+		return skipped("namespace "+d.inv.Namespace+" is not served, so no pod can be tried there", "choose another namespace with -n")
+	}
+	body, err := d.inv.Cluster.DryRun(ctx, input.Query{Resource: podResource, Namespace: namespace}, []byte(probePod))
+	fix := "check that a replica is ready, and that the API server can reach its port: a firewall or NetworkPolicy may be in the way"
+	causes := []string{"secret", "hooks", "selectors", "certificates", "replicas"}
+	if i := slices.IndexFunc(causes, d.failed); i >= 0 {
+		fix = "mend the fault under " + causes[i] + " first"
+	}
 	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
 		if strings.Contains(err.Error(), "failed calling webhook") && strings.Contains(err.Error(), engine.Group) {
 			return fault("a dry run of a pod failed: "+err.Error(), fix)
 		}
-		return Result{Status: Skipped, Message: "a dry run of a pod was refused: " + err.Error(), Fix: "choose another namespace with -n"}, nil
+		return skipped("a dry run of a pod was refused: "+err.Error(), "choose another namespace with -n")
 	} else if err != nil {
 		return Result{}, err
 	}
@@ -124,6 +142,9 @@ func (d *doctor) admission(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	if !engine.ReadRequest(&pod).Active {
+		if d.inv.Installation.Hidden {
+			fix = "ask an administrator whether nodeinfo is installed, and serves this namespace"
+		}
 		return fault("a dry run of a pod in namespace "+namespace+" came back unwired", fix)
 	}
 	return healthy("a dry run of a pod in namespace %s came back wired", namespace)

@@ -7,9 +7,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
@@ -98,23 +98,20 @@ func (d *doctor) leader(ctx context.Context) (Result, error) {
 	return healthy("%s leads", *lease.Spec.HolderIdentity)
 }
 
-func (d *doctor) patches(ctx context.Context) (Result, error) {
-	events, err := input.List[corev1.Event](ctx, d.inv.Cluster, input.Query{
-		Resource: input.Resource{APIVersion: "v1", Kind: "Event", Plural: "events"}, Fields: "reason=NodeInfoPatchRefused",
-	})
+// secret finds a fault that shows only at the next restart, since a running replica keeps its keys in memory.
+func (d *doctor) secret(ctx context.Context) (Result, error) {
+	q, err := d.own("v1", "Secret", "secrets")
 	if err != nil {
 		return Result{}, err
 	}
-	refused := map[string]bool{}
-	var pods []string
-	for _, event := range events {
-		if pod := event.InvolvedObject.Namespace + "/" + event.InvolvedObject.Name; !refused[pod] {
-			refused[pod], pods = true, append(pods, pod)
-		}
+	q.MetadataOnly = true // the keys are none of doctor's business
+	secret, err := get[metav1.PartialObjectMetadata](ctx, d, q)
+	if err != nil {
+		return Result{}, err
 	}
-	if len(pods) > 0 {
-		return fault("the controller's patches were recently refused on "+plural.Some(pods, 3),
-			"exempt the controller's service account from the webhook or policy that its log names: "+d.readLog())
+	if secret == nil {
+		return fault(fmt.Sprintf("there is no Secret %s in namespace %s, so no replica can start or renew its certificate", q.Name, q.Namespace),
+			"upgrade the chart, or apply its manifests again: the controller then fills the Secret in")
 	}
-	return healthy("no Event tells of a refused patch")
+	return healthy("the Secret %s exists", q.Name)
 }

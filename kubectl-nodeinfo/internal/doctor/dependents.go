@@ -7,6 +7,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
 // Outage is what happens to a workload's new pods while the controller is down.
@@ -27,46 +28,104 @@ type Dependent struct {
 	InOutage   Outage             `json:"inOutage"`
 }
 
-func (d *doctor) pods(ctx context.Context) (Result, error) {
+// fetchWorkloads reads those of every namespace. For a user who may not list all
+// pods, it reads those of the current namespace. It notes what was left unread.
+func (d *doctor) fetchWorkloads(ctx context.Context) error {
 	forbidden, err := d.inv.FetchWorkloads(ctx, "")
-	if err != nil {
-		return Result{}, err
+	if err == nil && slices.Contains(forbidden, "pods") {
+		d.onlyNamespace = d.inv.Namespace
+		forbidden, err = d.inv.FetchWorkloads(ctx, d.onlyNamespace)
 	}
-	var waiting, unanswered []string
+	if err != nil {
+		return err
+	}
+	d.podsForbidden = slices.Contains(forbidden, "pods")
+
+	where := ""
+	if d.onlyNamespace != "" {
+		where = " in namespace " + d.onlyNamespace
+		d.note("You may not list the workloads of every namespace, so only namespace " + d.onlyNamespace + " was looked at.")
+	}
+	if len(forbidden) > 0 {
+		d.note("You may not list " + strings.Join(forbidden, ", ") + where + ", so those that depend on nodeinfo are not shown.")
+	}
+	d.note("Custom resources were not listed. One that has no pod now is not shown, and any other is shown as its pods.")
+	return nil
+}
+
+func (d *doctor) note(text string) { d.report.Notes = append(d.report.Notes, text) }
+
+func (d *doctor) listDependents() {
 	for _, w := range d.inv.Workloads() {
-		if !w.Request.Active || !d.inv.Serves(w) {
+		if !w.Request.Active || !w.Served || d.isListedByOwner(w) {
 			continue
 		}
-		if w.Exists && w.Pod.Spec.NodeName != "" && !w.Finished() && w.Pod.Annotations[engine.KeyReady] == "" {
-			if name := w.Namespace + "/" + w.Name; w.Pod.Annotations[engine.KeyMissing] == "" {
-				unanswered = append(unanswered, name)
-			} else if w.Gated() {
-				waiting = append(waiting, name)
-			}
-		}
-		if d.inv.Workload(w.Owner) != nil {
-			continue // its owner is listed
-		}
-		dependent := Dependent{Namespace: w.Namespace, Workload: w.String(), InOutage: Starts}
+		dependent := Dependent{Namespace: w.Namespace, Workload: w.String(), InOutage: inOutage(w)}
 		for _, ask := range w.Request.Asks {
 			dependent.Attributes = append(dependent.Attributes, ask.Attribute)
 		}
-		switch {
-		case !w.Gated():
-		case len(w.Insertions) == 0:
-			dependent.InOutage = Held
-		case w.Namespace != "kube-system": // where nothing is refused, so it starts unwired
-			dependent.InOutage = Refused
-		}
 		d.report.Workloads = append(d.report.Workloads, dependent)
 	}
+}
+
+// makes gives the kind of object that each kind of workload makes from its template.
+var makes = map[string]string{
+	"Deployment": "ReplicaSet", "CronJob": "Job",
+	"ReplicaSet": "Pod", "ReplicationController": "Pod", "StatefulSet": "Pod", "DaemonSet": "Pod", "Job": "Pod",
+}
+
+// isListedByOwner reports whether w was made from the template of an owner that asks
+// too. Any other owner, such as a Pod that owns a StatefulSet, says nothing about w.
+func (d *doctor) isListedByOwner(w *input.Workload) bool {
+	owner := d.inv.Workload(w.Owner)
+	return owner != nil && owner.Request.Active && makes[owner.Kind] == w.Kind
+}
+
+func inOutage(w *input.Workload) Outage {
+	admission := engine.Admit(w.Submitted, engine.AdmitOptions{ControllerDown: true})
+	switch {
+	case admission.Refused:
+		return Refused
+	case input.IsGated(admission.Pod):
+		return Held
+	}
+	return Starts
+}
+
+func (d *doctor) pods(context.Context) (Result, error) {
+	var waiting, running, unanswered, unserved []string
+	for _, w := range d.inv.Workloads() {
+		name := w.Namespace + "/" + w.Name
+		switch {
+		case !w.Exists || w.Static || w.Finished():
+		case !w.Served:
+			if w.Asks() {
+				unserved = append(unserved, name)
+			}
+		case !w.Request.Active || w.Pod.Spec.NodeName == "" || w.Pod.Annotations[engine.KeyReady] != "":
+		case w.Pod.Annotations[engine.KeyMissing] == "":
+			unanswered = append(unanswered, name)
+		case w.Gated() && w.Runs():
+			running = append(running, name)
+		case w.Gated():
+			waiting = append(waiting, name)
+		}
+	}
+	const explain = "kubectl nodeinfo preview pod/NAME -n NAMESPACE --explain"
 	switch {
 	case len(unanswered) > 0:
 		return warning("the controller has not answered "+plural.Some(unanswered, 3), "if that lasts, read its log: "+d.readLog())
 	case len(waiting) > 0:
-		return warning("these lack a required attribute: "+plural.Some(waiting, 3), "kubectl nodeinfo preview pod/NAME -n NAMESPACE --explain")
-	case slices.Contains(forbidden, "pods"):
-		return Result{Status: Skipped, Message: "you may not list " + strings.Join(forbidden, ", ")}, nil
+		return warning("these lack a required attribute: "+plural.Some(waiting, 3), explain)
+	case len(running) > 0:
+		return warning("these run, but lack a required attribute, so a restart would be held: "+plural.Some(running, 3), explain)
+	case len(unserved) > 0:
+		return warning("these ask for attributes in a namespace that is not served: "+plural.Some(unserved, 3),
+			"move them, or take the namespace out of the chart's excludeNamespaces")
+	case d.podsForbidden:
+		return skipped("you may not list pods in namespace "+d.onlyNamespace, "choose another namespace with -n")
+	case d.onlyNamespace != "":
+		return skipped("no pod in namespace "+d.onlyNamespace+" waits for an answer or an attribute, and you may not list those elsewhere", "")
 	}
 	return healthy("no pod waits for an answer or an attribute")
 }

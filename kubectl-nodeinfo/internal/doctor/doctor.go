@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Report struct {
 	Checks     []Result `json:"checks"`
 	// Workloads holds those that depend on the controller.
 	Workloads []Dependent `json:"workloads"`
+	// Notes say which workloads were not looked at.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Status is how a check went.
@@ -55,21 +58,34 @@ type doctor struct {
 	inv    *input.Inventory
 	now    time.Time
 	report *Report
+	// onlyNamespace is set if the workloads of just that one were listed, and podsForbidden if not even its pods.
+	onlyNamespace string
+	podsForbidden bool
+	outdated      func() ([]outdatedPod, error)
 }
 
-// Run checks the inventory's cluster. An error means that it could not be reached.
+// Run checks the cluster of an inventory, which must have its installation and keep
+// what workloads submit. An error means that the cluster could not be reached.
 func Run(ctx context.Context, inv *input.Inventory, now time.Time) (*Report, error) {
 	d := &doctor{inv: inv, now: now, report: &Report{APIVersion: engine.APIVersion, Kind: "Doctor"}}
-	inv.FetchInstallation(ctx)
+	if err := d.fetchWorkloads(ctx); err != nil {
+		return nil, err
+	}
+	d.listDependents()
+	d.outdated = d.outdatedPods(ctx)
 	for _, check := range []struct {
 		name string
 		run  func(context.Context) (Result, error)
 	}{
-		{"crd", d.crd}, {"policies", d.policies}, {"hooks", d.hooks}, {"certificates", d.certificates}, {"replicas", d.replicas},
-		{"leader", d.leader}, {"admission", d.admission}, {"guards", d.guards}, {"patches", d.patches}, {"pods", d.pods},
+		{"crd", d.crd}, {"policies", d.policies}, {"secret", d.secret}, {"hooks", d.hooks}, {"selectors", d.selectors},
+		{"certificates", d.certificates}, {"replicas", d.replicas}, {"leader", d.leader}, {"admission", d.admission},
+		{"guards", d.guards}, {"withdrawals", d.withdrawals}, {"patches", d.patches}, {"pods", d.pods},
 	} {
 		result, err := check.run(ctx)
-		if apierrors.IsForbidden(err) || errors.Is(err, errNotInstalled) {
+		if errors.Is(err, errNotInstalled) && inv.Installation.Hidden {
+			err = skipError("you may not read the webhook configuration, which says where the controller runs")
+		}
+		if _, isSkip := errors.AsType[skipError](err); isSkip || apierrors.IsForbidden(err) {
 			result = Result{Status: Skipped, Message: err.Error()}
 		} else if err != nil {
 			return nil, err
@@ -80,7 +96,21 @@ func Run(ctx context.Context, inv *input.Inventory, now time.Time) (*Report, err
 	return d.report, nil
 }
 
-var errNotInstalled = errors.New("the webhook configuration does not say where the controller runs")
+// skipError is the reason why a check cannot run.
+type skipError string
+
+func (e skipError) Error() string { return string(e) }
+
+const errNotInstalled skipError = "the webhook configuration does not say where the controller runs"
+
+// failed reports whether a check that has run already found a fault.
+func (d *doctor) failed(check string) bool {
+	return slices.ContainsFunc(d.report.Checks, func(r Result) bool { return r.Check == check && r.Status == Fault })
+}
+
+func skipped(message, fix string) (Result, error) {
+	return Result{Status: Skipped, Message: message, Fix: fix}, nil
+}
 
 func healthy(format string, args ...any) (Result, error) {
 	return Result{Status: OK, Message: fmt.Sprintf(format, args...)}, nil
@@ -107,7 +137,7 @@ func get[T any](ctx context.Context, d *doctor, q input.Query) (*T, error) {
 
 // own returns the query for one of the controller's namespaced objects.
 func (d *doctor) own(apiVersion, kind, plural string) (input.Query, error) {
-	namespace := d.inv.ControllerNamespace()
+	namespace := d.inv.Installation.Namespace
 	if namespace == "" {
 		return input.Query{}, errNotInstalled
 	}
@@ -115,5 +145,5 @@ func (d *doctor) own(apiVersion, kind, plural string) (input.Query, error) {
 }
 
 func (d *doctor) readLog() string {
-	return fmt.Sprintf("kubectl -n %s logs -l app.kubernetes.io/name=%s", d.inv.ControllerNamespace(), input.InstallName)
+	return fmt.Sprintf("kubectl -n %s logs -l app.kubernetes.io/name=%s", cmp.Or(d.inv.Installation.Namespace, "nodeinfo-system"), input.InstallName)
 }

@@ -44,6 +44,8 @@ type Query struct {
 	Namespace, Name string
 	// Fields is a field selector.
 	Fields string
+	// MetadataOnly asks for nothing but the metadata of the named object.
+	MetadataOnly bool
 }
 
 // Read streams objects to visit, a page at a time.
@@ -82,6 +84,9 @@ func (c *Cluster) get(ctx context.Context, q Query, next string) ([]byte, error)
 	request := q.on(c.client.Get())
 	if q.Name != "" {
 		request.Name(q.Name)
+		if q.MetadataOnly {
+			request.SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1")
+		}
 	} else {
 		for key, value := range map[string]string{"limit": pageSize, "continue": next, "fieldSelector": q.Fields} {
 			if value != "" {

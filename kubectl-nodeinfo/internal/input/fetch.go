@@ -3,9 +3,7 @@ package input
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
@@ -107,26 +105,3 @@ func (inv *Inventory) fetchEach(ctx context.Context, resources []Resource, names
 	}
 	return forbidden, nil
 }
-
-// InstallName is the name of the controller's Deployment and webhook configurations.
-const InstallName = "nodeinfo"
-
-// MutatingWebhooks is the resource that tells where the controller runs.
-var MutatingWebhooks = Resource{Kind: "MutatingWebhookConfiguration", APIVersion: "admissionregistration.k8s.io/v1", Plural: "mutatingwebhookconfigurations"}
-
-// FetchInstallation learns the controller's namespace, where it may. Most users
-// may not, and their pods are elsewhere.
-func (inv *Inventory) FetchInstallation(ctx context.Context) {
-	if inv.Cluster == nil {
-		return
-	}
-	configs, _ := List[admissionv1.MutatingWebhookConfiguration](ctx, inv.Cluster, Query{Resource: MutatingWebhooks, Name: InstallName})
-	for _, config := range configs {
-		if i := slices.IndexFunc(config.Webhooks, func(h admissionv1.MutatingWebhook) bool { return h.ClientConfig.Service != nil }); i >= 0 {
-			inv.unserved = config.Webhooks[i].ClientConfig.Service.Namespace
-		}
-	}
-}
-
-// ControllerNamespace is empty if it is not known.
-func (inv *Inventory) ControllerNamespace() string { return inv.unserved }

@@ -26,6 +26,8 @@ type Config struct {
 	Stdin    io.Reader
 	// Cluster is nil when no cluster may be contacted.
 	Cluster *Cluster
+	// Installation is set by [Config.FetchInstallation].
+	Installation Installation
 	// Namespace is for the objects that name none.
 	Namespace string
 	// NamespaceLabels, unless nil, is for the namespaces that have no object.
@@ -34,6 +36,8 @@ type Config struct {
 	Wanted func(Ref) bool
 	// RBAC is true to keep roles and their bindings.
 	RBAC bool
+	// KeepSubmitted is true to set each workload's Submitted.
+	KeepSubmitted bool
 	// Progress hears of each object that is read. It may be nil.
 	Progress func()
 }
@@ -57,8 +61,6 @@ type Inventory struct {
 	// A workload that is not kept is nil here, and still overlays the cluster's.
 	workloads objects[*Workload]
 	decoding  pipeline
-	// unserved is the controller's own namespace, if the cluster has told.
-	unserved string
 }
 
 // objects holds objects of one kind, and where each came from.
@@ -115,6 +117,9 @@ func (inv *Inventory) Nodes(names ...string) ([]*Node, error) {
 	}
 	return nodes, nil
 }
+
+// Node returns nil if there is no such node.
+func (inv *Inventory) Node(name string) *Node { return inv.nodes.byName[name].object }
 
 func withHint(message, hint string) error {
 	if hint != "" {
@@ -188,8 +193,3 @@ func (inv *Inventory) Workloads() []*Workload {
 
 // Workload returns nil if there is no such workload, or it was not kept.
 func (inv *Inventory) Workload(ref Ref) *Workload { return inv.workloads.byName[ref.id()].object }
-
-// Serves reports whether the controller would answer w's pods.
-func (inv *Inventory) Serves(w *Workload) bool {
-	return !w.Static && (inv.unserved == "" || w.Namespace != inv.unserved)
-}

@@ -44,6 +44,9 @@ func (inv *Inventory) Origins() []string {
 	if inv.Cluster != nil {
 		lines = append(lines, "cluster "+inv.Cluster.Name)
 	}
+	if inv.Installation.Hidden {
+		lines = append(lines, "no list of the namespaces that nodeinfo leaves out, since you may not read its webhook configuration")
+	}
 	if len(inv.Policies.byName) > 0 {
 		lines = append(lines, inv.Policies.Origin())
 	}

@@ -9,6 +9,7 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/setlimit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -80,6 +81,22 @@ func (p *Policies) Set() *engine.PolicySet {
 		p.set = engine.NewPolicySet(compiled...)
 	}
 	return p.set
+}
+
+// CheckSize returns an error on the first policy, in order of name, with which the set is past the limit.
+func (p *Policies) CheckSize(limit setlimit.Limit) manifest.Diagnostics {
+	var total int64
+	var first *manifest.Document
+	for _, policy := range p.sorted() {
+		total += policy.compiled.Size()
+		if first == nil && limit.Check(total) != nil {
+			first = policy.document
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	return manifest.Diagnostics{first.Diagnose(*limit.Check(total))}
 }
 
 // Locate returns where a rule is written.

@@ -20,7 +20,10 @@ import (
 
 const mostProblems = 100
 
-func readWorkload(kind string, d *manifest.Document, namespace string) (*Workload, manifest.Diagnostics) {
+// admitter says what admission does with a pod.
+type admitter func(*corev1.Pod) engine.Admission
+
+func readWorkload(kind string, d *manifest.Document, config *Config, admit admitter) (*Workload, manifest.Diagnostics) {
 	meta, pod, found := decodeWorkload(kind, d)
 	template := workloadResource(kind).template
 	if !found.HasErrors() && len(pod.Spec.Containers) == 0 {
@@ -34,19 +37,30 @@ func readWorkload(kind string, d *manifest.Document, namespace string) (*Workloa
 		return nil, found
 	}
 
-	w := &Workload{Ref: Ref{kind, cmp.Or(meta.Namespace, namespace), cmp.Or(meta.Name, meta.GenerateName)}, Position: d.Locate(nil), Pod: pod, Template: template}
+	w := &Workload{Ref: Ref{kind, cmp.Or(meta.Namespace, config.Namespace), cmp.Or(meta.Name, meta.GenerateName)}, Position: d.Locate(nil), Pod: pod, Template: template}
 	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
 		w.Owner = Ref{owner.Kind, w.Namespace, owner.Name}
 	}
 	_, w.Static = pod.Annotations[corev1.MirrorPodAnnotationKey]
 	w.Exists = kind == "Pod" && (meta.UID != "" || pod.Status.Phase != "" || pod.Spec.NodeName != "" && w.holdsOwnedKeys())
 
-	wiring := engine.Wire(pod)
-	if w.Insertions = wiring.Insertions; !w.Exists && !w.Static {
-		w.Pod = wiring.Pod
+	submitted := w.submitted(pod)
+	admission := admit(submitted)
+	w.Served, w.Insertions = admission.Served, admission.Insertions
+	if !w.Served {
+		w.Insertions = engine.Wire(pod).Insertions
+	}
+	if !w.Exists {
+		w.Pod = admission.Pod
+	}
+	if config.KeepSubmitted {
+		w.Submitted = submitted
+		if w.Exists {
+			w.Submitted = withoutAdmittedMounts(submitted, d)
+		}
 	}
 	w.Request = engine.ReadRequest(w.Pod)
-	problems := append(w.check(), wiring.Problems...)
+	problems := slices.Concat(checkAffinity(pod), describeRemovals(admission), admission.Problems)
 	if len(problems) > mostProblems { // placing each one takes a pass over the text
 		problems = append(problems[:mostProblems], engine.Problem{
 			Message: fmt.Sprintf("and %d more problems", len(problems)-mostProblems), Warning: !engine.HasErrors(problems[mostProblems:]),
@@ -75,33 +89,25 @@ func isRequestKey(key string) bool {
 	return engine.IsShorthand(key) || key == engine.KeyOptional || key == engine.KeyLabels || key == engine.KeyGate
 }
 
-// check finds what admission would object to, other than in wiring.
-func (w *Workload) check() []engine.Problem {
-	var problems []engine.Problem
-	if required := requiredAffinity(w.Pod); required != nil {
+// checkAffinity finds a node affinity that the API server would refuse, and that placement cannot follow.
+func checkAffinity(pod *corev1.Pod) []engine.Problem {
+	if required := requiredAffinity(pod); required != nil {
 		if _, err := nodeaffinity.NewNodeSelector(required); err != nil {
-			problems = append(problems, engine.Problem{Path: engine.Path{"spec", "affinity", "nodeAffinity"}, Message: err.Error()})
+			return []engine.Problem{{Path: engine.Path{"spec", "affinity", "nodeAffinity"}, Message: err.Error()}}
 		}
 	}
-	if w.Exists {
-		return problems
+	return nil
+}
+
+func describeRemovals(admission engine.Admission) []engine.Problem {
+	var problems []engine.Problem
+	for _, path := range admission.Removed {
+		problems = append(problems, engine.Problem{
+			Path: path, Warning: true,
+			Message: fmt.Sprintf("only the controller may set %q, so admission removes it", path[len(path)-1]),
+			Hint:    "ask for the attribute with " + engine.EnvPrefix + "NAME or " + engine.KeyLabels,
+		})
 	}
-	for field, keys := range map[string]map[string]string{"annotations": w.Pod.Annotations, "labels": w.Pod.Labels} {
-		for key := range keys {
-			if !engine.IsOwned(key) {
-				continue
-			}
-			p := engine.Problem{
-				Path: engine.Path{"metadata", field, key}, Hint: "ask for the attribute with " + engine.EnvPrefix + "NAME or " + engine.KeyLabels,
-				Message: fmt.Sprintf("only the controller may set %q, so admission removes it", key), Warning: true,
-			}
-			if field == "labels" && (w.Kind != "Pod" || w.Owner != Ref{}) {
-				p.Message, p.Warning = fmt.Sprintf("only the controller may set %q, so admission refuses the pod", key), false
-			}
-			problems = append(problems, p)
-		}
-	}
-	slices.SortFunc(problems, func(a, b engine.Problem) int { return slices.Compare(a.Path, b.Path) })
 	return problems
 }
 

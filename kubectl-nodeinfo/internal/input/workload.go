@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/history"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -19,9 +20,11 @@ type Workload struct {
 	Position manifest.Position
 	// Owner is the object that controls this one. It is zero if none does.
 	Owner Ref
-	// Pod is as it runs: wired, unless it exists already or is static.
-	Pod     *corev1.Pod
-	Request engine.Request
+	// Pod is as it runs: as admission leaves it, unless it exists already.
+	Pod *corev1.Pod
+	// Submitted is the pod before admission, as far as that can be told. It is nil unless the Config asks for it.
+	Submitted *corev1.Pod
+	Request   engine.Request
 	// Template leads to the pod within the object, and Insertions are what wiring adds to it.
 	Template   engine.Path
 	Insertions []engine.Insertion
@@ -29,13 +32,15 @@ type Workload struct {
 	Exists bool
 	// Static marks the mirror of a static pod.
 	Static bool
+	// Served is false if the controller does not answer its pods: a static pod's, or those of some namespaces.
+	Served bool
 	// Problems holds what is wrong with its use of nodeinfo.
 	Problems manifest.Diagnostics
 }
 
 // UsesNodeinfo reports whether the workload asks for something, or tries to.
 func (w *Workload) UsesNodeinfo() bool {
-	return w.Request.Active || len(w.Insertions)+len(w.Problems) > 0 || w.Exists && w.holdsOwnedKeys()
+	return w.Asks() || len(w.Problems) > 0 || w.Exists && w.holdsOwnedKeys()
 }
 
 func (w *Workload) holdsOwnedKeys() bool {
@@ -45,9 +50,12 @@ func (w *Workload) holdsOwnedKeys() bool {
 // IsOn reports whether the workload is a pod that exists on node.
 func (w *Workload) IsOn(node *Node) bool { return w.Exists && w.Pod.Spec.NodeName == node.Name() }
 
+// Asks reports whether the workload has a request, wired or not.
+func (w *Workload) Asks() bool { return w.Request.Active || len(w.Insertions) > 0 }
+
 // Unwired reports whether a pod exists with shorthand that never took effect.
 func (w *Workload) Unwired() bool {
-	if !w.Exists || w.Static || len(w.Insertions) == 0 || len(w.Pod.Annotations) == 0 {
+	if !w.missedAdmission() || len(w.Pod.Annotations) == 0 {
 		return false
 	}
 	ungated := w.Pod.DeepCopy()
@@ -55,9 +63,33 @@ func (w *Workload) Unwired() bool {
 	return len(engine.Wire(ungated).Insertions) > 0
 }
 
+// RanUngated reports whether a pod exists that lacks a gate which it needed: a
+// required attribute is missing, or its values were written after it was placed.
+func (w *Workload) RanUngated() bool {
+	isLacking := w.Pod.Annotations[engine.KeyMissing] != "" && w.Pod.Annotations[engine.KeyReady] == ""
+	return w.missedAdmission() && (isLacking || history.Message(w.Pod) != "")
+}
+
+// missedAdmission reports whether a pod exists that admission would have wired or gated further.
+func (w *Workload) missedAdmission() bool { return w.Exists && w.Served && len(w.Insertions) > 0 }
+
 // Gated reports whether some container waits for the controller's answer.
-func (w *Workload) Gated() bool {
-	return slices.ContainsFunc(engine.Project(w.Pod, nil), func(c engine.Container) bool { return !c.Starts })
+func (w *Workload) Gated() bool { return IsGated(w.Pod) }
+
+// IsGated reports whether some container of the pod waits for the controller's answer.
+func IsGated(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(engine.Project(pod, nil), func(c engine.Container) bool { return !c.Starts })
+}
+
+// Runs reports whether the workload is a pod that has started, and none of whose containers waits.
+func (w *Workload) Runs() bool {
+	statuses := slices.Concat(w.Pod.Status.InitContainerStatuses, w.Pod.Status.ContainerStatuses)
+	return w.Pod.Status.Phase == corev1.PodRunning && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return s.State.Waiting != nil })
+}
+
+// Holding is what an existing pod has.
+func (w *Workload) Holding() engine.Holding {
+	return engine.Holding{Annotations: w.Pod.Annotations, Labels: w.Pod.Labels, Finished: w.Finished()}
 }
 
 // Finished reports whether the workload is a pod that has succeeded or failed.
@@ -70,7 +102,7 @@ func (w *Workload) Deliver(d *engine.Decision, node *Node) engine.Delivery {
 	if !w.IsOn(node) {
 		return w.Request.Deliver(d)
 	}
-	return w.Request.Redeliver(d, engine.Holding{Annotations: w.Pod.Annotations, Labels: w.Pod.Labels, Finished: w.Finished()})
+	return w.Request.Redeliver(d, w.Holding())
 }
 
 // mayUse is a quick test that spares decoding most workloads. It is loose, so
@@ -84,7 +116,7 @@ func (inv *Inventory) addWorkload(kind string, d *manifest.Document) {
 	var w *Workload
 	if wanted || mayUse(d) {
 		var found manifest.Diagnostics
-		if w, found = readWorkload(kind, d, inv.Namespace); w != nil && !wanted && !w.UsesNodeinfo() {
+		if w, found = readWorkload(kind, d, &inv.Config, inv.Installation.admit); w != nil && !wanted && !w.UsesNodeinfo() {
 			w = nil
 		}
 		inv.Diagnostics = append(inv.Diagnostics, found...)
@@ -110,7 +142,8 @@ func (inv *Inventory) addWorkload(kind string, d *manifest.Document) {
 	}
 }
 
-// AsWorkload returns nil unless d is a workload that uses nodeinfo.
+// AsWorkload returns nil unless d is a workload that uses nodeinfo. It reads d in
+// order to rewrite it, so whatever cannot be wired is an error, even where admission would only warn.
 func AsWorkload(d *manifest.Document, namespace string) (*Workload, manifest.Diagnostics) {
 	kind, problem := classify(d)
 	if problem != nil {
@@ -119,5 +152,11 @@ func AsWorkload(d *manifest.Document, namespace string) (*Workload, manifest.Dia
 	if workloadResource(kind).Kind == "" || !mayUse(d) {
 		return nil, nil
 	}
-	return readWorkload(kind, d, namespace)
+	return readWorkload(kind, d, &Config{Namespace: namespace}, func(pod *corev1.Pod) engine.Admission {
+		admission := engine.Admit(pod, engine.AdmitOptions{})
+		if wiring := engine.Wire(pod); engine.HasErrors(wiring.Problems) && !admission.Refused {
+			admission.Problems = wiring.Problems
+		}
+		return admission
+	})
 }

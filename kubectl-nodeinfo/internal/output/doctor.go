@@ -17,14 +17,17 @@ func Doctor(t *Terminal, report *doctor.Report) {
 		}
 	}
 	t.write("")
-	if len(report.Workloads) == 0 {
-		t.Say("No workload was found to depend on nodeinfo.")
-		return
-	}
 	var rows [][]string
 	for _, w := range report.Workloads[:t.limit(len(report.Workloads), 50)] {
 		rows = append(rows, []string{w.Namespace, w.Workload, string(w.InOutage), audit.List(w.Attributes)})
 	}
-	t.table(0, []string{"NAMESPACE", "WORKLOAD", "IN AN OUTAGE", "ASKS FOR"}, rows)
-	t.more(0, len(report.Workloads)-len(rows), "workload")
+	if len(rows) == 0 {
+		t.Say("Of the workloads that were listed, none depends on nodeinfo.")
+	} else {
+		t.table(0, []string{"NAMESPACE", "WORKLOAD", "IN AN OUTAGE", "ASKS FOR"}, rows)
+		t.more(0, len(report.Workloads)-len(rows), "workload")
+	}
+	for _, note := range report.Notes {
+		t.say(0, plain, note)
+	}
 }

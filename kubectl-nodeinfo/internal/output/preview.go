@@ -43,7 +43,7 @@ func every(preview.Result) bool { return true }
 
 func (t *Terminal) subject(results []preview.Result) {
 	first := results[0]
-	held, unmet := countNodes(results, preview.Result.Held), countNodes(results, preview.Result.Unmet)
+	held, unmet := countNodes(results, preview.Result.Waits), countNodes(results, preview.Result.Unmet)
 	all := plural.Count(countNodes(results, every), "node")
 	name := fmt.Sprintf("%s in namespace %s: ", first.Workload, first.Namespace)
 	switch {
@@ -53,6 +53,14 @@ func (t *Terminal) subject(results []preview.Result) {
 		t.say(0, bold, name+"not scheduled")
 	case held > 0:
 		t.say(0, red, fmt.Sprintf("%sHELD on %d of %s", name, held, all))
+	case len(results) == 1 && first.Runs() && first.Held():
+		t.say(0, red, name+"runs, but a restart would be held")
+	case len(results) == 1 && first.Runs() && first.Unmet():
+		t.say(0, red, name+"runs, but LACKS a required attribute")
+	case len(results) == 1 && first.Runs():
+		t.say(0, bold, name+"runs")
+	case len(results) == 1 && !slices.ContainsFunc(first.Containers, func(c preview.Container) bool { return !c.Ended }):
+		t.say(0, bold, name+"has ended")
 	case unmet > 0:
 		t.say(0, red, fmt.Sprintf("%sstarts, but LACKS a required attribute on %d of %s", name, unmet, all))
 	default:
@@ -93,13 +101,15 @@ func (t *Terminal) names(names []string, room int) string {
 func (t *Terminal) result(r preview.Result) {
 	if heading := "On "; len(r.Nodes) > 0 {
 		c := green
-		if r.Held() {
+		if r.Waits() {
 			heading, c = "HELD on ", red
 		}
 		t.say(2, c, heading+t.names(r.Nodes, t.width-2-len(heading)))
 	}
 	if r.Workload == "" {
 		t.attributes(4, r.Attributes)
+	} else if r.Started() {
+		t.startedPod(4, r.Containers)
 	} else {
 		t.table(4, []string{"CONTAINER", "STATUS", "ENV OR FILE", "VALUE"}, containerRows(r.Containers))
 	}

@@ -15,6 +15,7 @@ func Observe(w *input.Workload) Result {
 		Attributes: map[engine.Attribute]string{}, Labels: map[string]string{}, Containers: project(w, w.Pod.Annotations),
 		Notes: []string{"you may not read nodes or policies, so this is all that you can see: what the pod was given, but not why anything is missing"},
 	}
+	addStates(w, r.Containers)
 	for _, ask := range w.Request.Asks {
 		key := ask.Attribute.AnnotationKey()
 		if value, ok := w.Pod.Annotations[key]; ok {

@@ -30,6 +30,11 @@ func (p Previewer) Namespace(name string) ([]Result, error) {
 	for _, node := range p.Nodes {
 		d := p.Inventory.Policies.Set().Decide(ns, node.Node)
 		r := Result{Namespace: name, Attributes: map[engine.Attribute]string{}}
+		if !p.Inventory.Installation.Serves(name) {
+			r.Notes = []string{p.whyUnserved(name)}
+			groups.add(node.Name(), r)
+			continue
+		}
 		var doubtful []string
 		for _, o := range d.Outcomes() {
 			if o.Visible {
@@ -47,6 +52,13 @@ func (p Previewer) Namespace(name string) ([]Result, error) {
 		groups.add(node.Name(), r)
 	}
 	return groups.results, nil
+}
+
+func (p Previewer) whyUnserved(namespace string) string {
+	if namespace == p.Inventory.Installation.Namespace {
+		return "the controller does not serve its own namespace"
+	}
+	return "the controller does not serve this namespace: it is in the chart's excludeNamespaces"
 }
 
 // Workload previews each node that w could land on.
@@ -69,6 +81,9 @@ func (p Previewer) Workload(w *input.Workload) ([]Result, error) {
 		}
 		if first := groups.add(node.Name(), r); first != nil {
 			first.Containers = project(w, annotations)
+			if w.IsOn(node) {
+				addStates(w, first.Containers)
+			}
 		}
 	}
 	if len(groups.results) == 0 {
@@ -89,7 +104,7 @@ func (p Previewer) On(w *input.Workload, ns *engine.Namespace, node *input.Node)
 
 // deliver answers as the controller would. The asks go with the delivery's outcomes.
 func (p Previewer) deliver(w *input.Workload, d *engine.Decision, node *input.Node) ([]engine.Ask, engine.Delivery) {
-	if !p.Inventory.Serves(w) {
+	if !w.Served {
 		asks := engine.ReadRequest(engine.Wire(w.Pod).Pod).Asks
 		var nothing engine.Delivery
 		for _, ask := range asks {
@@ -112,7 +127,7 @@ func (p Previewer) describe(w *input.Workload, ns *engine.Namespace, node *input
 		} else {
 			r.Missing = append(r.Missing, Missing{o.Attribute, asks[i].Required, o.Reason})
 		}
-		if p.Explain && p.Inventory.Serves(w) {
+		if p.Explain && w.Served {
 			r.Explanations = append(r.Explanations, Explain(&p.Inventory.Policies, d, node, o))
 		}
 	}
@@ -122,10 +137,12 @@ func (p Previewer) describe(w *input.Workload, ns *engine.Namespace, node *input
 	switch {
 	case w.Static:
 		r.Notes = append(r.Notes, "static pods receive nothing: the kubelet runs them from a file, not from the API")
-	case !p.Inventory.Serves(w):
-		r.Notes = append(r.Notes, "the controller does not serve its own namespace")
+	case !w.Served:
+		r.Notes = append(r.Notes, p.whyUnserved(w.Namespace))
 	case w.Unwired():
 		r.Notes = append(r.Notes, "the pod was admitted without being wired: recreate it")
+	case w.RanUngated():
+		r.Notes = append(r.Notes, "the pod was admitted without the gate, so a container may have started before its values came: recreate it")
 	case !w.Request.Active:
 		r.Notes = append(r.Notes, "it asks for nothing, so nodeinfo leaves it alone")
 	case w.IsOn(node):
@@ -139,7 +156,7 @@ func (p Previewer) describe(w *input.Workload, ns *engine.Namespace, node *input
 func project(w *input.Workload, annotations map[string]string) []Container {
 	var containers []Container
 	for _, c := range engine.Project(w.Pod, annotations) {
-		containers = append(containers, Container(c))
+		containers = append(containers, Container{Name: c.Name, Starts: c.Starts, Env: c.Env, Files: c.Files})
 	}
 	return containers
 }

@@ -43,12 +43,16 @@ type Missing struct {
 	Reason engine.Reason `json:"reason,omitempty"`
 }
 
-// Container is what one container reads.
+// Container is what one container reads at its next start.
 type Container struct {
 	Name   string            `json:"name"`
 	Starts bool              `json:"starts"`
 	Env    map[string]string `json:"env"`
 	Files  map[string]string `json:"files"`
+	// Running is set for a container that runs now.
+	Running *Running `json:"running,omitempty"`
+	// Ended marks a container that has run and will not be started again.
+	Ended bool `json:"ended,omitzero"`
 }
 
 // Unmet reports whether a required attribute is missing.
@@ -59,6 +63,21 @@ func (r Result) Unmet() bool {
 // Held reports whether some container would not start.
 func (r Result) Held() bool {
 	return slices.ContainsFunc(r.Containers, func(c Container) bool { return !c.Starts })
+}
+
+// Started reports whether some container runs or has ended.
+func (r Result) Started() bool {
+	return slices.ContainsFunc(r.Containers, func(c Container) bool { return c.Running != nil || c.Ended })
+}
+
+// Runs reports whether some container runs.
+func (r Result) Runs() bool {
+	return slices.ContainsFunc(r.Containers, func(c Container) bool { return c.Running != nil })
+}
+
+// Waits reports whether the gate holds some container now, as opposed to at its next start.
+func (r Result) Waits() bool {
+	return slices.ContainsFunc(r.Containers, func(c Container) bool { return !c.Starts && c.Running == nil && !c.Ended })
 }
 
 // grouping merges equal results. Given nodes in order, it keeps them in order.

@@ -1,0 +1,267 @@
+package admission
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/ext"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	registration "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/cel/library"
+	"pgregory.net/rapid"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/charttest"
+)
+
+// The names of other webhooks' configurations, by where they come in the API server's order.
+const (
+	betweenOurs = "sidecar-injector"
+	afterOurs   = "zzzzzzz"
+)
+
+func plainPod(annotations keys) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "a", Annotations: annotations},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}}},
+	}
+}
+
+// admitted is the engine's answer for a pod that no other webhook changes.
+func admitted(pod *corev1.Pod, down bool) engine.Admission {
+	options := engine.AdmitOptions{Unserved: pod.Namespace == leftOut || pod.Namespace == charttest.Namespace, ControllerDown: down}
+	admission := engine.Admit(pod, options)
+	if options.Final = true; !admission.Refused && !down {
+		admission.Refused = engine.Admit(admission.Pod, options).Refused
+	}
+	return admission
+}
+
+func withoutDelivery(pod *corev1.Pod) *corev1.Pod {
+	maps.DeleteFunc(pod.Annotations, func(key, text string) bool { return engine.IsOwned(key) && text != "forged" })
+	return pod
+}
+
+func TestTheChartAndTheEngineAgreeOnEveryPod(t *testing.T) {
+	server, seen := newAPIServer(t, betweenOurs), map[string]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		pod := drawPod(t, true)
+		for _, down := range []bool{false, true} {
+			want := admitted(pod, down)
+			got, err := server.create(pod, down)
+			seen[fmt.Sprintf("down %t, refused %t, wired %t", down, want.Refused, len(want.Insertions) > 0)]++
+			if want.Refused != (err != nil) {
+				t.Fatalf("down is %t: the engine says %v, and the API server: %v", down, want.Problems, err)
+			}
+			if err != nil {
+				continue
+			}
+			got.TypeMeta = want.Pod.TypeMeta
+			if got = withoutDelivery(got); !equality.Semantic.DeepEqual(want.Pod, got) {
+				t.Fatalf("down is %t: %s", down, cmp.Diff(want.Pod, got, cmpopts.EquateEmpty()))
+			}
+			isForged := slices.Contains(slices.Collect(maps.Values(got.Annotations)), "forged") || slices.Contains(slices.Collect(maps.Values(got.Labels)), "forged")
+			if isForged && want.Served && (!down || pod.Namespace != metav1.NamespaceSystem) {
+				t.Fatalf("down is %t: a forged key got by", down)
+			}
+		}
+	})
+	for outcome, count := range seen {
+		if count < 10 || len(seen) < 6 {
+			t.Errorf("the pods are too much alike: %q came %d times, of %d outcomes", outcome, count, len(seen))
+		}
+	}
+}
+
+// wantUnhindered creates, binds and edits a pod, with the controller up and down.
+func (s *apiServer) wantUnhindered(t rapid.TB, pod *corev1.Pod) {
+	t.Helper()
+	for _, down := range []bool{false, true} {
+		stored, err := s.create(pod, down)
+		if stored.TypeMeta = pod.TypeMeta; err != nil || !equality.Semantic.DeepEqual(pod, stored) {
+			t.Fatalf("down is %t: the pod was changed, or refused with %v", down, err)
+		}
+	}
+	if err := s.bind(pod.Annotations, pod.Labels, true); err != nil {
+		t.Fatalf("a Binding with its keys: %v", err)
+	}
+	edited := pod.DeepCopy()
+	metav1.SetMetaDataAnnotation(&edited.ObjectMeta, "edited", "yes")
+	metav1.SetMetaDataLabel(&edited.ObjectMeta, "edited", "yes")
+	if err := s.admit("tenant", "Pod", "status", edited, pod); err != nil {
+		t.Fatalf("an edit: %v", err)
+	}
+}
+
+func TestAPodThatDoesNotUseNodeinfoIsNeverRefused(t *testing.T) {
+	server := newAPIServer(t, betweenOurs)
+	rapid.Check(t, func(t *rapid.T) { server.wantUnhindered(t, drawPod(t, false)) })
+}
+
+func withReferences(pod *corev1.Pod, containers, variables int, key string) {
+	c := corev1.Container{}
+	for i := range variables {
+		selector := &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + key + "']"}
+		c.Env = append(c.Env, corev1.EnvVar{Name: fmt.Sprint("V", i), ValueFrom: &corev1.EnvVarSource{FieldRef: selector}})
+	}
+	pod.Spec.Containers = slices.Repeat([]corev1.Container{c}, containers)
+}
+
+// controlCharacters returns the annotations that are longest when written as text.
+func controlCharacters() keys {
+	all := manyKeys(300)
+	all["my-nodeinfo.dev/x"] = strings.Repeat("\x01", 255<<10)
+	return all
+}
+
+// largestLabels returns as many bytes of labels as etcd takes.
+func largestLabels() keys {
+	all := keys{}
+	for i := range 5000 {
+		all[fmt.Sprintf("%0200d.mynodeinfo.dev/x", i)] = strings.Repeat("v", 63)
+	}
+	return all
+}
+
+// Each of these pods is as costly to the chart's CEL, in one way, as a pod that can be stored.
+func TestTheLargestPodsStayWithinTheCostLimit(t *testing.T) {
+	server := newAPIServer(t, betweenOurs)
+	for name, enlarge := range map[string]func(*corev1.Pod){
+		"many annotations and labels":    func(p *corev1.Pod) { p.Annotations, p.Labels = manyKeys(60_000), manyKeys(60_000) },
+		"the longest text, in both maps": func(p *corev1.Pod) { p.Annotations, p.Labels = controlCharacters(), largestLabels() },
+		"words that look like our keys": func(p *corev1.Pod) {
+			p.Annotations = manyKeys(300)
+			p.Annotations["words"] = strings.Repeat("nodeinfo.dev/x ", 17_000)
+		},
+		"the longest references": func(p *corev1.Pod) {
+			p.Annotations = manyKeys(256)
+			withReferences(p, 16, 256, strings.Repeat("a", 230)+"mynodeinfo.dev/"+strings.Repeat("b", 63))
+		},
+		"every list at its limit": func(p *corev1.Pod) {
+			p.Annotations, p.Labels = manyKeys(256), manyKeys(256)
+			withReferences(p, 16, 256, strings.Repeat("a", 50)+"mynodeinfo.dev/b")
+			p.Spec.InitContainers = p.Spec.Containers
+			files := slices.Repeat([]corev1.DownwardAPIVolumeFile{{FieldRef: p.Spec.Containers[0].Env[0].ValueFrom.FieldRef}}, 8)
+			sources := slices.Repeat([]corev1.VolumeProjection{{DownwardAPI: &corev1.DownwardAPIProjection{Items: files}}}, 8)
+			p.Spec.Volumes = slices.Repeat([]corev1.Volume{{VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: sources}}}}, 64)
+		},
+		"more look-alikes than wiring takes": func(p *corev1.Pod) { withReferences(p, 40, 256, "mynodeinfo.dev/a") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			pod := plainPod(nil)
+			enlarge(pod)
+			server.wantUnhindered(t, pod)
+		})
+	}
+}
+
+func TestAForgedKeyNeverGetsByAnUpdateOrABinding(t *testing.T) {
+	server := newAPIServer(t, betweenOurs)
+	rapid.Check(t, func(t *rapid.T) {
+		clean, key := drawPod(t, false), rapid.SampledFrom(forgeries).Draw(t, "key")
+		set := rapid.SampledFrom([]func(*metav1.ObjectMeta, string, string){metav1.SetMetaDataAnnotation, metav1.SetMetaDataLabel}).Draw(t, "field")
+		delivered, forged := clean.DeepCopy(), clean.DeepCopy()
+		set(&delivered.ObjectMeta, key, "")
+		set(&forged.ObjectMeta, key, "forged")
+
+		subresource := rapid.SampledFrom([]string{"", "status"}).Draw(t, "subresource")
+		for name, change := range map[string][2]*corev1.Pod{"adding": {clean, delivered}, "changing": {delivered, forged}, "removing": {delivered, clean}} {
+			if err := server.admit("tenant", "Pod", subresource, change[1], change[0]); !strings.Contains(fmt.Sprint(err), "only the nodeinfo controller") {
+				t.Fatalf("%s %s: %v", name, key, err)
+			}
+		}
+		if err := server.admit("system:serviceaccount:"+charttest.Namespace+":nodeinfo", "Pod", subresource, delivered, clean); err != nil {
+			t.Fatalf("the controller: %v", err)
+		}
+		if server.bind(forged.Annotations, forged.Labels, rapid.Bool().Draw(t, "down")) == nil {
+			t.Fatalf("a Binding with %s was admitted", key)
+		}
+	})
+}
+
+func TestWhatALaterWebhookAddsIsWiredOrRefused(t *testing.T) {
+	const (
+		sidecar   = `{"op": "add", "path": "/spec/containers/-", "value": {"name": "sidecar"%s}}`
+		reference = `, "env": [{"name": "RACK", "valueFrom": {"fieldRef": {"fieldPath": "metadata.annotations['` + rackKey + `']"}}}]`
+		forgery   = `{"op": "add", "path": "/metadata/%s", "value": {"` + rackKey + `": "forged"}}`
+	)
+	between, after := newAPIServer(t, betweenOurs), newAPIServer(t, afterOurs)
+	for name, test := range map[string]struct {
+		annotations keys
+		patch       string
+		// readers get the value. None means that the pod only loses a forged key.
+		readers []string
+	}{
+		"a sidecar with a reference":       {nil, fmt.Sprintf(sidecar, reference), []string{"sidecar"}},
+		"shorthand":                        {nil, `{"op": "add", "path": "/metadata/annotations", "value": {"env.nodeinfo.dev/RACK": "value/rack"}}`, []string{"app"}},
+		"a container that the pod expects": {keys{engine.EnvPrefix + "RACK": "value/rack", engine.KeyContainers: "sidecar"}, fmt.Sprintf(sidecar, ""), []string{"sidecar"}},
+		"a forged annotation":              {nil, fmt.Sprintf(forgery, "annotations"), nil},
+		"a forged label":                   {nil, fmt.Sprintf(forgery, "labels"), nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			between.injected.Store(new("[" + test.patch + "]"))
+			after.injected.Store(between.injected.Load())
+			pod := plainPod(test.annotations)
+			if _, err := between.create(pod, true); err == nil {
+				t.Error("it was admitted as it is in an outage")
+			}
+			// A webhook after our last is followed by another round only if one of ours was called before it.
+			if _, err := after.create(pod, false); (err == nil) != (test.annotations != nil) {
+				t.Errorf("after our last webhook: %v", err)
+			}
+
+			pod.Spec.NodeName = "n"
+			stored, err := between.create(pod, false)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var readers []string
+			held := engine.Project(stored, nil)
+			for i, c := range engine.Project(stored, stored.Annotations) {
+				if c.Env["RACK"] == nodeValue && c.Starts && !held[i].Starts {
+					readers = append(readers, c.Name)
+				}
+			}
+			if !slices.Equal(readers, test.readers) || stored.Annotations[rackKey] == "forged" || len(stored.Labels) > 0 {
+				t.Errorf("%v read the value behind the gate, in %+v", readers, stored)
+			}
+		})
+	}
+}
+
+// From version 4 of CEL's strings extension, format writes a map with no quotes. Kubernetes has version 2 today.
+func TestTheSearchOfALargeMapWorksWithEveryVersionOfFormat(t *testing.T) {
+	chart := charttest.OfKind[registration.MutatingWebhookConfiguration](t, charttest.Render(t, ""), "MutatingWebhookConfiguration")
+	hooks := slices.Concat(chart[0].Webhooks, chart[1].Webhooks)
+	forged := hooks[slices.IndexFunc(hooks, func(h registration.MutatingWebhook) bool { return h.Name == "forged-bindings.nodeinfo.dev" })]
+	var programs []cel.Program
+	for _, version := range []uint32{2, 4} {
+		env := must(cel.NewEnv(cel.Variable("object", cel.DynType), ext.Strings(ext.StringsVersion(version)), cel.OptionalTypes(), library.Regex()))
+		tree, issues := env.Compile(forged.MatchConditions[0].Expression)
+		check(issues.Err())
+		programs = append(programs, must(env.Program(tree)))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		pod, isForged := drawPod(t, false), rapid.Bool().Draw(t, "forged")
+		if isForged {
+			set := rapid.SampledFrom([]func(*metav1.ObjectMeta, string, string){metav1.SetMetaDataAnnotation, metav1.SetMetaDataLabel}).Draw(t, "field")
+			set(&pod.ObjectMeta, rapid.SampledFrom(forgeries).Draw(t, "key"), "")
+		}
+		for i, program := range programs {
+			got, _, err := program.Eval(map[string]any{"object": must(runtime.DefaultUnstructuredConverter.ToUnstructured(pod))})
+			if err != nil || got != types.Bool(isForged) {
+				t.Fatalf("program %d gives %v, %v", i, got, err)
+			}
+		}
+	})
+}

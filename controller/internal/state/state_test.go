@@ -1,0 +1,293 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/klog/v2"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/apitest"
+)
+
+type keys = map[string]string
+
+const (
+	rackPolicy    = `{match: "ns.labels[?'open'].hasValue()", values: [{name: rack, expression: "node.labels[?'rack']"}]}`
+	denyingPolicy = `{match: "true", deny: [{name: all, expression: "true"}]}`
+)
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	klog.SetSlogLogger(slog.Default())
+	os.Exit(m.Run())
+}
+
+// fixture is a running State on a cluster where the namespace "team" sees value/rack of the node "n".
+type fixture struct {
+	*State
+	t      *testing.T
+	server *apitest.Server
+}
+
+// withState runs a test on a fake clock.
+func withState(t *testing.T, freshness Freshness, test func(fixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		server := apitest.New()
+		server.PutNamespace("team", keys{"open": "yes"})
+		server.PutNode("n", keys{"rack": "r1"})
+		server.PutPolicy("rack", rackPolicy)
+		clients, err := NewClients(server.Config())
+		if err != nil {
+			t.Fatal(err)
+		}
+		f := fixture{New(clients, Options{Freshness: freshness, Unserved: []string{"left-out"}}), t, server}
+		if !errors.Is(f.Fresh(), ErrStale) {
+			t.Error("a State that has listed nothing calls itself fresh")
+		}
+		go f.Run(t.Context())
+		t.Cleanup(func() { time.Sleep(time.Minute) }) // for the watches to end
+		time.Sleep(time.Second)
+		test(f)
+	})
+}
+
+func forBothKindsOfFreshness(t *testing.T, test func(fixture)) {
+	for _, freshness := range []Freshness{Live, Watched} {
+		t.Run(string(freshness), func(t *testing.T) { withState(t, freshness, test) })
+	}
+}
+
+// place returns the rack that a new pod gets on a node, or else why it gets none.
+func (f fixture) place(node string) string {
+	time.Sleep(10 * time.Millisecond)
+	pod := NewPod(apitest.Pod("team", "new", "", keys{engine.EnvPrefix + "RACK": "value/rack"}))
+	decision, err := f.DecidePlacement(f.t.Context(), pod, node)
+	switch {
+	case errors.Is(err, ErrStale):
+		return "stale"
+	case errors.Is(err, ErrUnknown):
+		return "unknown"
+	case err != nil:
+		return err.Error()
+	}
+	outcome := decision.Outcome("value/rack")
+	return outcome.Value + string(outcome.Reason)
+}
+
+func (f fixture) want(node, want string) {
+	f.t.Helper()
+	if got := f.place(node); got != want {
+		f.t.Errorf("a new pod got %q, want %q", got, want)
+	}
+}
+
+func (f fixture) reads() int {
+	return f.server.Count("nodes", "get", "list") + f.server.Count("namespaces", "get", "list") + f.server.Count("nodeinfopolicies", "list")
+}
+
+// revocations each take value/rack away through one resource, and give what a pod gets afterwards.
+var revocations = map[string]struct {
+	revoke func(*apitest.Server)
+	want   string
+}{
+	"nodeinfopolicies": {func(s *apitest.Server) { s.PutPolicy("deny", denyingPolicy) }, "Denied"},
+	"namespaces":       {func(s *apitest.Server) { s.PutNamespace("team", nil) }, "NotAllowed"},
+	"nodes":            {func(s *apitest.Server) { s.PutNode("n", nil) }, "Absent"},
+}
+
+func TestLiveNeverGivesANewPodWhatWasRevoked(t *testing.T) {
+	for resource, revocation := range revocations {
+		t.Run(resource, func(t *testing.T) {
+			withState(t, Live, func(f fixture) {
+				f.want("n", "r1")
+				f.server.Silence(resource)
+				revocation.revoke(f.server)
+				if got := f.place("n"); got == "r1" {
+					f.t.Error("the pod got the value from a silent watch")
+				}
+				f.server.Silence()
+				f.want("n", revocation.want)
+			})
+		})
+	}
+}
+
+func TestWatchedGivesWhatWasRevokedOnlyWithinTheBound(t *testing.T) {
+	for resource, revocation := range revocations {
+		t.Run(resource, func(t *testing.T) {
+			withState(t, Watched, func(f fixture) {
+				f.want("n", "r1")
+				f.server.Silence(resource)
+				revocation.revoke(f.server)
+				f.want("n", "r1")
+				time.Sleep(staleAfter)
+				f.want("n", "stale")
+				f.server.Silence()
+				time.Sleep(5 * time.Second)
+				f.want("n", revocation.want)
+			})
+		})
+	}
+}
+
+func TestASilentWatchOfPodsStopsDeliveryToo(t *testing.T) {
+	forBothKindsOfFreshness(t, func(f fixture) {
+		f.server.Silence("pods")
+		time.Sleep(staleAfter)
+		f.want("n", "stale")
+	})
+}
+
+// The new rack was never allowed, since the deny came before it.
+func TestInputsThatNeverHeldTogetherAreNotCombined(t *testing.T) {
+	forBothKindsOfFreshness(t, func(f fixture) {
+		f.want("n", "r1")
+		f.server.Silence("nodeinfopolicies")
+		f.server.PutPolicy("deny", denyingPolicy)
+		f.server.PutNode("n", keys{"rack": "secret"})
+		f.want("n", "stale")
+	})
+}
+
+func TestANamespaceThatIsReadAfterADenyIsNotCombinedWithThePoliciesBefore(t *testing.T) {
+	withState(t, Live, func(f fixture) {
+		f.server.PutNamespace("team", nil)
+		f.want("n", "NotAllowed")
+		f.server.Silence("nodeinfopolicies", "namespaces")
+		f.server.Intercept(func(r apitest.Request) error {
+			if r.Verb == "get" && r.Resource == "namespaces" {
+				time.Sleep(50 * time.Millisecond) // the list of policies has ended by now
+				f.server.PutPolicy("deny", denyingPolicy)
+				f.server.PutNamespace("team", keys{"open": "yes"})
+			}
+			return nil
+		})
+		f.want("n", "stale")
+	})
+}
+
+func TestEditingANamespaceWithoutPauseDelaysNoDecision(t *testing.T) {
+	forBothKindsOfFreshness(t, func(f fixture) {
+		f.server.Intercept(func(apitest.Request) error {
+			f.server.PutNamespace("team", keys{"open": fmt.Sprint(f.reads())})
+			return nil
+		})
+		f.want("n", "r1")
+	})
+}
+
+func TestWatchedReadsOnlyAfterAChange(t *testing.T) {
+	withState(t, Watched, func(f fixture) {
+		f.want("n", "r1")
+		before := f.reads()
+		time.Sleep(time.Minute)
+		f.server.Patch("nodes", "", "n", `{"metadata": {"finalizers": ["unread"]}}`)
+		f.server.PutNode("other", nil)
+		f.want("n", "r1")
+		if reads := f.reads() - before; reads != 0 {
+			f.t.Errorf("%d reads, with nothing changed", reads)
+		}
+		f.server.PutNode("n", keys{"rack": "r2"})
+		f.want("n", "r2")
+		if reads := f.reads() - before; reads == 0 {
+			f.t.Error("a changed node was not confirmed")
+		}
+	})
+}
+
+func TestOneListTakesThePlaceOfManyReadsOfNodes(t *testing.T) {
+	forBothKindsOfFreshness(t, func(f fixture) {
+		const count = 100
+		for i := range count {
+			f.server.PutNode(fmt.Sprint("n", i), keys{"rack": "r1"})
+		}
+		for i := range count {
+			f.server.Put(apitest.Encode(apitest.Pod("team", fmt.Sprint("p", i), "", keys{engine.EnvPrefix + "RACK": "value/rack"})))
+		}
+		time.Sleep(time.Second)
+		lists := f.server.Count("nodes", "list")
+		for i := range count {
+			if _, err := f.DecidePlacement(f.t.Context(), f.Pod(Key{Namespace: "team", Name: fmt.Sprint("p", i)}), fmt.Sprint("n", i)); err != nil {
+				f.t.Fatal(err)
+			}
+			time.Sleep(10 * time.Millisecond)
+		}
+		lists = f.server.Count("nodes", "list") - lists
+		if gets := f.server.Count("nodes", "get"); gets > 2*smallestBacklog || lists > 2 {
+			f.t.Errorf("%d binds took %d gets and %d lists", count, gets, lists)
+		}
+	})
+}
+
+func TestANodeThatTheWatchHasNotShownIsReadLive(t *testing.T) {
+	forBothKindsOfFreshness(t, func(f fixture) {
+		f.server.Silence("nodes")
+		f.want("late", "unknown")
+		f.server.PutNode("late", keys{"rack": "r2"})
+		f.want("late", "r2")
+	})
+}
+
+func TestNoCRDMeansNoPolicies(t *testing.T) {
+	forBothKindsOfFreshness(t, func(f fixture) {
+		f.server.Intercept(func(r apitest.Request) error {
+			if r.Resource == PolicyResource.Resource {
+				return apierrors.NewNotFound(PolicyResource.GroupResource(), "")
+			}
+			return nil
+		})
+		for range 4 {
+			time.Sleep(staleAfter)
+			f.want("n", "NotAllowed")
+		}
+		f.server.Intercept(nil)
+		time.Sleep(5 * time.Second)
+		f.want("n", "r1")
+	})
+}
+
+func TestAFailingListOfPoliciesIsNotAnEmptyOne(t *testing.T) {
+	withState(t, Watched, func(f fixture) {
+		f.server.Intercept(func(r apitest.Request) error {
+			if r.Resource == PolicyResource.Resource {
+				return apierrors.NewServiceUnavailable("starting")
+			}
+			return nil
+		})
+		time.Sleep(2 * staleAfter)
+		f.want("n", "stale")
+		if len(f.Policies()) != 1 {
+			f.t.Error("the policy was dropped")
+		}
+	})
+}
+
+func TestWhichPodsAreKept(t *testing.T) {
+	asks := keys{engine.EnvPrefix + "RACK": "value/rack"}
+	labelled := apitest.Pod("left-out", "labelled", "n", nil)
+	labelled.Labels = keys{"value.nodeinfo.dev/rack": "theirs"}
+	withState(t, Live, func(f fixture) {
+		for pod, want := range map[*corev1.Pod]bool{
+			apitest.Pod("team", "asking", "n", asks):     true,
+			apitest.Pod("team", "unbound", "", nil):      true,
+			apitest.Pod("team", "unrelated", "n", nil):   false,
+			apitest.Pod("left-out", "asking", "n", asks): false,
+			labelled: false,
+			apitest.Pod("left-out", "served-once", "n", keys{engine.KeyReady: "true"}): true,
+		} {
+			f.server.Put(apitest.Encode(pod))
+			time.Sleep(time.Second)
+			if kept := f.Pod(Key{Namespace: pod.Namespace, Name: pod.Name}) != nil; kept != want {
+				f.t.Errorf("%s/%s: kept is %t", pod.Namespace, pod.Name, kept)
+			}
+		}
+	})
+}
