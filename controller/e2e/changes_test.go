@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -16,7 +17,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// It runs alone, because any other test's change of policy would reconcile its pod too.
+// It runs alone, because any other test's change of the real node would reconcile its pod too.
 func TestFileFollowsNodeNamespaceAndPolicy(t *testing.T) {
 	m := newTeam(t)
 	m.setRack(cluster.Node, "r1")
@@ -56,8 +57,16 @@ func TestEnvFollowsRestartsAndTheGateHoldsThem(t *testing.T) {
 	equal(t, readingRack("r1"), m.firstRead("app", "main"))
 	m.setRack(cluster.Node, "")
 	m.awaitFile("app", "")
+	awaitCounted := func(state string) {
+		eventually(t, func() error {
+			count, err := must(c.Leader())(t).Metric("nodeinfo_namespace_held_pods", m.name, state)
+			return errors.Join(err, differs(1, count))
+		})
+	}
+	awaitCounted("running")
 	m.endContainer("app")
 	m.awaitHeld("app")
+	awaitCounted("waiting")
 	m.setRack(cluster.Node, "r2")
 	eventually(t, func() error { return differs(readingRack("r2"), m.firstRead("app", "main")) })
 }
@@ -84,6 +93,7 @@ func TestHeldPodsStartOnceTheValueAppears(t *testing.T) {
 	if held := must(c.Metric("nodeinfo_held_pods"))(t); held < 2 {
 		t.Errorf("nodeinfo_held_pods is %v", held)
 	}
+	equal(t, 2, must(must(c.Leader())(t).Metric("nodeinfo_namespace_held_pods", m.name, "waiting"))(t))
 
 	changes := must(m.pods.Watch(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=app"}))(t)
 	defer changes.Stop()
@@ -143,13 +153,15 @@ func TestPerZoneServiceSelectsItsPods(t *testing.T) {
 	m.setRack(other, "north")
 	awaitEndpoints(map[string][]string{"north": {"here", "there"}})
 
-	m.apply(engine.PolicySpec{Match: m.policy().Match, Values: []engine.Rule{{Name: "rack", Expression: "'not a label'"}}})
+	unfit := engine.PolicySpec{Match: m.policy().Match, Values: []engine.Rule{{Name: "rack", Expression: "'not a label'"}}}
+	warnings := must(cluster.Run(m.manifestOf(unfit), "kubectl", "replace", "-f", "-"))(t).Stderr
+	check(t, lacks(warnings, "2 pods would have a label changed or removed"))
 	awaitEndpoints(nil)
 	equal(t, "No label is set for attributes that a label cannot hold: value/rack", m.awaitEvent("there", "NodeInfoLabelInvalid"))
 	m.await("there", holding("not a label"))
 }
 
-func TestDoubtChangesNothing(t *testing.T) {
+func TestDoubtKeepsAValueAndGivesNone(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t)
 	node := m.node("r1")

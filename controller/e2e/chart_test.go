@@ -51,8 +51,14 @@ podAnnotations: {a: b}
 podLabels: {c: d}
 tolerations: [{operator: Exists}]
 affinity: {nodeAffinity: {}}
+commonLabels: {team: platform}
+webhookAnnotations: {admissions.enforcer/disabled: "true"}
+image: {digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
+networkPolicy: {enabled: true, webhookFrom: [{ipBlock: {cidr: 192.0.2.0/28}}], metricsFrom: [{namespaceSelector: {}}]}
 tls: {secretName: mine, clientCA: "a\nb"}`
 	kubectl(t, must(render("-f", tempFile(t, values)))(t), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-")
+	// This cluster has no Prometheus Operator to take these.
+	check(t, lacks(must(render("--set=serviceMonitor.enabled=true,prometheusRule.enabled=true"))(t), "kind: ServiceMonitor", "{{ $labels.pod_namespace }}"))
 }
 
 func TestControllerHasLeastPrivilege(t *testing.T) {
@@ -136,14 +142,14 @@ func TestUninstallAndPlainYAML(t *testing.T) {
 	must(cluster.Run("", "helm", "uninstall", "nodeinfo", "-n", cluster.System, "--wait"))(t)
 	kubectl(t, "", "get", "nodeinfopolicy", m.name)
 	equal(t, "", kubectl(t, "", "get", "-o", "jsonpath={.items[*].metadata.name}", "-l", "app.kubernetes.io/name=nodeinfo",
-		"mutatingwebhookconfigurations,validatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings,clusterroles"))
+		"mutatingwebhookconfigurations,validatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings,clusterroles,flowschemas"))
 	kubectl(t, "", "wait", "--for=delete", "pods", "--all", "-n", cluster.System, "--timeout=2m")
 
 	plain := cluster.Path("controller/install.yaml")
 	t.Cleanup(func() {
 		// The CRD and the namespace stay, as they do when Helm uninstalls.
 		kubectl(t, "", "delete", "-n", cluster.System, "-l", "app.kubernetes.io/name=nodeinfo", "mutatingwebhookconfigurations,validatingwebhookconfigurations,"+
-			"validatingadmissionpolicies,validatingadmissionpolicybindings,deployments,poddisruptionbudgets,services,secrets")
+			"validatingadmissionpolicies,validatingadmissionpolicybindings,flowschemas,prioritylevelconfigurations,deployments,poddisruptionbudgets,services,secrets")
 		kubectl(t, "", "wait", "--for=delete", "pods", "--all", "-n", cluster.System, "--timeout=2m")
 		kubectl(t, "", "delete", "-n", cluster.System, "serviceaccount,role,rolebinding,clusterrole,clusterrolebinding", "nodeinfo")
 		kubectl(t, "", "label", "namespace", cluster.System, "pod-security.kubernetes.io/enforce-")

@@ -22,15 +22,20 @@ func wantNoGap(t *testing.T, disturb func()) {
 	m := newTeam(t)
 	node := m.node("r1")
 	before := m.place(m.asking("witness", nil), node)
-	deliver := func(name string) error {
+	deliver := func(name string, preBound bool) error {
 		pod := m.asking(name, nil)
 		pod.Spec.SchedulerName = cluster.ByHand
+		if preBound {
+			pod.Spec.NodeName = node
+		}
 		pod, err := m.try(pod)
 		if err != nil {
 			return err
 		}
-		if err := cluster.Bind(c.Tenant, pod, node); err != nil {
-			return err
+		if !preBound {
+			if err := cluster.Bind(c.Tenant, pod, node); err != nil {
+				return err
+			}
 		}
 		if pod, err = m.pods.Get(t.Context(), name, metav1.GetOptions{}); err != nil {
 			return err
@@ -44,7 +49,7 @@ func wantNoGap(t *testing.T, disturb func()) {
 	go func() {
 		defer close(done)
 		for i := 0; ctx.Err() == nil; i++ {
-			if err := deliver(fmt.Sprint("pod-", i)); err != nil {
+			if err := deliver(fmt.Sprint("pod-", i), i%2 == 1); err != nil {
 				t.Errorf("pod %d: %v", i, err)
 				return
 			}

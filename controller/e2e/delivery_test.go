@@ -24,14 +24,20 @@ var awkward = keys{
 	"SHELL_CODE": "$(ZERO) `id`; $HOME", "MARKUP": "<a>&\x1b[2J", "BOOLEAN": "no",
 }
 
+type previewedRunning struct {
+	Env, Files keys
+	Earlier    []string
+}
+
 type preview struct {
 	Results []struct {
 		Attributes keys `json:"attributes"`
 		Containers []struct {
-			Name   string `json:"name"`
-			Starts bool   `json:"starts"`
-			Env    keys   `json:"env"`
-			Files  keys   `json:"files"`
+			Name    string            `json:"name"`
+			Starts  bool              `json:"starts"`
+			Env     keys              `json:"env"`
+			Files   keys              `json:"files"`
+			Running *previewedRunning `json:"running"`
 		} `json:"containers"`
 	} `json:"results"`
 }

@@ -108,6 +108,12 @@ func TestWithNoController(t *testing.T) {
 		wantRefusal(t, err, "wire.nodeinfo.dev")
 	}
 
+	// A request that another webhook adds cannot be wired either.
+	injected := newTeamWithoutPolicy(t)
+	injected.injectSidecar(rackFromReference)
+	_, err := injected.try(injected.pod("app", nil))
+	wantRefusal(t, err, "final.wire.nodeinfo.dev")
+
 	// Nothing in kube-system is refused, so the reconciler must clean up there.
 	system := c.CoreV1().Pods("kube-system")
 	copied := cluster.NewPod("kube-system", m.name, keys{rackKey: "copied"})
@@ -124,7 +130,7 @@ func TestWithNoController(t *testing.T) {
 	kubectl(t, "", "delete", "clusterrole,clusterrolebinding", m.name)
 	equal(t, "by-hand", m.firstRead("held", "main").Env["RACK"])
 
-	_, err := c.ApplyPolicy(m.name, m.denying())
+	_, err = c.ApplyPolicy(m.name, m.denying())
 	wantRefusal(t, err, "policies.nodeinfo.dev")
 	kubectl(t, "", "delete", "nodeinfopolicy", m.name)
 
@@ -135,4 +141,28 @@ func TestWithNoController(t *testing.T) {
 		return differs(nil, must(system.Get(t.Context(), m.name, metav1.GetOptions{}))(t).Annotations)
 	})
 	check(t, system.Delete(t.Context(), m.name, metav1.DeleteOptions{}))
+}
+
+// It follows docs/operations.md.
+func TestBreakingGlassTakesNodeinfoOutOfAdmission(t *testing.T) {
+	m := newTeam(t)
+	t.Cleanup(func() { check(t, c.Install()) })
+	kubectl(t, "", "delete", "mutatingwebhookconfiguration,validatingwebhookconfiguration", "nodeinfo")
+	wantUntouched := func() {
+		eventually(t, func() error {
+			pod, err := m.pods.Create(t.Context(), m.asking("app", keys{"nodeinfo.dev/typo": ""}), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			if err != nil {
+				return err
+			}
+			return differs(nil, pod.Spec.Containers[0].Env)
+		})
+	}
+	wantUntouched()
+	awaitDoctor(t, 1, "no MutatingWebhookConfiguration")
+	kubectl(t, "", "delete", "pods", "--all", "-n", cluster.System, "--wait=false")
+	wantUntouched()
+
+	check(t, c.Install())
+	awaitDoctor(t, 0)
+	wantFromAdmission(t, m.create(m.preBound("app", m.node("r1"))), holding("r1"))
 }

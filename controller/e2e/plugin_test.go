@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -95,15 +94,46 @@ func TestAuditDiffAndSnapshotOfTheCluster(t *testing.T) {
 	plugin(t, 0, "", "diff", "-n", m.name, "-p", tempFile(t, m.manifestOf(m.policy())))
 	check(t, lacks(plugin(t, 1, "", "diff", "-n", m.name, "-p", tempFile(t, m.manifestOf(m.denying()))).Stdout, string(rack), "app"))
 
+}
+
+func TestPreviewAndAuditTellWhatARunningContainerHas(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t)
+	m.setRack(cluster.Node, "r1")
+	m.create(m.asking("app", nil))
+	started := m.firstRead("app", "main")
+	time.Sleep(2 * time.Second) // the times that are compared are in whole seconds
+
+	// now is what preview says that the container has, with "earlier" for text that has changed since.
+	now := func(code int, args ...string) reading {
+		var running *previewedRunning
+		eventually(t, func() error {
+			report := plugin(t, code, "", append(args, "preview", "pod/app", "-n", m.name, "-o", "json")...).Stdout
+			running = parse[preview](t, report).Results[0].Containers[0].Running
+			return differs(true, running != nil)
+		})
+		for _, name := range running.Earlier {
+			running.Env[name] = "earlier"
+		}
+		return reading{running.Env, running.Files}
+	}
+	equal(t, started, now(0))
+
 	m.setRack(cluster.Node, "r2")
 	m.awaitFile("app", "r2")
-	eventually(t, func() error { // both times are in whole seconds, so the change may have to be made again
-		if stale := m.audit().found("stale-env"); len(stale) > 0 {
-			return nil
-		}
-		m.setRack(cluster.Node, fmt.Sprint("r", teams.Add(1)))
-		return errors.New("no stale-env finding")
-	})
+	changed := reading{Env: keys{"RACK": "earlier"}, Files: keys{"/etc/nodeinfo/rack": "r2"}}
+	equal(t, changed, now(0))
+	equal(t, changed, now(0, "--as=tenant"))
+	equal(t, 1, len(m.audit().found("stale-env")))
+
+	m.setRack(cluster.Node, "")
+	m.awaitFile("app", "")
+	check(t, lacks(plugin(t, 1, "", "preview", "pod/app", "-n", m.name).Stdout, "runs, but a restart would be held", "<earlier value>"))
+
+	m.setRack(cluster.Node, "r1")
+	m.awaitFile("app", "r1")
+	equal(t, started, now(0))
+	equal(t, nil, m.audit().found("stale-env"))
 }
 
 // awaitDoctor waits for a report with that exit code and text.
@@ -141,12 +171,34 @@ func TestDoctorAndAuditFindFaults(t *testing.T) {
 	start()
 	m.await("drifting", holding("r2"))
 	equal(t, nil, m.audit().found("drift"))
+	awaitDoctor(t, 0)
+}
 
-	// The break-glass of docs/operations.md, and the way back.
-	kubectl(t, "", "delete", "mutatingwebhookconfiguration,validatingwebhookconfiguration", "nodeinfo")
-	awaitDoctor(t, 1, "no MutatingWebhookConfiguration")
+func TestDoctorFindsWhatShowsOnlyLater(t *testing.T) {
+	m := newTeam(t)
+	t.Cleanup(func() { check(t, c.Install()) })
+	m.unbound(m.asking("shorthand", nil))
+	m.unbound(parse[*corev1.Pod](t, plugin(t, 0, manifest(t, m.asking("wired", nil)), "wire", "-f", "-").Stdout))
+	ungated := m.pod("ungated", nil)
+	ungated.Spec.Containers[0].Env = []corev1.EnvVar{rackFromReference}
+	m.unbound(ungated)
+	dependents := []string{"Pod/shorthand refused", "Pod/wired held", "Pod/ungated refused"}
+	awaitDoctor(t, 0, dependents...)
+	asTenant := plugin(t, 2, "", "doctor", "-n", m.name, "--as=tenant").Stdout
+	check(t, lacks(strings.Join(strings.Fields(asTenant), " "), append(dependents, "only namespace "+m.name)...))
+
+	const hooks = "mutatingwebhookconfiguration/nodeinfo"
+	kubectl(t, "", "patch", hooks, "--type=json", "-p",
+		`[{"op": "add", "path": "/webhooks/1/namespaceSelector/matchExpressions/-", "value": {"key": "nodeinfo", "operator": "DoesNotExist"}}]`)
+	awaitDoctor(t, 1, "pods.nodeinfo.dev was rewritten", "admissions.enforcer/disabled")
+	kubectl(t, "", "patch", hooks, "--type=json", "-p", `[{"op": "remove", "path": "/webhooks/1/namespaceSelector/matchExpressions/1"}]`)
+
+	path := secretPath(t)
+	kubectl(t, "", "delete", "secret", "nodeinfo", "-n", cluster.System)
+	awaitDoctor(t, 1, "there is no Secret nodeinfo")
 	check(t, c.Install())
 	awaitDoctor(t, 0)
+	awaitRotation(t, path)
 }
 
 func TestKubernetesOwnTopologyLabels(t *testing.T) {

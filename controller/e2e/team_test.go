@@ -39,6 +39,13 @@ var teams atomic.Int32
 
 func newTeam(t *testing.T) *team {
 	t.Helper()
+	m := newTeamWithoutPolicy(t)
+	m.apply(m.policy())
+	return m
+}
+
+func newTeamWithoutPolicy(t *testing.T) *team {
+	t.Helper()
 	name := fmt.Sprintf("team-%d", teams.Add(1))
 	m := &team{t, name, c.Tenant.CoreV1().Pods(name)}
 	check(t, c.AddNamespace(name, keys{"pod-security.kubernetes.io/enforce": "restricted", "nodeinfo": "yes"}))
@@ -50,7 +57,6 @@ func newTeam(t *testing.T) *team {
 	must(c.RbacV1().RoleBindings(name).Create(t.Context(), &rbacv1.RoleBinding{
 		ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "owner"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "tenant"}},
 	}, metav1.CreateOptions{}))(t)
-	m.apply(m.policy())
 	eventually(t, func() error {
 		_, err := m.pods.List(t.Context(), metav1.ListOptions{})
 		return err
@@ -133,6 +139,13 @@ func (m *team) asking(name string, more keys) *corev1.Pod {
 	annotations := keys{engine.EnvPrefix + "RACK": string(rack), engine.FilePrefix + "rack": string(rack)}
 	maps.Copy(annotations, more)
 	return m.pod(name, annotations)
+}
+
+// preBound returns an asking pod that is created with its node.
+func (m *team) preBound(name, node string) *corev1.Pod {
+	pod := m.asking(name, nil)
+	pod.Spec.NodeName = node
+	return pod
 }
 
 func (m *team) try(pod *corev1.Pod) (*corev1.Pod, error) {

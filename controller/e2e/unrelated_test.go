@@ -83,12 +83,18 @@ var oddities = map[string]func(*corev1.Pod){
 	"many-look-alikes": func(p *corev1.Pod) {
 		p.Annotations = manyKeys(300)
 		p.Annotations["note"], p.Annotations["notnodeinfo.dev/ready"] = `{"`+rackKey+`":"x", `+engine.KeyReady+`: true}`, ""
+		p.Annotations["my-nodeinfo.dev/x"], p.Annotations["nodeinfo-dev/x"] = "", ""
+		p.Labels = manyKeys(300)
+		p.Labels["mynodeinfo.dev/x"] = ""
 	},
 	"empty-sources": func(p *corev1.Pod) {
 		p.Spec.Volumes = []corev1.Volume{
 			{Name: "a", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{}}},
 			{Name: "b", VolumeSource: corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{}}},
 			{Name: "c", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{{DownwardAPI: &corev1.DownwardAPIProjection{}}}}}},
+		}
+		for _, volume := range p.Spec.Volumes {
+			p.Spec.Containers[0].VolumeMounts = append(p.Spec.Containers[0].VolumeMounts, corev1.VolumeMount{Name: volume.Name, MountPath: "/" + volume.Name})
 		}
 	},
 }
@@ -109,6 +115,12 @@ func (m *team) wantOddPodsUnhindered(node string) {
 			check(t, m.pods.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
 		})
 	}
+}
+
+func TestOddPodsAreUnhindered(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t)
+	m.wantOddPodsUnhindered(m.node("r1"))
 }
 
 // A pod past the sizes that the API server searches is still wired, by the webhook that fails open.

@@ -173,13 +173,20 @@ func (s *Server) patch(key objectKey, request Request, kind types.PatchType) err
 	return nil
 }
 
-// applyPatch takes a merge patch of anything, or a strategic merge patch of a pod.
+// applyPatch takes a JSON patch or a merge patch of anything, or a strategic merge patch of a pod.
 func applyPatch(old *unstructured.Unstructured, kind types.PatchType, patch []byte) (*unstructured.Unstructured, error) {
 	var text []byte
 	var err error
-	if kind == types.StrategicMergePatchType {
+	switch kind {
+	case types.StrategicMergePatchType:
 		text, err = strategicpatch.StrategicMergePatch(encode(old.Object), patch, corev1.Pod{})
-	} else {
+	case types.JSONPatchType:
+		var operations jsonpatch.Patch
+		operations, err = jsonpatch.DecodePatch(patch)
+		if err == nil {
+			text, err = operations.Apply(encode(old.Object))
+		}
+	default:
 		text, err = jsonpatch.MergePatch(encode(old.Object), patch)
 	}
 	if err != nil {

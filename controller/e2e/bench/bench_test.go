@@ -40,6 +40,9 @@ func BenchmarkController(b *testing.B) {
 	}
 	part("unrelated", benchUnrelated)
 	part("bind-1000", func(b *testing.B) { benchBind(b, 1000) })
+	part("freshness", benchFreshness)
+	part("policy-writes", benchPolicyWrites)
+	part("policy-limit", benchPolicyLimit)
 	part("withdraw-10000", benchWithdrawal)
 	part("bind-5000", func(b *testing.B) { benchBind(b, 5000) })
 	part("memory-150000", benchLargest)
@@ -65,8 +68,10 @@ func check(b *testing.B, err error) {
 	}
 }
 
-func install(b *testing.B, denied ...string) {
-	check(b, c.Install())
+func install(b *testing.B, denied ...string) { installWith(b, nil, denied...) }
+
+func installWith(b *testing.B, helmFlags []string, denied ...string) {
+	check(b, c.Install(helmFlags...))
 	_, err := c.ApplyPolicy("bench", policy(denied...))
 	check(b, err)
 	leader, err := c.Leader()

@@ -107,6 +107,45 @@ func benchBind(b *testing.B, nodeCount int) {
 	})
 }
 
+// benchFreshness binds fresh pods that ask, in turn with plain ones, each 5 ms after it is created and to
+// another node. It goes over the nodes just after the namespace is made, and then again.
+func benchFreshness(b *testing.B) {
+	growNodes(b, max(nodes, 1000))
+	results := samples{}
+	for _, freshness := range []string{"live", "watched"} {
+		installWith(b, []string{"--set=freshness=" + freshness})
+		for range rounds {
+			namespace := fmt.Sprint("round-", time.Now().UnixNano())
+			check(b, c.AddNamespace(namespace, nil))
+			for _, pass := range []string{"new", "settled"} {
+				t := timings{}
+				for i := range podsPerRound {
+					plain := cluster.NewPod(namespace, fmt.Sprint(pass, "-plain-", i), nil)
+					plain.Spec.SchedulerName = cluster.ByHand
+					for kind, pod := range map[string]*corev1.Pod{"asking": newPod(namespace, fmt.Sprint(pass, "-asking-", i)), "plain": plain} {
+						pod = create(b, pod)
+						time.Sleep(5 * time.Millisecond)
+						t.time(b, kind, func() error { return cluster.Bind(c, pod, nodeName(i)) })
+					}
+				}
+				name := freshness + "-" + pass
+				results.add(name+"-ms", t.milliseconds("asking", 50))
+				results.add(name+"-plain-ms", t.milliseconds("plain", 50))
+				results.add(name+"-ratio", t.milliseconds("asking", 50)/t.milliseconds("plain", 50))
+			}
+			bound, err := c.CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{LabelSelector: "app=bench"})
+			check(b, err)
+			for _, pod := range bound.Items {
+				if pod.Annotations[zoneKey] == "" || pod.Annotations["nodeinfo.dev/changed-at"] != "" {
+					b.Fatalf("%s did not get its zone at its bind: %v", pod.Name, pod.Annotations)
+				}
+			}
+			check(b, c.CoreV1().Pods(namespace).DeleteCollection(b.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+		}
+	}
+	results.report(b)
+}
+
 // stream creates pods at a steady rate, and returns the time of each one's bind.
 func stream(b *testing.B, namespace string, place func(*corev1.Pod) string) []time.Duration {
 	var binds errgroup.Group

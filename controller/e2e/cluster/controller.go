@@ -42,6 +42,25 @@ func (c *Cluster) Install(helmFlags ...string) error {
 	return c.Settle()
 }
 
+// Release is the folder, from the repository's root, in which make builds the last release.
+const Release = "bin/released"
+
+// InstallRelease replaces whatever is installed with the last release's chart and image.
+func (c *Cluster) InstallRelease() error {
+	if err := load(Path(Release + "/dist/controller.tar")); err != nil {
+		return fmt.Errorf("run the tests through make, which builds the last release: %w", err)
+	}
+	for _, command := range [][]string{
+		{"helm", "uninstall", "nodeinfo", "-n", System, "--wait", "--ignore-not-found"},
+		{"helm", "install", "nodeinfo", Path(Release + "/controller/chart"), "-n", System, "--create-namespace", "--wait", "--timeout=3m"},
+	} {
+		if _, err := Run("", command[0], command[1:]...); err != nil {
+			return err
+		}
+	}
+	return c.Settle()
+}
+
 // Settle waits until exactly the wanted replicas exist, all ready and in the Service.
 func (c *Cluster) Settle() error {
 	ctx := context.Background()

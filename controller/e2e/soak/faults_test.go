@@ -60,17 +60,19 @@ func (s *soak) churnInputs(ctx context.Context) {
 	random := rand.New(rand.NewPCG(*seed, 1<<32))
 	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
 		in := s.nodes[random.IntN(len(s.nodes))]
+		next := []state{open, open, open, open, closed}[random.IntN(5)]
 		switch n := random.IntN(30); {
 		case n == 0:
 			in = s.policy
 		case n < 6:
 			in = s.namespaces[random.IntN(len(s.namespaces))]
+			if random.IntN(5) == 0 {
+				next = failing
+			}
 		}
 		s.changing.Lock()
 		// A change of policy is refused while its webhook is down.
-		if err := in.advance(random.IntN(5) > 0); err == nil {
-			s.latest.Store(in.epochs[len(in.epochs)-1].from)
-		} else if in != s.policy {
+		if err := s.advance(in, next); err != nil && in != s.policy {
 			s.t.Error(err)
 		}
 		s.changing.Unlock()

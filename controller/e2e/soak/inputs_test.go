@@ -5,35 +5,72 @@ package soak
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
 // input is the history of the policy, a namespace or a node. Each change starts
-// a numbered epoch, which is open or closed. A value is allowed while all three
-// are open, and it names their epochs, so a pod's value shows what it came from.
+// a numbered epoch. A value is allowed while all three are open, and it names
+// their epochs, so a pod's value shows what it came from.
 type input struct {
 	name string
 	// write stores an epoch, and returns its resource version.
-	write func(epoch int, open bool) (string, error)
+	write func(epoch int, state state) (string, error)
 
 	epochs []epoch
 }
 
+// state is whether an input allows the value.
+type state int
+
+const (
+	open state = iota
+	closed
+	// failing is a namespace for which the policy's match fails. Its pods gain nothing, and may keep what they have.
+	failing
+)
+
 // epoch starts at a resource version. The test cluster's one etcd puts those of all resources in order.
 type epoch struct {
-	from int64
-	open bool
+	from  int64
+	state state
 }
 
-func (in *input) advance(open bool) error {
-	version, err := in.write(len(in.epochs), open)
-	if err == nil {
-		in.epochs = append(in.epochs, epoch{revision(version), open})
+func (in *input) current() epoch { return in.epochs[len(in.epochs)-1] }
+
+// change is when an epoch was known to have started.
+type change struct {
+	at       time.Time
+	revision int64
+}
+
+// advance starts an epoch.
+func (s *soak) advance(in *input, next state) error {
+	version, err := in.write(len(in.epochs), next)
+	if err != nil {
+		return err
 	}
-	return err
+	in.epochs = append(in.epochs, epoch{revision(version), next})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changes = append(s.changes, change{time.Now(), revision(version)})
+	return nil
+}
+
+// revisionAt is that of the last change of an input before a time.
+func (s *soak) revisionAt(t time.Time) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range slices.Backward(s.changes) {
+		if c.at.Before(t) {
+			return c.revision
+		}
+	}
+	return 0
 }
 
 func revision(resourceVersion string) int64 {
@@ -44,11 +81,16 @@ func revision(resourceVersion string) int64 {
 	return n
 }
 
+// closedNodes denies what the value reads of a closed node. It is a policy of its own, whose match never fails.
+var closedNodes = engine.PolicySpec{
+	Match: "true", Deny: []engine.Rule{{Name: "closed", Expression: "attr.name == 'label/epoch' && node.labels[?'open'].orValue('') != 'true'"}},
+}
+
 func policyInput() *input {
-	return &input{name: "policy", write: func(epoch int, open bool) (string, error) {
+	return &input{name: "policy", write: func(epoch int, state state) (string, error) {
 		return c.ApplyPolicy("soak", engine.PolicySpec{
-			Match: "ns.labels[?'open'].orValue('') == 'true'",
-			Deny:  []engine.Rule{{Name: "closed", Expression: fmt.Sprintf("node.labels[?'open'].orValue('') != 'true' || %t", !open)}},
+			Match: "ns.name.startsWith('team-') && ns.labels['open'] == 'true'",
+			Deny:  []engine.Rule{{Name: "closed", Expression: strconv.FormatBool(state != open)}},
 			Values: []engine.Rule{{Name: "mark", Expression: fmt.Sprintf(
 				"'policy=%d ' + ns.name + '=' + ns.labels[?'epoch'].orValue('') + ' ' + node.name + '=' + node.labels[?'epoch'].orValue('')", epoch)}},
 		})
@@ -56,8 +98,9 @@ func policyInput() *input {
 }
 
 func labelledInput(resource, name string) *input {
-	return &input{name: name, write: func(epoch int, open bool) (string, error) {
-		return c.Patch("/api/v1/"+resource+"/"+name, fmt.Sprintf(`{"metadata": {"labels": {"epoch": "%d", "open": "%t"}}}`, epoch, open))
+	labels := map[state]string{open: `"true"`, closed: `"false"`, failing: "null"}
+	return &input{name: name, write: func(epoch int, state state) (string, error) {
+		return c.Patch("/api/v1/"+resource+"/"+name, fmt.Sprintf(`{"metadata": {"labels": {"epoch": "%d", "open": %s}}}`, epoch, labels[state]))
 	}}
 }
 
@@ -70,7 +113,7 @@ func allowedBetween(value string, inputs []*input, first, last int64) bool {
 	for i, in := range inputs {
 		number, ours := strings.CutPrefix(marks[i], in.name+"=")
 		n, err := strconv.Atoi(number)
-		if !ours || err != nil || n >= len(in.epochs) || !in.epochs[n].open {
+		if !ours || err != nil || n >= len(in.epochs) || in.epochs[n].state != open {
 			return false
 		}
 		until := int64(math.MaxInt64)
@@ -82,12 +125,12 @@ func allowedBetween(value string, inputs []*input, first, last int64) bool {
 	return first <= last
 }
 
-// finalValue is what the inputs give now: "" if any is closed.
+// finalValue is what the inputs give now: "" unless all are open.
 func finalValue(inputs []*input) string {
 	var marks []string
 	for _, in := range inputs {
 		n := len(in.epochs) - 1
-		if !in.epochs[n].open {
+		if in.epochs[n].state != open {
 			return ""
 		}
 		marks = append(marks, fmt.Sprintf("%s=%d", in.name, n))

@@ -19,7 +19,11 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-const markKey = "value.nodeinfo.dev/mark"
+const (
+	markKey = "value.nodeinfo.dev/mark"
+	// stalenessBound is how long a watch may be silent before its replica stops delivering.
+	stalenessBound = 15 * time.Second
+)
 
 // sighting is a value that a pod held, or that its container read.
 type sighting struct {
@@ -92,14 +96,16 @@ func (s *soak) place(ctx context.Context, pod *corev1.Pod, node string, preBound
 	if preBound {
 		pod.Spec.NodeName = node
 	}
-	before := s.latest.Load()
+	submitted := time.Now()
 	pod, err := c.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
 	created := revision(pod.ResourceVersion)
-	if preBound {
-		created = before // its admission comes before it is stored, but after all that was done before the request
+	if *freshness == "watched" {
+		created = s.revisionAt(submitted.Add(-stalenessBound))
+	} else if preBound {
+		created = s.revisionAt(submitted) // its admission comes before it is stored, but after all that was done before the request
 	}
 	s.mu.Lock()
 	s.created[pod.UID] = created

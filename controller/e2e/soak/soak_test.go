@@ -12,10 +12,10 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -24,8 +24,9 @@ import (
 )
 
 var (
-	podCount = flag.Int("pods", 10_000, "how many pods to create, at the least")
-	seed     = flag.Uint64("seed", 1, "the seed of every random choice")
+	podCount  = flag.Int("pods", 10_000, "how many pods to create, at the least")
+	seed      = flag.Uint64("seed", 1, "the seed of every random choice")
+	freshness = flag.String("freshness", "live", "the chart's value of that name")
 
 	c *cluster.Cluster
 )
@@ -46,10 +47,10 @@ type soak struct {
 	namespaces, nodes []*input
 	// changing is held to change an input, and to kill the API server, so that the outcome of each change is known.
 	changing sync.Mutex
-	// latest is the revision of the last such change.
-	latest atomic.Int64
 
-	mu        sync.Mutex
+	mu      sync.Mutex
+	changes []change
+	// created holds, for each pod, the earliest revision from which its values may come.
 	created   map[types.UID]int64
 	sightings map[sighting]int64
 }
@@ -66,8 +67,9 @@ func TestSoak(t *testing.T) {
 	proxy, err := c.StartProxy()
 	s.check(err)
 	s.check(c.LoadImage())
-	s.check(c.Install(cluster.ViaProxy))
+	s.check(c.Install(cluster.ViaProxy, "--set=freshness="+*freshness))
 	s.addInputs()
+	s.addImageRewriter()
 	s.check(s.observe(t.Context()))
 
 	churning, stop := context.WithCancel(t.Context())
@@ -84,6 +86,7 @@ func TestSoak(t *testing.T) {
 		if round == maxRounds {
 			t.Fatalf("only %d pods were created", s.podsCreated())
 		}
+		s.replaceFullPod(t.Context())
 		s.faults(random, proxy)
 		s.check(c.Settle())
 		time.Sleep(3 * time.Second)
@@ -91,6 +94,8 @@ func TestSoak(t *testing.T) {
 	}
 	stop()
 	churn.Wait()
+	s.replaceFullPod(t.Context())
+	s.endInDoubt(random)
 
 	s.check(cluster.Poll(2*time.Minute, s.converged))
 	s.check(cluster.Poll(time.Minute, noDrift))
@@ -110,8 +115,10 @@ func (s *soak) addInputs() {
 		s.namespaces = append(s.namespaces, labelledInput("namespaces", name))
 	}
 	for _, in := range slices.Concat(s.nodes, s.namespaces, []*input{s.policy}) {
-		s.check(in.advance(true))
+		s.check(s.advance(in, open))
 	}
+	_, err := c.ApplyPolicy("closed-nodes", closedNodes)
+	s.check(err)
 }
 
 func (s *soak) podsCreated() int {
@@ -136,24 +143,48 @@ func (s *soak) converged() error {
 		return err
 	}
 	for _, pod := range pods.Items {
-		want := finalValue(s.inputsOf(pod.Namespace, pod.Spec.NodeName))
-		if engine.ReadRequest(&pod).Active && (pod.Annotations[markKey] != want || (pod.Annotations[engine.KeyReady] == "") != (want == "")) {
-			return fmt.Errorf("%s/%s has %v, want %q", pod.Namespace, pod.Name, pod.Annotations, want)
+		if !engine.ReadRequest(&pod).Active {
+			continue
+		}
+		inputs := s.inputsOf(pod.Namespace, pod.Spec.NodeName)
+		// Where the match fails, a pod may keep its value, but not once its node is closed.
+		if namespace, node := inputs[1], inputs[2]; namespace.current().state == failing && node.current().state == open {
+			continue
+		}
+		if err := hasValue(&pod, finalValue(inputs)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func hasValue(pod *corev1.Pod, want string) error {
+	value, ready := pod.Annotations[markKey], pod.Annotations[engine.KeyReady]
+	if value != want || (ready == "") != (want == "") {
+		return fmt.Errorf("%s/%s has %q, and ready is %q: want %q", pod.Namespace, pod.Name, value, ready, want)
+	}
+	return nil
+}
+
+func (s *soak) hasFinalValue(ctx context.Context, pod *corev1.Pod) error {
+	pod, err := c.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	return hasValue(pod, finalValue(s.inputsOf(pod.Namespace, pod.Spec.NodeName)))
+}
+
 func noDrift() error {
 	out, err := cluster.Run("", "kubectl", "nodeinfo", "audit", "-o", "json")
 	var audit struct {
-		Findings []struct{ Check, Message string }
+		Findings []struct{ Check, Object, Message string }
 	}
 	if out.Code > 1 || json.Unmarshal([]byte(out.Stdout), &audit) != nil {
 		return fmt.Errorf("audit did not run: %w", err)
 	}
 	for _, finding := range audit.Findings {
-		if finding.Check == "drift" || finding.Check == "unwired" {
+		// The full pod may have no room to be told what it lacks.
+		if (finding.Check == "drift" || finding.Check == "unwired") && finding.Object != "Pod/"+fullPod {
 			return fmt.Errorf("%s: %s", finding.Check, finding.Message)
 		}
 	}

@@ -1,0 +1,88 @@
+//go:build e2e
+
+package bench
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
+	"nodeinfo.dev/nodeinfo/engine"
+)
+
+func deleteExtraPolicies(b *testing.B) {
+	_, err := cluster.Run("", "kubectl", "delete", "nodeinfopolicies", "--field-selector=metadata.name!=bench", "--wait=false")
+	check(b, err)
+}
+
+// benchPolicyWrites creates policies that match no namespace, under this controller and under the last release.
+func benchPolicyWrites(b *testing.B) {
+	const askingPods, policies = 1270, 500
+	install(b)
+	growNodes(b, max(nodes, 1000))
+	growPods(b, max(pods, askingPods))
+	sum := func(name string) float64 {
+		value, err := c.Metric(name)
+		check(b, err)
+		return value
+	}
+	measure := func(version string) (cpu float64) {
+		leader, err := c.Leader()
+		check(b, err)
+		awaitRest(b, leader)
+		cpuBefore, decisionsBefore := sum("process_cpu_seconds_total"), sum("nodeinfo_evaluations_total")
+		for i := range policies {
+			_, err := c.ApplyPolicy(fmt.Sprint("idle-", i), engine.PolicySpec{
+				Match: fmt.Sprintf("ns.name == 'nobody-%d'", i), Values: []engine.Rule{{Name: "rack", Expression: "node.labels[?'rack']"}},
+			})
+			check(b, err)
+		}
+		awaitRest(b, leader)
+		cpu = sum("process_cpu_seconds_total") - cpuBefore
+		b.ReportMetric(cpu, version+"-cpu-s")
+		b.ReportMetric(sum("nodeinfo_evaluations_total")-decisionsBefore, version+"-decisions")
+		uninstall(b)
+		deleteExtraPolicies(b)
+		return cpu
+	}
+	install(b)
+	ours := measure("current")
+	check(b, c.InstallRelease())
+	b.ReportMetric(measure("released")/ours, "times-less-cpu")
+}
+
+// benchPolicyLimit adds policies of 200 rules until admission refuses one, and then restarts the replicas on that set.
+func benchPolicyLimit(b *testing.B) {
+	install(b)
+	defer deleteExtraPolicies(b)
+	stored := 0
+	for ; ; stored++ {
+		spec := engine.PolicySpec{Match: fmt.Sprintf("ns.name == 'nobody-%d'", stored)}
+		for i := range 200 {
+			spec.Allow = append(spec.Allow, engine.Rule{Name: fmt.Sprint("r", i), Expression: fmt.Sprintf("attr.name == 'label/example.com/key-%d-%d'", stored, i)})
+		}
+		_, err := c.ApplyPolicy(fmt.Sprint("large-", stored), spec)
+		if strings.Contains(fmt.Sprint(err), "more than the limit") {
+			break
+		}
+		check(b, err)
+	}
+	b.ReportMetric(float64(200*stored), "rules")
+	highest := func() (peak float64) {
+		time.Sleep(5 * time.Second)
+		replicas, err := c.Replicas()
+		check(b, err)
+		for _, replica := range replicas {
+			process, err := replica.Process()
+			check(b, err)
+			peak = max(peak, peakMiB(b, process))
+		}
+		return peak
+	}
+	b.ReportMetric(highest(), "peak-MiB")
+	uninstall(b)
+	install(b)
+	b.ReportMetric(highest(), "restarted-peak-MiB")
+}

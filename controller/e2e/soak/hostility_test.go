@@ -1,0 +1,59 @@
+//go:build e2e
+
+package soak
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	registration "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
+	"nodeinfo.dev/nodeinfo/engine"
+)
+
+// fullPod is the name of the pod of which etcd takes no more. It cannot be given a new value, only lose its old one.
+const fullPod = "full"
+
+// addImageRewriter has another webhook change the image in each of the controller's patches.
+func (s *soak) addImageRewriter() {
+	webhook := cluster.Webhook{Name: "images", Operation: registration.Update, Status: true, Condition: cluster.ByController, Patch: cluster.RewriteImage}
+	for _, namespace := range s.namespaces {
+		webhook.Namespaces = append(webhook.Namespaces, namespace.name)
+	}
+	remove, err := c.AddWebhook(webhook)
+	s.t.Cleanup(remove)
+	s.check(err)
+}
+
+// replaceFullPod makes a new one, which holds a value. No input changes meanwhile.
+func (s *soak) replaceFullPod(ctx context.Context) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	namespace, node := s.namespaces[0], s.nodes[1]
+	for _, in := range []*input{s.policy, namespace, node} {
+		s.check(cluster.Poll(time.Minute, func() error { return s.advance(in, open) }))
+	}
+	_ = c.CoreV1().Pods(namespace.name).Delete(ctx, fullPod, *metav1.NewDeleteOptions(0)) // there may be none yet
+	pod := cluster.NewPod(namespace.name, fullPod, map[string]string{engine.EnvPrefix + "MARK": "value/mark"})
+	pod.Spec.SchedulerName = cluster.ByHand
+	cluster.Enlarge(pod)
+	s.check(s.place(ctx, pod, node.name, false))
+	s.check(cluster.Poll(time.Minute, func() error { return s.hasFinalValue(ctx, pod) }))
+	s.check(c.Fill(pod))
+}
+
+// endInDoubt leaves one namespace's match failing, and then closes some nodes, so that the last check meets both.
+func (s *soak) endInDoubt(random *rand.Rand) {
+	s.check(s.advance(s.policy, open))
+	s.check(s.advance(s.namespaces[1], open))
+	time.Sleep(3 * time.Second) // for its pods to get values
+	s.check(s.advance(s.namespaces[1], failing))
+	for i, node := range s.nodes {
+		if i == 1 || random.IntN(2) == 0 { // the first is the full pod's
+			s.check(s.advance(node, closed))
+		}
+	}
+}

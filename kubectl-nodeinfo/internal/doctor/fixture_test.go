@@ -1,0 +1,118 @@
+package doctor
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/cert"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/apitest"
+	"nodeinfo.dev/nodeinfo/internal/charttest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+)
+
+type keys = map[string]string
+
+const (
+	system    = charttest.Namespace
+	rackKey   = "value.nodeinfo.dev/rack"
+	mutating  = "mutatingwebhookconfigurations"
+	asksRack  = engine.EnvPrefix + "RACK"
+	denyRacks = `{match: "true", deny: [{name: all, expression: "true"}]}`
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// fixture is a healthy installation of the shipped chart, which leaves out the
+// namespace "left-out". The pod team/app has value/rack from the node "n".
+type fixture struct {
+	*apitest.Server
+	t *testing.T
+}
+
+// withInstallation runs a test on a fake clock.
+func withInstallation(t *testing.T, test func(fixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		f := fixture{apitest.New(), t}
+		authority := must(cert.NewSelfSignedCACert(cert.Config{CommonName: "ca"}, must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))))
+		for _, object := range charttest.Render(t, "excludeNamespaces: [left-out]") {
+			f.Put(apitest.Encode(object))
+			if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
+				f.editHooks(strings.ToLower(object.GetKind())+"s", object.GetName(), func(hook *admissionv1.ValidatingWebhook) {
+					hook.ClientConfig.CABundle = must(cert.EncodeCertificates(authority))
+					hook.ClientConfig.Service.Path = new("/secret/path")
+				})
+			}
+		}
+		f.Patch("deployments", system, "nodeinfo", `{"status": {"readyReplicas": 2}}`)
+		f.Put(fmt.Sprintf(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: nodeinfo, namespace: %s}, spec: {holderIdentity: a, renewTime: %q}}`,
+			system, time.Now().Format("2006-01-02T15:04:05.000000Z07:00")))
+		f.Mutate(func(object *unstructured.Unstructured) {
+			var pod corev1.Pod
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil {
+				t.Error(err)
+			}
+			object.Object = must(runtime.DefaultUnstructuredConverter.ToUnstructured(engine.Wire(&pod).Pod))
+		})
+
+		for _, name := range []string{"team", "left-out", "kube-system", system} {
+			f.PutNamespace(name, keys{corev1.LabelMetadataName: name})
+		}
+		f.PutNode("n", keys{"rack": "r1"})
+		f.putPolicy("rack", `{match: "true", values: [{name: rack, expression: "node.labels[?'rack']"}]}`)
+		f.putPod("team", "app", keys{rackKey: "r1", engine.KeyReady: "true"})
+		test(f)
+	})
+}
+
+func (f fixture) editHooks(resource, name string, edit func(*admissionv1.ValidatingWebhook)) {
+	configuration := apitest.Get[admissionv1.ValidatingWebhookConfiguration](f.Server, resource, "", name)
+	for i := range configuration.Webhooks {
+		edit(&configuration.Webhooks[i])
+	}
+	f.Put(apitest.Encode(configuration))
+}
+
+// putPolicy stores one that the controller has seen.
+func (f fixture) putPolicy(name, spec string) {
+	f.PutPolicy(name, spec)
+	f.Patch("nodeinfopolicies", "", name, `{"status": {"conditions": [{"type": "Ready", "status": "True", "observedGeneration": 1}]}}`)
+}
+
+// putPod stores a pod on the node "n" that asks for value/rack in shorthand.
+func (f fixture) putPod(namespace, name string, more keys) {
+	annotations := keys{asksRack: "value/rack"}
+	maps.Copy(annotations, more)
+	f.Put(apitest.Encode(apitest.Pod(namespace, name, "n", annotations)))
+}
+
+func (f fixture) putEvent(reason, pod string) {
+	f.Put(fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: e, namespace: team}, reason: %s, involvedObject: {namespace: team, name: %s}}`, reason, pod))
+}
+
+func (f fixture) run() *Report {
+	config := input.Config{Cluster: must(input.NewCluster("test", f.Config())), Namespace: "team", KeepSubmitted: true}
+	config.FetchInstallation(f.t.Context())
+	report := must(Run(f.t.Context(), input.Load(config), time.Now()))
+	if text := apitest.Encode(report); strings.Contains(text, "/secret/") {
+		f.t.Errorf("the report shows the secret path: %s", text)
+	}
+	return report
+}
