@@ -397,6 +397,8 @@ spec:
         env:
         - name: POD_NAME
           valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
+        - name: MEMORY_LIMIT
+          valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}
         ports:
         - {name: webhook, containerPort: 9443}
         - {name: metrics, containerPort: 9480}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -44,9 +45,7 @@ func main() {
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: o.logLevel}))
 	slog.SetDefault(logger)
 	klog.SetSlogLogger(logger)
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40) // most of the heap is long-lived mirrors, which the default would double
-	}
+	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	if err == nil {
 		err = run(ctx, o)
@@ -55,6 +54,18 @@ func main() {
 	if err != nil {
 		slog.Error("Exiting", "err", err)
 		os.Exit(1)
+	}
+}
+
+// tuneCollector sets what GOGC and GOMEMLIMIT leave unset.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40) // most of the heap is long-lived mirrors, which the default would double
+	}
+	// Near the container's limit, which the chart passes in bytes, collecting more often beats being killed.
+	limit, err := strconv.ParseInt(os.Getenv("MEMORY_LIMIT"), 10, 64)
+	if err == nil && limit > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(limit / 10 * 9)
 	}
 }
 

@@ -191,7 +191,8 @@ func TestDoctorFindsWhatShowsOnlyLater(t *testing.T) {
 	kubectl(t, "", "patch", hooks, "--type=json", "-p",
 		`[{"op": "add", "path": "/webhooks/1/namespaceSelector/matchExpressions/-", "value": {"key": "nodeinfo", "operator": "DoesNotExist"}}]`)
 	awaitDoctor(t, 1, "pods.nodeinfo.dev was rewritten", "admissions.enforcer/disabled")
-	kubectl(t, "", "patch", hooks, "--type=json", "-p", `[{"op": "remove", "path": "/webhooks/1/namespaceSelector/matchExpressions/1"}]`)
+	check(t, c.Install("--force-conflicts"))
+	awaitDoctor(t, 0)
 
 	path := secretPath(t)
 	kubectl(t, "", "delete", "secret", "nodeinfo", "-n", cluster.System)

@@ -65,6 +65,16 @@ func TestAValueIsWithdrawnFromAPodThatEtcdTakesNoMoreOf(t *testing.T) {
 	})
 }
 
+// The API server stores a Binding's annotations unchecked, and then refuses every update of the pod.
+func TestAPodThatCouldNeverBeUpdatedIsGivenNothing(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t)
+	m.unbound(m.asking("invalid", nil))
+	check(t, m.bindThrough("pods/binding", metav1.ObjectMeta{Name: "invalid", Annotations: keys{"not a key": ""}}, m.node("r1")))
+	m.awaitEvent("invalid", "NodeInfoPatchRefused")
+	equal(t, nil, owned(m.get("invalid").Annotations))
+}
+
 func TestDoubtEndsAtADenyOfWhatTheValueReads(t *testing.T) {
 	t.Parallel()
 	for name, castDoubt := range map[string]func(m *team, node string){

@@ -24,8 +24,13 @@ import (
 // unlike an annotation, takes none of the room that values have.
 const ConditionType corev1.PodConditionType = engine.Group + "/Changed"
 
-// maxChanges bounds the record. Older changes are dropped.
-const maxChanges = 16
+const (
+	// maxChanges bounds the record. Older changes are dropped.
+	maxChanges = 16
+	// maxMessage is more than the controller ever writes. Whoever may write a pod's
+	// status can put anything there, and the controller keeps the message in memory.
+	maxMessage = 8 << 10
+)
 
 // History holds every change to a pod's attributes after Since. Its times are whole seconds, as the kubelet's are.
 type History struct {
@@ -57,7 +62,7 @@ func Fingerprint(key []byte, namespace string, a engine.Attribute, text string) 
 // Message returns the record that a pod has, still encoded. It is empty if there is none.
 func Message(pod *corev1.Pod) string {
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == ConditionType {
+		if condition.Type == ConditionType && len(condition.Message) <= maxMessage {
 			return condition.Message
 		}
 	}

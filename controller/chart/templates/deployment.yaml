@@ -105,6 +105,8 @@ spec:
         env:
         - name: POD_NAME
           valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
+        - name: MEMORY_LIMIT
+          valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}
         {{- with .Values.apiServer.host }}
         - {name: KUBERNETES_SERVICE_HOST, value: {{ quote . }}}
         - {name: KUBERNETES_SERVICE_PORT, value: {{ quote $.Values.apiServer.port }}}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 	"nodeinfo.dev/nodeinfo/engine"
@@ -53,36 +52,52 @@ func benchPolicyWrites(b *testing.B) {
 	b.ReportMetric(measure("released")/ours, "times-less-cpu")
 }
 
-// benchPolicyLimit adds policies of 200 rules until admission refuses one, and then restarts the replicas on that set.
+// addLargePolicy adds one of 200 rules.
+func addLargePolicy(number int) error {
+	spec := engine.PolicySpec{Match: fmt.Sprintf("ns.name == 'nobody-%d'", number)}
+	for i := range 200 {
+		spec.Allow = append(spec.Allow, engine.Rule{
+			Name: fmt.Sprint("r", i), Expression: fmt.Sprintf("attr.source == 'label' && attr.key.startsWith('example.com/key-%d-%d')", number, i),
+		})
+	}
+	_, err := c.ApplyPolicy(fmt.Sprint("large-", number), spec)
+	return err
+}
+
+// benchPolicyLimit adds policies until admission refuses one. It then raises the limit, adds
+// more, and starts replicas that have the default limit on a set which is far past it.
 func benchPolicyLimit(b *testing.B) {
+	const oversized = 300
 	install(b)
 	defer deleteExtraPolicies(b)
-	stored := 0
-	for ; ; stored++ {
-		spec := engine.PolicySpec{Match: fmt.Sprintf("ns.name == 'nobody-%d'", stored)}
-		for i := range 200 {
-			spec.Allow = append(spec.Allow, engine.Rule{Name: fmt.Sprint("r", i), Expression: fmt.Sprintf("attr.name == 'label/example.com/key-%d-%d'", stored, i)})
-		}
-		_, err := c.ApplyPolicy(fmt.Sprint("large-", stored), spec)
-		if strings.Contains(fmt.Sprint(err), "more than the limit") {
-			break
-		}
-		check(b, err)
-	}
-	b.ReportMetric(float64(200*stored), "rules")
-	highest := func() (peak float64) {
-		time.Sleep(5 * time.Second)
+	highestPeak := func() (peak float64) {
 		replicas, err := c.Replicas()
 		check(b, err)
 		for _, replica := range replicas {
 			process, err := replica.Process()
 			check(b, err)
 			peak = max(peak, peakMiB(b, process))
+			if replica.Status.ContainerStatuses[0].RestartCount > 0 {
+				b.Fatalf("%s was restarted", replica.Name)
+			}
 		}
 		return peak
 	}
-	b.ReportMetric(highest(), "peak-MiB")
-	uninstall(b)
+	stored := 0
+	for ; ; stored++ {
+		err := addLargePolicy(stored)
+		if strings.Contains(fmt.Sprint(err), "more than the limit") {
+			break
+		}
+		check(b, err)
+	}
+	b.ReportMetric(float64(200*stored), "rules")
+	b.ReportMetric(highestPeak(), "peak-MiB")
+
+	installWith(b, []string{"--set=policySetLimit=1Gi,resources.limits.memory=2Gi"})
+	for ; stored < oversized; stored++ {
+		check(b, addLargePolicy(stored))
+	}
 	install(b)
-	b.ReportMetric(highest(), "restarted-peak-MiB")
+	b.ReportMetric(highestPeak(), "oversized-peak-MiB")
 }

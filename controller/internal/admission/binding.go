@@ -2,11 +2,14 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 
@@ -36,6 +39,13 @@ func (h *Handler) deliverOnBinding(ctx context.Context, request *admissionv1.Adm
 		return a, err
 	}
 	key := state.Key{Namespace: request.Namespace, Name: binding.Name}
+	// The API server copies these to the pod unchecked, and then refuses every update
+	// of a pod that they make invalid. A value given to it could never be withdrawn.
+	invalid := append(apivalidation.ValidateAnnotations(binding.Annotations, nil), metavalidation.ValidateLabels(binding.Labels, nil)...)
+	if len(invalid) > 0 {
+		a.leaveToReconciler(key, errors.New("the Binding has invalid annotations or labels"))
+		return a, nil
+	}
 	pod, err := h.podOf(ctx, key, binding)
 	if err != nil {
 		a.leaveToReconciler(key, err)

@@ -140,16 +140,18 @@ func TestWhoGetsAValue(t *testing.T) {
 		dryRun             bool
 		want               []string
 	}{
-		"a pod with a node":             {newOnePod(), secretPath, "Pod", preBound, false, []string{nodeValue}},
-		"a Binding":                     {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, []string{nodeValue}},
-		"a Binding with no UID":         {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, ""), false, []string{nodeValue, `"uid":"1"`}},
-		"not a Binding for another UID": {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "2"`), false, nil},
-		"not a Binding of a bound pod":  {bound, secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, nil},
-		"not a dry run of a pod":        {newOnePod(), secretPath, "Pod", preBound, true, nil},
-		"not a dry run of a Binding":    {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, ""), true, nil},
-		"not on a public path":          {newOnePod(), "/wire", "Pod", preBound, false, nil},
-		"not a pod while stale":         {stale, secretPath, "Pod", preBound, false, nil},
-		"not a Binding while stale":     {stale, secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, nil},
+		"a pod with a node":                        {newOnePod(), secretPath, "Pod", preBound, false, []string{nodeValue}},
+		"a Binding":                                {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, []string{nodeValue}},
+		"a Binding with no UID":                    {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, ""), false, []string{nodeValue, `"uid":"1"`}},
+		"not a Binding for another UID":            {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "2"`), false, nil},
+		"not a Binding of a bound pod":             {bound, secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, nil},
+		"not a Binding with an invalid annotation": {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "annotations": {"a b": ""}`), false, nil},
+		"not a Binding with an invalid label":      {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "labels": {"a": "a b"}`), false, nil},
+		"not a dry run of a pod":                   {newOnePod(), secretPath, "Pod", preBound, true, nil},
+		"not a dry run of a Binding":               {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, ""), true, nil},
+		"not on a public path":                     {newOnePod(), "/wire", "Pod", preBound, false, nil},
+		"not a pod while stale":                    {stale, secretPath, "Pod", preBound, false, nil},
+		"not a Binding while stale":                {stale, secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := admit(t, test.cluster, test.path, test.kind, test.object, test.dryRun)

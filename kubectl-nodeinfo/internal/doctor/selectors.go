@@ -26,7 +26,7 @@ func (d *doctor) selectors(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	const fix = `on AKS, set the chart's webhookAnnotations to {admissions.enforcer/disabled: "true"}; ` +
-		"where the cluster insists on skipping namespaces, list them in excludeNamespaces; then upgrade the chart"
+		"where the cluster insists on skipping namespaces, list them in excludeNamespaces; then upgrade the chart, with --force-conflicts if Helm asks for it"
 	var rewritten []string
 	for _, hook := range hooks {
 		if !isEmpty(hook.ObjectSelector) {
