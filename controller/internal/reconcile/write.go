@@ -46,7 +46,7 @@ func (t *term) patch(ctx context.Context, pod *state.Pod, p plan, patch []byte, 
 	defer cancel()
 	pods := t.clients.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(pod.Namespace)
 	stored, err := pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
-	if err == nil && !(p.annotations.appliedTo(stored.Annotations) && p.labels.appliedTo(stored.Labels)) {
+	if err == nil && (!p.annotations.appliedTo(stored.Annotations) || !p.labels.appliedTo(stored.Labels)) {
 		err = errUndone
 	}
 	switch {

@@ -106,11 +106,12 @@ func (t *Terminal) result(r preview.Result) {
 		}
 		t.say(2, c, heading+t.names(r.Nodes, t.width-2-len(heading)))
 	}
-	if r.Workload == "" {
+	switch {
+	case r.Workload == "":
 		t.attributes(4, r.Attributes)
-	} else if r.Started() {
+	case r.Started():
 		t.startedPod(4, r.Containers)
-	} else {
+	default:
 		t.table(4, []string{"CONTAINER", "STATUS", "ENV OR FILE", "VALUE"}, containerRows(r.Containers))
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
