@@ -414,7 +414,7 @@ spec:
             memory: 384Mi
           requests:
             cpu: 50m
-            memory: 64Mi
+            memory: 80Mi
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true

@@ -23,7 +23,7 @@ policySetLimit: 64Mi
 
 # The memory request fits 1,000 nodes and 10,000 pods, and the limit 5,000 and 150,000.
 resources:
-  requests: {cpu: 50m, memory: 64Mi}
+  requests: {cpu: 50m, memory: 80Mi}
   limits: {memory: 384Mi}
 
 # Run without a CNI, on nodes that are not Ready. Each replica then needs a node of its own.

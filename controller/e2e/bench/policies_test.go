@@ -9,6 +9,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/setlimit"
 )
 
 func deleteExtraPolicies(b *testing.B) {
@@ -52,16 +53,33 @@ func benchPolicyWrites(b *testing.B) {
 	b.ReportMetric(measure("released")/ours, "times-less-cpu")
 }
 
-// addLargePolicy adds one of 200 rules.
-func addLargePolicy(number int) error {
+// largePolicy has 200 rules, and matches no namespace.
+func largePolicy(number int) engine.PolicySpec {
 	spec := engine.PolicySpec{Match: fmt.Sprintf("ns.name == 'nobody-%d'", number)}
 	for i := range 200 {
 		spec.Allow = append(spec.Allow, engine.Rule{
 			Name: fmt.Sprint("r", i), Expression: fmt.Sprintf("attr.source == 'label' && attr.key.startsWith('example.com/key-%d-%d')", number, i),
 		})
 	}
-	_, err := c.ApplyPolicy(fmt.Sprint("large-", number), spec)
+	return spec
+}
+
+func addLargePolicy(number int) error {
+	_, err := c.ApplyPolicy(fmt.Sprint("large-", number), largePolicy(number))
 	return err
+}
+
+// fillPolicySet adds large policies until the set is at the default limit, and returns how many.
+// It takes the webhook that checks policies out of the way, for a controller that no Service reaches.
+func fillPolicySet(b *testing.B) (added int) {
+	_, err := cluster.Run("", "kubectl", "delete", "validatingwebhookconfiguration", "nodeinfo")
+	check(b, err)
+	for size := int64(0); size < int64(setlimit.Default); added++ {
+		check(b, addLargePolicy(added))
+		compiled, _ := engine.Compile(&engine.NodeInfoPolicy{Spec: largePolicy(added)})
+		size += compiled.Size()
+	}
+	return added
 }
 
 // benchPolicyLimit adds policies until admission refuses one. It then raises the limit, adds

@@ -118,7 +118,9 @@ func withdrawalRate(b *testing.B, leader cluster.Replica, denied []string) float
 }
 
 // benchLargest runs the image's binary as a plain process, as the cluster has no room left for a scheduler.
+// It takes the peak memory twice: with one policy, and with a set that is at its limit.
 func benchLargest(b *testing.B) {
+	const chartMemoryLimit = 384 << 20
 	install(b) // for the CRD and the policy, which outlast it
 	uninstall(b)
 	c.StopControllers()
@@ -129,6 +131,7 @@ func benchLargest(b *testing.B) {
 
 	start := time.Now()
 	controller := exec.CommandContext(b.Context(), cluster.Path("bin/controller-"+runtime.GOARCH), "--kubeconfig="+os.Getenv("KUBECONFIG"), "--log-level=warn")
+	controller.Env = append(os.Environ(), fmt.Sprint("MEMORY_LIMIT=", chartMemoryLimit))
 	controller.Stderr = os.Stderr
 	check(b, controller.Start())
 	var leader cluster.Replica
@@ -145,4 +148,23 @@ func benchLargest(b *testing.B) {
 	b.ReportMetric(metric(b, leader, "process_cpu_seconds_total"), "cpu-s")
 	b.ReportMetric(metric(b, leader, "nodeinfo_patches_total"), "writes")
 	b.ReportMetric(peakMiB(b, controller.Process), "peak-MiB")
+
+	added := fillPolicySet(b)
+	check(b, cluster.Poll(time.Minute, func() error {
+		if count, err := leader.Metric("nodeinfo_policies"); err != nil || int(count) <= added {
+			return fmt.Errorf("it has %v policies: %w", count, err)
+		}
+		return nil
+	}))
+	// A new rule that applies everywhere has every pod decided again, so that garbage builds up too.
+	before := metric(b, leader, "nodeinfo_evaluations_total")
+	_, err = c.ApplyPolicy("bench", policy("label/example.com/absent"))
+	check(b, err)
+	check(b, cluster.Poll(10*time.Minute, func() error {
+		if done := int(metric(b, leader, "nodeinfo_evaluations_total") - before); done < pods {
+			return fmt.Errorf("%d pods were decided", done)
+		}
+		return nil
+	}))
+	b.ReportMetric(peakMiB(b, controller.Process), "full-set-peak-MiB")
 }
