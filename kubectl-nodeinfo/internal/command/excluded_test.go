@@ -14,7 +14,11 @@ import (
 // listen serves a stand-in on a socket, since the commands make their own client.
 func listen(t *testing.T, cluster *apitest.Server) (url string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		response := must(cluster.RoundTrip(r))
+		response, err := cluster.RoundTrip(r)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
 		defer response.Body.Close()
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(response.StatusCode)
