@@ -16,7 +16,7 @@ demo: build ## Preview examples/quickstart, with no cluster
 test: ## Run the tests that need only Go
 	go test ./...
 
-race: ## Run them under the race detector
+race: ## Run all but the slowest of them under the race detector
 	go test -race ./...
 
 lint: ## Run go vet and golangci-lint
