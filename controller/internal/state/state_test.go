@@ -65,10 +65,17 @@ func forBothKindsOfFreshness(t *testing.T, test func(fixture)) {
 	}
 }
 
-// place returns the rack that a new pod gets on a node, or else why it gets none.
-func (f fixture) place(node string) string {
+// newPod returns a pod that asks for value/rack, and is newer than all that came before it.
+func newPod(namespace string) *Pod {
 	time.Sleep(10 * time.Millisecond)
-	pod := NewPod(apitest.Pod("team", "new", "", keys{engine.EnvPrefix + "RACK": "value/rack"}))
+	return NewPod(apitest.Pod(namespace, "new", "", keys{engine.EnvPrefix + "RACK": "value/rack"}))
+}
+
+// place is placePod for a new pod in the namespace "team".
+func (f fixture) place(node string) string { return f.placePod(newPod("team"), node) }
+
+// placePod returns the rack that a pod gets on a node, or else why it gets none.
+func (f fixture) placePod(pod *Pod, node string) string {
 	decision, err := f.DecidePlacement(f.t.Context(), pod, node)
 	switch {
 	case errors.Is(err, ErrStale):
@@ -171,6 +178,61 @@ func TestANamespaceThatIsReadAfterADenyIsNotCombinedWithThePoliciesBefore(t *tes
 			return nil
 		})
 		f.want("n", "stale")
+	})
+}
+
+// The namespace was opened only after the node had lost its secret rack.
+func TestReadsForAnotherNodeDoNotConfirmThisOne(t *testing.T) {
+	forBothKindsOfFreshness(t, func(f fixture) {
+		f.server.PutNamespace("team", nil)
+		f.server.PutNode("n", keys{"rack": "secret"})
+		f.server.PutNode("other", keys{"rack": "r2"})
+		f.want("n", "NotAllowed")
+		f.server.Silence("nodes")
+		f.server.PutNode("n", keys{"rack": "r1"})
+		f.server.PutNamespace("team", keys{"open": "yes"})
+
+		pod := newPod("team")
+		if got := f.placePod(newPod("team"), "other"); got != "r2" {
+			f.t.Fatalf("the pod on the other node got %q", got)
+		}
+		if got := f.placePod(pod, "n"); got != "r1" {
+			f.t.Errorf("the pod got %q, want r1", got)
+		}
+	})
+}
+
+// The node got its secret rack only after the namespace had been closed.
+func TestReadsForAnotherNamespaceDoNotConfirmThisOne(t *testing.T) {
+	forBothKindsOfFreshness(t, func(f fixture) {
+		f.server.PutNamespace("other", keys{"open": "yes"})
+		f.want("n", "r1")
+		f.server.Silence("namespaces")
+		f.server.PutNamespace("team", nil)
+		f.server.PutNode("n", keys{"rack": "secret"})
+
+		pod := newPod("team")
+		if got := f.placePod(newPod("other"), "n"); got != "secret" {
+			f.t.Fatalf("the pod in the other namespace got %q", got)
+		}
+		if got := f.placePod(pod, "n"); got != "NotAllowed" {
+			f.t.Errorf("the pod got %q, want NotAllowed", got)
+		}
+	})
+}
+
+func TestANodeThatIsReadAfterANamespaceClosesIsNotCombinedWithTheNamespaceBefore(t *testing.T) {
+	withState(t, Live, func(f fixture) {
+		f.server.Silence("nodes", "namespaces")
+		f.server.Intercept(func(r apitest.Request) error {
+			if r.Verb == "get" && r.Resource == "nodes" {
+				time.Sleep(50 * time.Millisecond) // the read of the namespace has ended by now
+				f.server.PutNamespace("team", nil)
+				f.server.PutNode("n", keys{"rack": "secret"})
+			}
+			return nil
+		})
+		f.want("n", "NotAllowed")
 	})
 }
 
