@@ -14,7 +14,7 @@ import (
 // It can serve as a command-line flag.
 type Limit int64
 
-// Default leaves room for the largest cluster within the chart's memory limit.
+// Default is sized to the memory limit of the chart. See docs/performance.md for what a set of this size costs.
 const Default Limit = 64 << 20
 
 // Flag names the flag that sets the limit, in the controller and in lint.
