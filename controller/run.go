@@ -53,7 +53,7 @@ func run(stopping context.Context, o options) error {
 	registerGauges(registry, cluster, keeper, o.policySetLimit)
 
 	handler := admission.NewHandler(cluster, admission.Options{Serves: o.state.Serves, IsSecret: keeper.IsSecret, PolicySetLimit: o.policySetLimit}, registry)
-	webhooks, err := webhookServer(o, keeper, handler)
+	webhooks, err := webhookServer(o, keeper, retireConnections(stopping, handler))
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,20 @@ func webhookServer(o options, keeper *certs.Keeper, handler http.Handler) (*http
 	return server, nil
 }
 
+// retireConnections asks each client to close its connection after the response, once stopping has ended.
+//
+// The API server chooses a replica only when it opens a connection, so it goes on using one that has
+// left the Service. If the replica closed that connection, a review being sent at the same moment would
+// fail, and the API server does not send a review twice.
+func retireConnections(stopping context.Context, handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if stopping.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
 func probeServer(o options, registry *prometheus.Registry, ready func() error) *http.Server {
 	mux := http.NewServeMux()
 	// A gzip writer holds far more memory than the few kilobytes that it would save.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +20,12 @@ import (
 // wantNoGap creates and binds pods throughout a disturbance. Each must get its
 // value at its bind, and a pod that was there before must not be written to.
 func wantNoGap(t *testing.T, disturb func()) {
+	t.Helper()
+	wantFewMisses(t, 0, disturb)
+}
+
+// wantFewMisses is like wantNoGap, but up to tolerated pods may be refused or miss their value at the bind.
+func wantFewMisses(t *testing.T, tolerated int, disturb func()) {
 	t.Helper()
 	m := newTeam(t)
 	node := m.node("r1")
@@ -48,9 +56,14 @@ func wantNoGap(t *testing.T, disturb func()) {
 	defer func() { stop(); <-done }()
 	go func() {
 		defer close(done)
+		misses := 0
 		for i := 0; ctx.Err() == nil; i++ {
 			if err := deliver(fmt.Sprint("pod-", i), i%2 == 1); err != nil {
-				t.Errorf("pod %d: %v", i, err)
+				t.Logf("pod %d: %v", i, err)
+				misses++
+			}
+			if misses > tolerated {
+				t.Errorf("%d pods missed their value, want at most %d", misses, tolerated)
 				return
 			}
 			time.Sleep(50 * time.Millisecond)
@@ -139,6 +152,38 @@ func TestNoGapInDelivery(t *testing.T) {
 			awaitRotation(t, path)
 		})
 	})
+}
+
+// The API server keeps its connections to a replica that has left the Service.
+// With reviews always under way, one would meet the closing of such a connection.
+func TestARestartUnderLoadRefusesNoPod(t *testing.T) {
+	const clients = 8
+	m := newTeam(t)
+	ctx, stop := context.WithTimeout(t.Context(), 2*patience)
+	var creators sync.WaitGroup
+	defer creators.Wait()
+	defer stop()
+	var admitted atomic.Int64
+	for range clients {
+		creators.Go(func() {
+			for ctx.Err() == nil {
+				_, err := m.pods.Create(t.Context(), m.asking("trial", nil), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				admitted.Add(1)
+			}
+		})
+	}
+
+	for _, replica := range must(c.Replicas())(t) {
+		kubectl(t, "", "delete", "pod", "-n", cluster.System, replica.Name)
+		check(t, c.Settle())
+	}
+	if admitted.Load() == 0 {
+		t.Error("no pod was admitted during the restart")
+	}
 }
 
 // forgetManager ends a field manager's share in the objects, which would otherwise block Helm's next change.
