@@ -31,9 +31,7 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 	changes := must(m.pods.Watch(t.Context(), metav1.ListOptions{ResourceVersion: before.ResourceVersion}))(t)
 	defer changes.Stop()
 
-	// A replica of 0.1.0 closes its connections without warning as it exits, which can cut off the review under way.
-	const oldReplicas = 2
-	wantFewMisses(t, oldReplicas, func() {
+	wantNoGap(t, func() {
 		// The command of docs/install.md.
 		must(cluster.Run("", "helm", "upgrade", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System, "--reset-then-reuse-values", "--wait"))(t)
 		check(t, c.Settle())
