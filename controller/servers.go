@@ -45,7 +45,8 @@ func webhookServer(o options, keeper *certs.Keeper, handler http.Handler) (*http
 	return server, nil
 }
 
-// retireConnections asks each client to close its connection after the response, once stopping has ended.
+// retireConnections wraps handler. Once the replica is told to stop, which cancels stopping, each
+// response asks the client to close its connection.
 //
 // The API server chooses a replica only when it opens a connection, so it goes on using one that has
 // left the Service. If the replica closed that connection, a review being sent at the same moment would

@@ -21,12 +21,6 @@ import (
 // value at its bind, and a pod that was there before must not be written to.
 func wantNoGap(t *testing.T, disturb func()) {
 	t.Helper()
-	wantFewMisses(t, 0, disturb)
-}
-
-// wantFewMisses is like wantNoGap, but up to tolerated pods may be refused or miss their value at the bind.
-func wantFewMisses(t *testing.T, tolerated int, disturb func()) {
-	t.Helper()
 	m := newTeam(t)
 	node := m.node("r1")
 	before := m.place(m.asking("witness", nil), node)
@@ -56,14 +50,9 @@ func wantFewMisses(t *testing.T, tolerated int, disturb func()) {
 	defer func() { stop(); <-done }()
 	go func() {
 		defer close(done)
-		misses := 0
 		for i := 0; ctx.Err() == nil; i++ {
 			if err := deliver(fmt.Sprint("pod-", i), i%2 == 1); err != nil {
-				t.Logf("pod %d: %v", i, err)
-				misses++
-			}
-			if misses > tolerated {
-				t.Errorf("%d pods missed their value, want at most %d", misses, tolerated)
+				t.Errorf("pod %d: %v", i, err)
 				return
 			}
 			time.Sleep(50 * time.Millisecond)
@@ -154,12 +143,12 @@ func TestNoGapInDelivery(t *testing.T) {
 	})
 }
 
-// The API server keeps its connections to a replica that has left the Service.
-// With reviews always under way, one would meet the closing of such a connection.
+// The API server keeps its connections to a replica that has left the Service. This test keeps
+// those connections busy, so that a replica that closes one as it exits is likely to fail a request.
 func TestARestartUnderLoadRefusesNoPod(t *testing.T) {
 	const clients = 8
 	m := newTeam(t)
-	ctx, stop := context.WithTimeout(t.Context(), 2*patience)
+	ctx, stop := context.WithCancel(t.Context())
 	var creators sync.WaitGroup
 	defer creators.Wait()
 	defer stop()
