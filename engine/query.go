@@ -1,8 +1,13 @@
 package engine
 
+import "github.com/google/cel-go/common/types"
+
 // Query is an expression compiled on its own, to try it out. No policy screens
 // what it reads.
-type Query struct{ rule *rule }
+type Query struct {
+	rule        *rule
+	isCondition bool
+}
 
 // CompileQuery accepts any expression over ns, node and attr. The query is nil
 // if a problem is an error.
@@ -12,8 +17,16 @@ func CompileQuery(text string) (*Query, []Problem) {
 	if r.err != nil {
 		return nil, e.problems
 	}
-	return &Query{r}, e.problems
+	result := e.tree.GetType(e.tree.Expr().ID())
+	if result.TypeName() == types.OptionalType.TypeName() {
+		result = result.Parameters()[0]
+	}
+	return &Query{rule: r, isCondition: result.Kind() == types.BoolKind}, e.problems
 }
+
+// IsCondition reports whether the result's type is bool, or an optional of it. It
+// tells the result false from a string that reads "false", which Eval writes alike.
+func (q *Query) IsCondition() bool { return q.isCondition }
 
 // Reads tells what the result may depend on.
 func (q *Query) Reads() Reads { return q.rule.reads.summary() }

@@ -33,7 +33,7 @@ func (r *Report) Failed() bool {
 }
 
 // Run evaluates query on each node. A query that reads attr is asked about each
-// attribute, as a rule is, and the answers that are false are left out.
+// attribute, as a rule is. If it is a condition, the answers that are false are left out.
 func Run(query *engine.Query, ns *engine.Namespace, nodes []*input.Node) *Report {
 	type answer struct {
 		attribute engine.Attribute
@@ -47,7 +47,7 @@ func Run(query *engine.Query, ns *engine.Namespace, nodes []*input.Node) *Report
 		if err != nil {
 			a.err = err.Error()
 		}
-		if attribute != "" && text == "false" {
+		if attribute != "" && query.IsCondition() && text == "false" {
 			return
 		}
 		i, seen := index[a]
