@@ -35,7 +35,7 @@ func (r Request) Deliver(d *Decision) Delivery { return r.Redeliver(d, Holding{}
 
 // Redeliver answers for a pod that is on the node already. Where the reason is
 // Error or Conflict, the pod keeps what it has while something could still allow
-// it and no working deny could cover it. That outcome is visible with no causes.
+// it and no working deny could cover it. That outcome is marked Kept.
 // A finished pod only has things withdrawn.
 func (r Request) Redeliver(d *Decision, has Holding) Delivery {
 	out := Delivery{Annotations: map[string]string{}, Labels: map[string]string{}, Outcomes: make([]Outcome, len(r.Asks))}

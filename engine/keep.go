@@ -38,7 +38,7 @@ func (has Holding) settleText(d *Decision, a Attribute, old string) Outcome {
 		return withheld(a, Denied, denies)
 	}
 	if d.couldAllow(a, old) {
-		return Outcome{Attribute: a, Visible: true, Value: old}
+		return Outcome{Attribute: a, Visible: true, Kept: true, Value: old}
 	}
 	if outdated {
 		return withheld(a, NotAllowed, nil)

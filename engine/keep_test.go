@@ -18,6 +18,9 @@ func redelivered(t fataler, d *Decision, a Attribute, finished bool) Outcome {
 	t.Helper()
 	has := Holding{Finished: finished, Annotations: pairs{a.AnnotationKey(): "old", keyAll: fmt.Sprintf(`{%q: "old"}`, a)}}
 	byName, all := has.settle(d, a), has.settle(d, All)
+	if wantKept := byName.Visible && byName.Value != d.Outcome(a).Value; byName.Kept != wantKept {
+		t.Fatalf("%s is %s, and Kept is %t", a, brief(byName), byName.Kept)
+	}
 	var members pairs
 	if all.Visible && json.Unmarshal([]byte(all.Value), &members) == nil {
 		if text, isMember := members[string(a)]; isMember != byName.Visible || text != byName.Value {

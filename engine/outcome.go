@@ -28,6 +28,9 @@ type Outcome struct {
 	Attribute Attribute
 	// Visible is false in the zero value.
 	Visible bool
+	// Kept is true if the attribute is visible only because the pod has it already,
+	// as [Request.Redeliver] describes. It is never true for [All].
+	Kept bool
 	// Value is set only if the attribute is visible.
 	Value string
 	// Reason is set only if it is not.

@@ -113,7 +113,7 @@ func (t *term) withdraw(ctx context.Context, pod *state.Pod, p plan) error {
 // reportDoubts tells operators what tenants are not told. One bad rule can fail for every pod, so the log is thinned.
 func (t *term) reportDoubts(pod *state.Pod, decision *engine.Decision, delivery engine.Delivery) {
 	for _, o := range delivery.Outcomes {
-		if o.Visible && len(o.Causes) == 0 && o.Attribute != engine.All {
+		if o.Kept {
 			o = decision.Outcome(o.Attribute) // the pod kept what it had: see why
 		}
 		// An Error with no cause is that of a node that is gone, which is no fault of a policy.

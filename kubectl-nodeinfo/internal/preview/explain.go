@@ -84,7 +84,7 @@ func Explain(policies *input.Policies, d *engine.Decision, node *input.Node, o e
 	switch {
 	case o.Attribute == engine.All && o.Visible:
 		e.Hints = []string{"preview the namespace with --explain to see why each member is there"}
-	case o.Visible && len(o.Causes) == 0:
+	case o.Kept:
 		e.Hints = []string{"the pod keeps what it has, since it has finished or the policies give no clear answer"}
 	case o.Reason == engine.TooLarge:
 		e.Hints = []string{"an attribute may have 32 KiB, and a pod 64 KiB of them, within 256 KiB of annotations"}
