@@ -10,6 +10,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/drift"
 	"nodeinfo.dev/nodeinfo/internal/history"
 )
 
@@ -19,7 +20,7 @@ import (
 const fileDelay = 2 * time.Second
 
 // edits is part of a merge patch: nil removes a key.
-type edits map[string]*string
+type edits drift.Edits
 
 // plan is the next write to a pod.
 type plan struct {
@@ -37,11 +38,12 @@ type plan struct {
 func planFor(pod *state.Pod, decision *engine.Decision, now time.Time) plan {
 	has := pod.Holding()
 	if decision == nil {
-		return plan{annotations: difference(has.Annotations, nil), labels: difference(has.Labels, nil)}
+		return plan{annotations: edits(drift.Between(has.Annotations, nil)), labels: edits(drift.Between(has.Labels, nil))}
 	}
 	p := plan{delivery: pod.Request.Redeliver(decision, has)}
-	p.annotations, p.labels = difference(has.Annotations, p.delivery.Annotations), difference(has.Labels, p.delivery.Labels)
-	delete(p.annotations, engine.KeyChangedAt)
+	difference := drift.Of(has.Annotations, has.Labels, p.delivery)
+	p.annotations = edits(difference.Annotations)
+	p.labels = edits(difference.Labels)
 
 	changed := p.annotations.touchValues()
 	// A pod with no room for an answer has none for the time either.
@@ -58,21 +60,6 @@ func planFor(pod *state.Pod, decision *engine.Decision, now time.Time) plan {
 		}
 	}
 	return p
-}
-
-func difference(has, want map[string]string) edits {
-	e := edits{}
-	for key := range has {
-		if _, kept := want[key]; !kept {
-			e[key] = nil
-		}
-	}
-	for key, value := range want {
-		if old, had := has[key]; !had || old != value {
-			e[key] = &value
-		}
-	}
-	return e
 }
 
 // attributes returns, in order, those whose keys are edited.
