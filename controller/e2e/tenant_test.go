@@ -24,6 +24,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/charttest"
 )
 
 const guardMessage = "only the nodeinfo controller may"
@@ -105,7 +106,7 @@ func TestGuardAndEngineAgreeOnOwnedKeys(t *testing.T) {
 		engine.EnvPrefix + "A", engine.FilePrefix + "a", "nodeinfo.dev/other", "revalue.nodeinfo.dev/a", "value.nodeinfo.dev.example/a",
 		"value.notnodeinfo.dev/a", "value.env.nodeinfo.dev/a", "a.nodeinfo.dev/ready", "value.nodeinfo.dev",
 	}
-	for _, source := range strings.Fields("address allocatable annotation capacity condition info label spec taint value") {
+	for _, source := range must(charttest.Sources())(t) {
 		candidates = append(candidates, source+".nodeinfo.dev/a", "example.com."+source+".nodeinfo.dev/a")
 	}
 	for _, key := range candidates {

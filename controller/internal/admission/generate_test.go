@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/charttest"
 )
 
 type keys = map[string]string
@@ -28,7 +28,7 @@ var (
 	mentions = []string{
 		"", rackKey, `{"` + rackKey + `":"x", "` + engine.KeyReady + `": "true"}`, "a, " + rackKey + ": x", `\", \"` + engine.KeyReady + `\":\"`, "x nodeinfo.dev/",
 	}
-	// forgeries holds an owned key of each form, and of each of the engine's sources. The Kelvin sign is valid in an annotation's key.
+	// forgeries holds an owned key of each form, and of each source. The Kelvin sign is valid in an annotation's key.
 	forgeries = append(keysOfEverySource(),
 		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.All.AnnotationKey(), "example.com.label.nodeinfo.dev/a", "value.nodeinfo.dev/rac\u212A")
 	requests = []keys{
@@ -39,11 +39,9 @@ var (
 	}
 )
 
-// keysOfEverySource takes the sources from the engine's own hint for an unknown one.
+// keysOfEverySource returns a controller-owned key for each attribute source.
 func keysOfEverySource() (all []string) {
-	_, err := engine.ParseAttribute("zzzzzz/a")
-	_, sources, _ := strings.Cut(err.Error(), "use one of: ")
-	for source := range strings.SplitSeq(sources, ", ") {
+	for _, source := range must(charttest.Sources()) {
 		all = append(all, source+".nodeinfo.dev/a")
 	}
 	return all
