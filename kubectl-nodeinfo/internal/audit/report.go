@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 )
 
 // Report is the result of an audit.
@@ -38,12 +38,12 @@ type Exposure struct {
 
 // Rule is an allow or a value, as it is written.
 type Rule struct {
-	Name        string            `json:"name"`
-	Kind        engine.RuleKind   `json:"kind"`
-	Position    manifest.Position `json:"position"`
-	Match       string            `json:"match"`
-	Expression  string            `json:"expression"`
-	Description string            `json:"description,omitempty"`
+	Name        string              `json:"name"`
+	Kind        engine.RuleKind     `json:"kind"`
+	Position    diagnostic.Position `json:"position"`
+	Match       string              `json:"match"`
+	Expression  string              `json:"expression"`
+	Description string              `json:"description,omitempty"`
 }
 
 // Severity is how bad a finding is.
@@ -66,10 +66,10 @@ type Finding struct {
 	// Object is a rule as POLICY/NAME, or else KIND/NAME.
 	Object string `json:"object,omitempty"`
 	// Node is an example of where it happens.
-	Node     string            `json:"node,omitempty"`
-	Message  string            `json:"message"`
-	Fix      string            `json:"fix"`
-	Position manifest.Position `json:"position"`
+	Node     string              `json:"node,omitempty"`
+	Message  string              `json:"message"`
+	Fix      string              `json:"fix"`
+	Position diagnostic.Position `json:"position"`
 	// Reason is the baseline's, for a finding that is accepted.
 	Reason string `json:"reason,omitempty"`
 }

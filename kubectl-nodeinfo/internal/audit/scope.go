@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
 // Scope is some namespaces, decided on every node under one set of policies.
@@ -34,9 +34,9 @@ func NewScope(o Options, policies *input.Policies) (*Scope, error) {
 			return nil, input.ErrNoNamespaces
 		}
 	}
-	var unknown manifest.Diagnostics
+	var unknown diagnostic.List
 	for _, name := range s.Names {
-		var found manifest.Diagnostics
+		var found diagnostic.List
 		if s.Namespaces[name], err = o.Inventory.NamespaceFor(policies, name); errors.As(err, &found) {
 			unknown = append(unknown, found...)
 		}

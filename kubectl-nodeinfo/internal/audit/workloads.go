@@ -7,8 +7,8 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
 )
 
@@ -36,7 +36,7 @@ func (a *Audit) checkWorkloads() {
 		}
 		switch {
 		case w.Problems.HasErrors():
-			firstError := w.Problems[slices.IndexFunc(w.Problems, func(d manifest.Diagnostic) bool { return !d.Warning })]
+			firstError := w.Problems[slices.IndexFunc(w.Problems, func(d diagnostic.Diagnostic) bool { return !d.Warning })]
 			a.addOn(w, unmetRequest, w.String()+" has its pods refused: "+firstError.Message, "see `kubectl nodeinfo preview "+w.String()+"`")
 		case len(hold.Nodes) > 0 && !heldOwners[w.Owner]: // one pod speaks for its siblings
 			heldOwners[w.Owner] = w.Owner != input.Ref{}

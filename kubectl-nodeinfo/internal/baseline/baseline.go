@@ -15,8 +15,10 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamledit"
 )
 
 // NodeInfoBaseline records what has been reviewed. Node names and counts play
@@ -61,7 +63,7 @@ type File struct {
 	NodeInfoBaseline
 	Path string
 
-	editor   *manifest.Editor
+	editor   *yamledit.Editor
 	document *manifest.Document
 }
 
@@ -70,11 +72,11 @@ const empty = "apiVersion: " + engine.APIVersion + "\nkind: " + input.KindBaseli
 // Open reads the baseline at path. With create set, a missing or blank file is
 // an empty baseline. The names of the checks are those that may be accepted.
 func Open(path string, checks []string, create bool) (*File, error) {
-	f := &File{Path: path, editor: manifest.EditFile(path)}
+	f := &File{Path: path, editor: yamledit.Open(path)}
 	text, err := os.ReadFile(path)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case create && (missing || err == nil && strings.TrimSpace(string(text)) == ""):
-		f.editor = manifest.Edit(path, strings.NewReader(empty))
+		f.editor = yamledit.Read(path, strings.NewReader(empty))
 	case missing:
 		f.editor.Diagnostics[0].Hint = "create it with --update-baseline"
 	}
@@ -84,11 +86,11 @@ func Open(path string, checks []string, create bool) (*File, error) {
 
 	documents := f.editor.Documents
 	if len(documents) != 1 || documents[0].Kind != input.KindBaseline || documents[0].APIVersion != engine.APIVersion {
-		at := manifest.Position{File: path}
+		at := diagnostic.Position{File: path}
 		if len(documents) > 0 {
 			at = documents[len(documents)-1].Locate(nil)
 		}
-		return nil, manifest.Diagnostics{{
+		return nil, diagnostic.List{{
 			Position: at, Message: "a baseline's file must hold one " + input.KindBaseline + ", and nothing else",
 			Hint: "it starts with " + strings.ReplaceAll(strings.TrimSpace(empty), "\n", " and "),
 		}}
@@ -103,7 +105,7 @@ func Open(path string, checks []string, create bool) (*File, error) {
 }
 
 // Parse returns nil if the diagnostics hold an error.
-func Parse(d *manifest.Document, checks []string) (*NodeInfoBaseline, manifest.Diagnostics) {
+func Parse(d *manifest.Document, checks []string) (*NodeInfoBaseline, diagnostic.List) {
 	b, found := manifest.DecodeOwn[NodeInfoBaseline](d)
 	if found.HasErrors() {
 		return nil, found

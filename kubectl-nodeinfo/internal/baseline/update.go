@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // Seen is what each audited namespace sees: its attributes, with their inputs.
@@ -155,11 +156,11 @@ func (f *File) write(approved []Approval) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	list, err := manifest.TreeOf(approved)
+	list, err := yamltree.FromValue(approved)
 	if err != nil {
 		return false, err
 	}
-	manifest.Set(root, "approved", list)
+	yamltree.Set(root, "approved", list)
 	text, err := f.editor.Bytes()
 	if err != nil {
 		return false, err
@@ -168,5 +169,5 @@ func (f *File) write(approved []Approval) (changed bool, err error) {
 		return slices.Equal(a.Namespaces, b.Namespaces) && slices.Equal(a.Attributes, b.Attributes) && slices.Equal(a.DerivedFrom, b.DerivedFrom)
 	})
 	f.Approved = approved
-	return changed, manifest.WriteFile(f.Path, text)
+	return changed, textfile.Write(f.Path, text)
 }

@@ -10,9 +10,10 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 type auditCommand struct {
@@ -65,7 +66,7 @@ func (c *auditCommand) run(ctx context.Context) error {
 			return errors.New("--attribute: " + err.Error())
 		}
 	}
-	progress := output.NewProgress(c.ErrOut)
+	progress := terminal.NewProgress(c.ErrOut)
 	defer progress.Clear()
 
 	var (
@@ -79,7 +80,7 @@ func (c *auditCommand) run(ctx context.Context) error {
 		config.RBAC, config.Progress = true, progress.Read
 		config.FetchInstallation(ctx)
 	})
-	if err := joinDiagnostics(baselineErr, err); err != nil {
+	if err := diagnostic.Join(baselineErr, err); err != nil {
 		return err
 	}
 	options, err := c.fetchScope(ctx, inv, &c.inputs, progress)
@@ -126,7 +127,7 @@ func (c *auditCommand) run(ctx context.Context) error {
 }
 
 // fetchScope adds the cluster's nodes, namespaces and workloads to inv.
-func (a *app) fetchScope(ctx context.Context, inv *input.Inventory, flags *inputFlags, progress *output.Progress) (audit.Options, error) {
+func (a *app) fetchScope(ctx context.Context, inv *input.Inventory, flags *inputFlags, progress *terminal.Progress) (audit.Options, error) {
 	options := audit.Options{Inventory: inv, Namespace: a.chosenNamespace(flags), Progress: progress.Decided}
 	// A fault in a file is bad input. The same in a cluster's workload is a finding.
 	if inv.Diagnostics = append(inv.Diagnostics, problemsOf(inv.Workloads())...); inv.Diagnostics.HasErrors() {
@@ -142,18 +143,4 @@ func (a *app) fetchScope(ctx context.Context, inv *input.Inventory, flags *input
 		options.ForbiddenWorkloads, err = inv.FetchWorkloads(ctx, options.Namespace)
 	}
 	return options, err
-}
-
-// joinDiagnostics merges errors, so that all the problems in the files show at once.
-func joinDiagnostics(errs ...error) error {
-	var all manifest.Diagnostics
-	for _, err := range errs {
-		var found manifest.Diagnostics
-		if errors.As(err, &found) {
-			all = append(all, found...)
-		} else if err != nil {
-			return err
-		}
-	}
-	return all.Err()
 }

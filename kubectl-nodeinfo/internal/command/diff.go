@@ -8,9 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diff"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 type diffCommand struct {
@@ -48,14 +50,14 @@ func (c *diffCommand) run(ctx context.Context) error {
 	case len(c.from) == 0 && c.local:
 		return errors.New("with --local, give the old policies with --from")
 	}
-	progress := output.NewProgress(c.ErrOut)
+	progress := terminal.NewProgress(c.ErrOut)
 	defer progress.Clear()
 	inv, err := c.load(&c.inputs, func(config *input.Config) {
 		config.Progress = progress.Read
 		config.FetchInstallation(ctx)
 	})
 	old, oldErr := c.load(&inputFlags{policies: c.from}, nil)
-	if err := joinDiagnostics(err, oldErr); err != nil {
+	if err := diagnostic.Join(err, oldErr); err != nil {
 		return err
 	}
 	if err := inv.FetchPolicies(ctx); err != nil {
@@ -84,7 +86,7 @@ func (c *diffCommand) run(ctx context.Context) error {
 	before, oldErr := audit.NewScope(options, &old.Policies)
 	after, err := audit.NewScope(options, &inv.Policies)
 	progress.Clear()
-	if err := joinDiagnostics(err, oldErr); err != nil {
+	if err := diagnostic.Join(err, oldErr); err != nil {
 		return err
 	}
 	report := diff.Compare(inv, before, after)

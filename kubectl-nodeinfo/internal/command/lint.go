@@ -11,10 +11,12 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/setlimit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/policytest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 type lintCommand struct {
@@ -26,9 +28,9 @@ type lintCommand struct {
 }
 
 type lintReport struct {
-	APIVersion string               `json:"apiVersion"`
-	Kind       string               `json:"kind"`
-	Problems   manifest.Diagnostics `json:"problems"`
+	APIVersion string          `json:"apiVersion"`
+	Kind       string          `json:"kind"`
+	Problems   diagnostic.List `json:"problems"`
 }
 
 func (a *app) lint() *cobra.Command {
@@ -82,17 +84,17 @@ func (c *lintCommand) run(args []string) error {
 		_, problems := baseline.Parse(d, audit.CheckNames())
 		found = append(found, problems...)
 	}
-	placed := slices.ContainsFunc(found, func(d manifest.Diagnostic) bool { return !d.Warning && d.Position.Line > 0 })
+	placed := slices.ContainsFunc(found, func(d diagnostic.Diagnostic) bool { return !d.Warning && d.Position.Line > 0 })
 	if inv.Policies.Len()+len(workloads)+len(inv.Tests)+len(inv.Baselines) == 0 && !placed {
 		c.log.Diagnostics(found)
 		return errors.New("nothing to check: there is no policy, test or baseline, and no workload that uses nodeinfo")
 	}
 
 	report := &lintReport{engine.APIVersion, "Lint", found.Sorted()}
-	if err := output.Write(c.Out, c.format.Format, report, func(t *output.Terminal, r *lintReport) { t.Diagnostics(r.Problems) }); err != nil {
+	if err := output.Write(c.Out, c.format.Format, report, func(t *terminal.Terminal, r *lintReport) { t.Diagnostics(r.Problems) }); err != nil {
 		return err
 	}
-	warnings := len(slices.DeleteFunc(slices.Clone(report.Problems), func(d manifest.Diagnostic) bool { return !d.Warning }))
+	warnings := len(slices.DeleteFunc(slices.Clone(report.Problems), func(d diagnostic.Diagnostic) bool { return !d.Warning }))
 	c.log.Say("Checked %s and %s: %s, %s.", plural.Count(inv.Policies.Len(), "policy"), plural.Count(len(workloads), "workload"),
 		plural.Count(len(report.Problems)-warnings, "error"), plural.Count(warnings, "warning"))
 	return findingsIf(found.HasErrors() || c.failOn.warnings && warnings > 0)

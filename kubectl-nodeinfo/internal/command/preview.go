@@ -12,8 +12,8 @@ import (
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
 )
@@ -110,8 +110,8 @@ func (c *previewCommand) run(ctx context.Context, target string) error {
 	return findingsIf(report.Unmet())
 }
 
-func problemsOf(workloads []*input.Workload) manifest.Diagnostics {
-	var found manifest.Diagnostics
+func problemsOf(workloads []*input.Workload) diagnostic.List {
+	var found diagnostic.List
 	for _, w := range workloads {
 		found = append(found, w.Problems...)
 	}
@@ -191,14 +191,14 @@ func (c *previewCommand) decide(inv *input.Inventory, workloads []*input.Workloa
 	previewer := preview.Previewer{Inventory: inv, Nodes: nodes, Chosen: len(c.nodes) > 0, Explain: c.explain}
 	var (
 		results []preview.Result
-		found   manifest.Diagnostics
+		found   diagnostic.List
 	)
-	add := func(at manifest.Position, more []preview.Result, err error) {
-		var placed manifest.Diagnostics
+	add := func(at diagnostic.Position, more []preview.Result, err error) {
+		var placed diagnostic.List
 		if results = append(results, more...); errors.As(err, &placed) {
 			found = append(found, placed...)
 		} else if err != nil {
-			found = append(found, manifest.Diagnostic{Position: at, Message: err.Error()})
+			found = append(found, diagnostic.Diagnostic{Position: at, Message: err.Error()})
 		}
 	}
 	for _, w := range workloads {
@@ -217,7 +217,7 @@ func (c *previewCommand) decide(inv *input.Inventory, workloads []*input.Workloa
 	}
 	for _, name := range namespaces {
 		more, err := previewer.Namespace(name)
-		add(manifest.Position{}, more, err)
+		add(diagnostic.Position{}, more, err)
 	}
 	return results, found.Err()
 }

@@ -14,8 +14,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // errFindings ends a command that ran, and has printed what it found.
@@ -35,17 +35,17 @@ type app struct {
 	kube    *genericclioptions.ConfigFlags
 	local   bool
 	// log is standard error.
-	log *output.Terminal
+	log *terminal.Terminal
 }
 
 // Run runs one command, and returns its exit code: 0 if clean, 1 on findings,
 // and 2 if it could not run.
 func Run(ctx context.Context, version string, args []string, streams genericiooptions.IOStreams) int {
-	a := &app{IOStreams: streams, version: version, kube: genericclioptions.NewConfigFlags(true), log: output.NewTerminal(streams.ErrOut, false)}
+	a := &app{IOStreams: streams, version: version, kube: genericclioptions.NewConfigFlags(true), log: terminal.New(streams.ErrOut, false)}
 	root := a.root()
 	root.SetArgs(args)
 
-	var found manifest.Diagnostics
+	var found diagnostic.List
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return 0
@@ -55,7 +55,7 @@ func Run(ctx context.Context, version string, args []string, streams genericioop
 		a.log.Diagnostics(found)
 	default:
 		message, hint, _ := strings.Cut(err.Error(), "\n") // cobra's suggestions take more lines
-		a.log.Diagnostics(manifest.Diagnostics{{Message: message, Hint: strings.Join(strings.Fields(hint), " ")}})
+		a.log.Diagnostics(diagnostic.List{{Message: message, Hint: strings.Join(strings.Fields(hint), " ")}})
 	}
 	return 2
 }

@@ -19,6 +19,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/policytest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamledit"
 )
 
 var update = flag.Bool("update", false, "rewrite the JSON Schemas")
@@ -87,7 +88,7 @@ func TestSchemasAreCurrentAndAcceptTheExamples(t *testing.T) {
 
 	files, _ := manifest.Find([]string{"policies", "examples"})
 	for _, file := range files {
-		for _, d := range manifest.EditFile(file.Path).Documents {
+		for _, d := range yamledit.Open(file.Path).Documents {
 			schema := schemas[d.Kind]
 			if schema == nil {
 				continue

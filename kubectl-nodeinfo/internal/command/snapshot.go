@@ -8,8 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/snapshot"
 )
@@ -64,7 +64,7 @@ func (c *snapshotCommand) run(ctx context.Context) error {
 			return err
 		}
 		for _, difference := range differences {
-			c.log.Diagnostics(manifest.Diagnostics{{Warning: true, Message: "masking changes a result: " + difference}})
+			c.log.Diagnostics(diagnostic.List{{Warning: true, Message: "masking changes a result: " + difference}})
 		}
 	}
 	if err := output.Write(c.Out, c.format.Format, list, nil); err != nil {

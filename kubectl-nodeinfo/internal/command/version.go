@@ -5,6 +5,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 type versionReport struct {
@@ -20,7 +21,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the plugin's version",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return output.Write(a.Out, format.Format, &versionReport{engine.APIVersion, "Version", a.version}, func(t *output.Terminal, r *versionReport) {
+			return output.Write(a.Out, format.Format, &versionReport{engine.APIVersion, "Version", a.version}, func(t *terminal.Terminal, r *versionReport) {
 				t.Say("kubectl nodeinfo %s (%s)", r.Version, r.APIVersion)
 			})
 		},

@@ -10,6 +10,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/wire"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamledit"
 )
 
 func (a *app) wire() *cobra.Command {
@@ -67,9 +68,9 @@ func (a *app) runWire(paths []string) error {
 	return nil
 }
 
-func (a *app) edit(file manifest.File) *manifest.Editor {
+func (a *app) edit(file manifest.File) *yamledit.Editor {
 	if file.Path == manifest.Stdin {
-		return manifest.Edit(file.Name(), a.In)
+		return yamledit.Read(file.Name(), a.In)
 	}
-	return manifest.EditFile(file.Path)
+	return yamledit.Open(file.Path)
 }

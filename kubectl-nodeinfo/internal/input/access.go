@@ -5,6 +5,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -17,7 +18,7 @@ type Access struct {
 // Binding is a RoleBinding or a ClusterRoleBinding.
 type Binding struct {
 	*rbacv1.RoleBinding
-	Position manifest.Position
+	Position diagnostic.Position
 }
 
 // Roles returns Roles and ClusterRoles alike, by namespace and name.

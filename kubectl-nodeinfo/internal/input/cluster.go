@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -131,7 +132,7 @@ func (c *Cluster) DryRun(ctx context.Context, q Query, object []byte) ([]byte, e
 func List[T any](ctx context.Context, c *Cluster, q Query) ([]*T, error) {
 	var (
 		objects []*T
-		found   manifest.Diagnostics
+		found   diagnostic.List
 	)
 	err := c.Read(ctx, q, func(d *manifest.Document) {
 		object, problems := manifest.Decode[T](d)

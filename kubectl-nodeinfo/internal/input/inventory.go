@@ -14,6 +14,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -46,7 +47,7 @@ type Config struct {
 type Inventory struct {
 	Config
 	// Diagnostics holds the problems that reading met, but not those of a workload.
-	Diagnostics manifest.Diagnostics
+	Diagnostics diagnostic.List
 	Policies    Policies
 	Access      Access
 	// Unchecked holds the objects of unknown kinds that carry nodeinfo's keys.
@@ -171,7 +172,7 @@ func (inv *Inventory) NamespaceFor(policies *Policies, name string) (*engine.Nam
 	if nearest, ok := spell.Nearest(name, inv.namespaces.names()); ok {
 		hint = fmt.Sprintf("did you mean %q? If not, %s", nearest, hint)
 	}
-	return nil, manifest.Diagnostics{{
+	return nil, diagnostic.List{{
 		Position: policies.Locate(readers[0]), Hint: hint,
 		Message: fmt.Sprintf("%s reads the %s of namespace %q, which are unknown", readers[0], what, name),
 	}}

@@ -7,6 +7,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -77,8 +78,8 @@ func (r Resource) covers(d *manifest.Document) bool {
 
 // classify returns d's kind if it is one that is read, or else "". What is
 // nearly such a kind is a problem, since skipping it would change results.
-func classify(d *manifest.Document) (string, *manifest.Diagnostic) {
-	fail := func(field, message, hint string) (string, *manifest.Diagnostic) {
+func classify(d *manifest.Document) (string, *diagnostic.Diagnostic) {
+	fail := func(field, message, hint string) (string, *diagnostic.Diagnostic) {
 		return "", new(d.Fail(engine.Path{field}, message, hint))
 	}
 	var candidates []string

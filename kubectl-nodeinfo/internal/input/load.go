@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -38,13 +39,13 @@ func Load(config Config) *Inventory {
 		inv.read(file, role{policies: true})
 	}
 	if ignored > 0 {
-		inv.warn(manifest.Position{}, plural.Count(ignored, "policy")+" in -f left out, since -p gives the whole set", "")
+		inv.warn(diagnostic.Position{}, plural.Count(ignored, "policy")+" in -f left out, since -p gives the whole set", "")
 	}
 	return inv
 }
 
 // FindTests returns the tests in paths, and leaves all else there unread.
-func FindTests(paths []string) ([]*manifest.Document, manifest.Diagnostics) {
+func FindTests(paths []string) ([]*manifest.Document, diagnostic.List) {
 	files, found := manifest.Find(paths)
 	inv := &Inventory{Diagnostics: found}
 	for _, file := range files {
@@ -53,8 +54,8 @@ func FindTests(paths []string) ([]*manifest.Document, manifest.Diagnostics) {
 	return inv.Tests, inv.Diagnostics
 }
 
-func (inv *Inventory) warn(at manifest.Position, message, hint string) {
-	inv.Diagnostics = append(inv.Diagnostics, manifest.Diagnostic{Position: at, Message: message, Hint: hint, Warning: true})
+func (inv *Inventory) warn(at diagnostic.Position, message, hint string) {
+	inv.Diagnostics = append(inv.Diagnostics, diagnostic.Diagnostic{Position: at, Message: message, Hint: hint, Warning: true})
 }
 
 // read returns how many policies the file holds.
@@ -63,7 +64,7 @@ func (inv *Inventory) read(file manifest.File, takes role) (policies int) {
 	if file.Path != manifest.Stdin {
 		opened, err := os.Open(file.Path)
 		if err != nil {
-			inv.Diagnostics = append(inv.Diagnostics, manifest.FileError(file.Path, err))
+			inv.Diagnostics = append(inv.Diagnostics, diagnostic.FileError(file.Path, err))
 			return 0
 		}
 		defer opened.Close()
@@ -71,7 +72,7 @@ func (inv *Inventory) read(file manifest.File, takes role) (policies int) {
 	}
 
 	before, known, others := len(inv.Diagnostics), 0, 0
-	var unreadable manifest.Diagnostics
+	var unreadable diagnostic.List
 	result := manifest.Read(file.Name(), text, func(d *manifest.Document) {
 		kind, problem := classify(d)
 		switch {
@@ -98,11 +99,11 @@ func (inv *Inventory) read(file manifest.File, takes role) (policies int) {
 	}
 	inv.Diagnostics = append(inv.Diagnostics, unreadable...)
 
-	at := manifest.Position{File: file.Name()}
+	at := diagnostic.Position{File: file.Name()}
 	switch {
 	case !file.Named || inv.Diagnostics[before:].HasErrors():
 	case takes == (role{policies: true}) && policies == 0 && result.Lists == 0:
-		inv.Diagnostics = append(inv.Diagnostics, manifest.Diagnostic{Position: at, Message: "this holds no NodeInfoPolicy", Hint: "other objects go with -f"})
+		inv.Diagnostics = append(inv.Diagnostics, diagnostic.Diagnostic{Position: at, Message: "this holds no NodeInfoPolicy", Hint: "other objects go with -f"})
 	case known+result.Lists == 0:
 		inv.Diagnostics = append(inv.Diagnostics, NoObjects(file))
 	case others > 0:
@@ -112,9 +113,9 @@ func (inv *Inventory) read(file manifest.File, takes role) (policies int) {
 }
 
 // NoObjects is the error for a file that was named, and holds nothing.
-func NoObjects(file manifest.File) manifest.Diagnostic {
-	return manifest.Diagnostic{
-		Position: manifest.Position{File: file.Name()},
+func NoObjects(file manifest.File) diagnostic.Diagnostic {
+	return diagnostic.Diagnostic{
+		Position: diagnostic.Position{File: file.Name()},
 		Message:  "this holds no Kubernetes object", Hint: "give manifests, or the output of `kubectl get ... -o yaml`",
 	}
 }
@@ -123,19 +124,19 @@ var telltale = regexp.MustCompile(`(?i)nodeinfo|kind"?:\s*["']?(?:node|namespace
 
 // Skip returns a warning in place of a file's errors, if it was only found in a
 // folder and shows no sign of mattering, as most of a chart's templates.
-func Skip(file manifest.File, found manifest.Diagnostics) (manifest.Diagnostic, bool) {
+func Skip(file manifest.File, found diagnostic.List) (diagnostic.Diagnostic, bool) {
 	const searched = 16 << 20
 	if file.Named || !found.HasErrors() {
-		return manifest.Diagnostic{}, false
+		return diagnostic.Diagnostic{}, false
 	}
 	opened, err := os.Open(file.Path)
 	if err != nil {
-		return manifest.Diagnostic{}, false
+		return diagnostic.Diagnostic{}, false
 	}
 	defer opened.Close()
 	text, err := io.ReadAll(io.LimitReader(opened, searched))
 	text = bytes.ReplaceAll(text, []byte{0}, nil) // enough to search UTF-16
-	warning := manifest.Diagnostic{Position: found[0].Position, Warning: true, Message: "skipped what could not be read: " + found[0].Message}
+	warning := diagnostic.Diagnostic{Position: found[0].Position, Warning: true, Message: "skipped what could not be read: " + found[0].Message}
 	return warning, err == nil && !telltale.Match(text)
 }
 

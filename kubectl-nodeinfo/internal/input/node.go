@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -38,7 +39,7 @@ var namePath = engine.Path{"metadata", "name"}
 func decodeNamed[T any, P interface {
 	*T
 	metav1.Object
-}](d *manifest.Document) (P, manifest.Diagnostics) {
+}](d *manifest.Document) (P, diagnostic.List) {
 	object, found := manifest.Decode[T](d)
 	if !found.HasErrors() && P(object).GetName() == "" {
 		found = append(found, d.Fail(namePath, "a "+d.Kind+" needs a name", "check the indentation under `metadata:`"))

@@ -10,6 +10,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/setlimit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -41,15 +42,15 @@ func (inv *Inventory) addPolicy(d *manifest.Document) {
 	malformed := found.HasErrors()
 	compiled, problems := engine.Compile(source)
 	for _, p := range problems {
-		diagnostic := d.Diagnose(p)
+		placed := d.Diagnose(p)
 		// What YAML got wrong would only be reported a second time.
-		echo := slices.ContainsFunc(found, func(f manifest.Diagnostic) bool { return f.Position.Line == diagnostic.Position.Line })
+		echo := slices.ContainsFunc(found, func(f diagnostic.Diagnostic) bool { return f.Position.Line == placed.Position.Line })
 		if malformed && (p.Warning || echo && p.Length == 0) {
 			continue
 		}
 		// The controller carries on with a stored policy that does not compile, and so must we.
-		diagnostic.Warning = diagnostic.Warning || d.IsServed()
-		found = append(found, diagnostic)
+		placed.Warning = placed.Warning || d.IsServed()
+		found = append(found, placed)
 	}
 	for _, err := range metavalidation.ValidateLabels(source.Labels, nil) {
 		found = append(found, d.Fail(engine.Path{"metadata", "labels"}, err.ErrorBody(), ""))
@@ -84,7 +85,7 @@ func (p *Policies) Set() *engine.PolicySet {
 }
 
 // CheckSize returns an error on the first policy, in order of name, with which the set is past the limit.
-func (p *Policies) CheckSize(limit setlimit.Limit) manifest.Diagnostics {
+func (p *Policies) CheckSize(limit setlimit.Limit) diagnostic.List {
 	var total int64
 	var first *manifest.Document
 	for _, policy := range p.sorted() {
@@ -96,11 +97,11 @@ func (p *Policies) CheckSize(limit setlimit.Limit) manifest.Diagnostics {
 	if first == nil {
 		return nil
 	}
-	return manifest.Diagnostics{first.Diagnose(*limit.Check(total))}
+	return diagnostic.List{first.Diagnose(*limit.Check(total))}
 }
 
 // Locate returns where a rule is written.
-func (p *Policies) Locate(rule engine.RuleRef) manifest.Position {
+func (p *Policies) Locate(rule engine.RuleRef) diagnostic.Position {
 	return p.byName[rule.Policy].object.document.Locate(rule.Path())
 }
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
@@ -23,7 +24,7 @@ const mostProblems = 100
 // admitter says what admission does with a pod.
 type admitter func(*corev1.Pod) engine.Admission
 
-func readWorkload(kind string, d *manifest.Document, config *Config, admit admitter) (*Workload, manifest.Diagnostics) {
+func readWorkload(kind string, d *manifest.Document, config *Config, admit admitter) (*Workload, diagnostic.List) {
 	meta, pod, found := decodeWorkload(kind, d)
 	template := workloadResource(kind).template
 	if !found.HasErrors() && len(pod.Spec.Containers) == 0 {
@@ -112,7 +113,7 @@ func describeRemovals(admission engine.Admission) []engine.Problem {
 }
 
 // decodeWorkload returns the object's own metadata, and its pod. Both are nil on an error.
-func decodeWorkload(kind string, d *manifest.Document) (*metav1.ObjectMeta, *corev1.Pod, manifest.Diagnostics) {
+func decodeWorkload(kind string, d *manifest.Document) (*metav1.ObjectMeta, *corev1.Pod, diagnostic.List) {
 	type (
 		meta     = metav1.ObjectMeta
 		template = corev1.PodTemplateSpec
@@ -142,7 +143,7 @@ func decodeWorkload(kind string, d *manifest.Document) (*metav1.ObjectMeta, *cor
 	return &pod.ObjectMeta, pod, found
 }
 
-func decodeTemplate[T any](d *manifest.Document, parts func(*T) (*metav1.ObjectMeta, *corev1.PodTemplateSpec)) (*metav1.ObjectMeta, *corev1.Pod, manifest.Diagnostics) {
+func decodeTemplate[T any](d *manifest.Document, parts func(*T) (*metav1.ObjectMeta, *corev1.PodTemplateSpec)) (*metav1.ObjectMeta, *corev1.Pod, diagnostic.List) {
 	object, found := manifest.Decode[T](d)
 	if object == nil {
 		return nil, nil, found

@@ -8,19 +8,21 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // Unchecked is an object of an unknown kind that carries nodeinfo's keys, such
 // as an operator's resource with a pod template somewhere inside.
 type Unchecked struct {
 	Ref
-	Position manifest.Position
+	Position diagnostic.Position
 }
 
 // Warning says that the object was passed over.
-func (u Unchecked) Warning() manifest.Diagnostic {
-	return manifest.Diagnostic{
+func (u Unchecked) Warning() diagnostic.Diagnostic {
+	return diagnostic.Diagnostic{
 		Position: u.Position, Warning: true,
 		Message: u.String() + " carries nodeinfo keys, but is of a kind whose pods cannot be foreseen",
 		Hint:    "preview one of its pods, or a Pod manifest with the same annotations",
@@ -32,7 +34,7 @@ func FindUnchecked(d *manifest.Document, defaultNamespace string) (Unchecked, bo
 	if d.Kind == "" || d.APIVersion == engine.APIVersion || !d.Mentions(engine.Group+"/") {
 		return Unchecked{}, false
 	}
-	tree, err := manifest.Tree(d.JSON)
+	tree, err := yamltree.FromJSON(d.JSON)
 	if err != nil {
 		return Unchecked{}, false
 	}

@@ -11,13 +11,14 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/history"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
 // Workload is a pod, or an object that makes pods.
 type Workload struct {
 	Ref
-	Position manifest.Position
+	Position diagnostic.Position
 	// Owner is the object that controls this one. It is zero if none does.
 	Owner Ref
 	// Pod is as it runs: as admission leaves it, unless it exists already.
@@ -35,7 +36,7 @@ type Workload struct {
 	// Served is false if the controller does not answer its pods: a static pod's, or those of some namespaces.
 	Served bool
 	// Problems holds what is wrong with its use of nodeinfo.
-	Problems manifest.Diagnostics
+	Problems diagnostic.List
 }
 
 // UsesNodeinfo reports whether the workload asks for something, or tries to.
@@ -115,7 +116,7 @@ func (inv *Inventory) addWorkload(kind string, d *manifest.Document) {
 	wanted := inv.Wanted != nil && inv.Wanted(ref)
 	var w *Workload
 	if wanted || mayUse(d) {
-		var found manifest.Diagnostics
+		var found diagnostic.List
 		if w, found = readWorkload(kind, d, &inv.Config, inv.Installation.admit); w != nil && !wanted && !w.UsesNodeinfo() {
 			w = nil
 		}
@@ -144,10 +145,10 @@ func (inv *Inventory) addWorkload(kind string, d *manifest.Document) {
 
 // AsWorkload returns nil unless d is a workload that uses nodeinfo. It reads d in
 // order to rewrite it, so whatever cannot be wired is an error, even where admission would only warn.
-func AsWorkload(d *manifest.Document, namespace string) (*Workload, manifest.Diagnostics) {
+func AsWorkload(d *manifest.Document, namespace string) (*Workload, diagnostic.List) {
 	kind, problem := classify(d)
 	if problem != nil {
-		return nil, manifest.Diagnostics{*problem}
+		return nil, diagnostic.List{*problem}
 	}
 	if workloadResource(kind).Kind == "" || !mayUse(d) {
 		return nil, nil

@@ -13,12 +13,14 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 const encodingHint = "save the file as UTF-8"
 
-// convert fills in s.json, and reports whether it could.
-func (r *reader) convert(s *source) bool {
+// convert fills in s.JSON, and reports whether it could.
+func (r *reader) convert(s *Source) bool {
 	found := s.convert()
 	r.Diagnostics = append(r.Diagnostics, found...)
 	return len(found) == 0
@@ -30,41 +32,41 @@ var (
 	blockStart = regexp.MustCompile(`\A(?:[ \t]*(?:#.*)?\n)*(?:\w+:|- )`)
 )
 
-func (s *source) convert() Diagnostics {
-	if !utf8.Valid(s.text) {
+func (s *Source) convert() diagnostic.List {
+	if !utf8.Valid(s.Text) {
 		at := 0
-		for r, size := utf8.DecodeRune(s.text); r != utf8.RuneError || size > 1; r, size = utf8.DecodeRune(s.text[at:]) {
+		for r, size := utf8.DecodeRune(s.Text); r != utf8.RuneError || size > 1; r, size = utf8.DecodeRune(s.Text[at:]) {
 			at += size
 		}
-		return Diagnostics{s.diagnose(at, at+1, "the text is not UTF-8", encodingHint)}
+		return diagnostic.List{s.diagnose(at, at+1, "the text is not UTF-8", encodingHint)}
 	}
-	if isCrowded(s.text) {
-		return tooCrowded(s.start)
+	if isCrowded(s.Text) {
+		return tooCrowded(s.Start)
 	}
-	if bytes.Contains(s.text, []byte("&")) && anchor.Match(s.text) || !blockStart.Match(s.text) {
-		root, err := s.tree()
-		if err != nil && !isBlankText(s.text) {
-			return Diagnostics{s.explain(err)}
+	if bytes.Contains(s.Text, []byte("&")) && anchor.Match(s.Text) || !blockStart.Match(s.Text) {
+		root, err := s.Tree()
+		if err != nil && !isBlankText(s.Text) {
+			return diagnostic.List{s.explain(err)}
 		}
-		if err == nil && expandedSize(root, map[*yaml.Node]int{}) > max(maxObjectSize, 2*len(s.text)) {
-			return Diagnostics{s.diagnose(s.offsetOf(root), len(s.text), "aliases expand this document past the limit of 8 MiB", "use fewer aliases")}
+		if err == nil && expandedSize(root, map[*yaml.Node]int{}) > max(maxObjectSize, 2*len(s.Text)) {
+			return diagnostic.List{s.diagnose(s.OffsetOf(root), len(s.Text), "aliases expand this document past the limit of 8 MiB", "use fewer aliases")}
 		}
 	}
 
 	var err error
-	if s.json, err = kubeyaml.YAMLToJSONStrict(s.text); err == nil {
+	if s.JSON, err = kubeyaml.YAMLToJSONStrict(s.Text); err == nil {
 		return nil
 	}
 	// Strict mode also refuses a key that overrides a merged one, which is sound.
-	if s.json, err = kubeyaml.YAMLToJSON(s.text); err != nil {
-		return Diagnostics{s.explain(err)}
+	if s.JSON, err = kubeyaml.YAMLToJSON(s.Text); err != nil {
+		return diagnostic.List{s.explain(err)}
 	}
-	root, err := s.tree()
+	root, err := s.Tree()
 	if err != nil {
-		return Diagnostics{s.explain(err)}
+		return diagnostic.List{s.explain(err)}
 	}
 	s.findDuplicates(root, nil)
-	var found Diagnostics
+	var found diagnostic.List
 	for _, d := range s.duplicates {
 		if len(d.path) == 0 { // objects may have run together, so the kind is in doubt
 			d.Hint = "put a line with --- between two objects"
@@ -76,7 +78,7 @@ func (s *source) convert() Diagnostics {
 
 func isBlankText(text []byte) bool {
 	for line := range bytes.Lines(text) {
-		if !isBlank(line) {
+		if !yamltree.IsBlank(line) {
 			return false
 		}
 	}
@@ -105,10 +107,10 @@ func expandedSize(node *yaml.Node, anchors map[*yaml.Node]int) int {
 // duplicate is a key that the mapping at path sets twice.
 type duplicate struct {
 	path engine.Path
-	Diagnostic
+	diagnostic.Diagnostic
 }
 
-func (s *source) findDuplicates(node *yaml.Node, path engine.Path) {
+func (s *Source) findDuplicates(node *yaml.Node, path engine.Path) {
 	const enough = 100
 	first := map[string]int{}
 	for i, member := range node.Content {
@@ -127,9 +129,9 @@ func (s *source) findDuplicates(node *yaml.Node, path engine.Path) {
 		}
 		// Helm charts often repeat a label with the same value, which loses nothing.
 		a, b := node.Content[earlier+1], node.Content[i+1]
-		if (a.Kind != yaml.ScalarNode || !equal(a, b)) && member.Tag != "!!merge" && len(s.duplicates) < enough {
+		if (a.Kind != yaml.ScalarNode || !yamltree.Equal(a, b)) && member.Tag != "!!merge" && len(s.duplicates) < enough {
 			from, to := s.span(member, 0, len(member.Value))
-			message := fmt.Sprintf("%q is set a second time, after line %d", member.Value, s.position(s.offsetOf(node.Content[earlier])).Line)
+			message := fmt.Sprintf("%q is set a second time, after line %d", member.Value, s.position(s.OffsetOf(node.Content[earlier])).Line)
 			s.duplicates = append(s.duplicates, duplicate{slices.Clone(path), s.diagnose(from, to, message, "only the last would count: merge them, or remove one")})
 		}
 	}
@@ -143,8 +145,8 @@ var (
 )
 
 // explain places a YAML error, which comes with a line at most.
-func (s *source) explain(err error) Diagnostic {
-	if _, kubectlErr := kubeyaml.YAMLToJSON(s.text); kubectlErr != nil && !anchor.Match(s.text) {
+func (s *Source) explain(err error) diagnostic.Diagnostic {
+	if _, kubectlErr := kubeyaml.YAMLToJSON(s.Text); kubectlErr != nil && !anchor.Match(s.Text) {
 		err = kubectlErr // it gives the line of the fault, and not of the block around it
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
@@ -154,25 +156,25 @@ func (s *source) explain(err error) Diagnostic {
 	}
 	lines := s.lineStarts()
 	start := lines[min(max(number, 1), len(lines))-1]
-	if template := bytes.Index(s.text, []byte("{{")); template >= 0 && (number == 0 || template < start) {
-		start = s.lineStart(template)
-	} else if control := bytes.IndexFunc(s.text, func(r rune) bool { return r < ' ' && r != '\n' && r != '\t' }); control >= 0 {
-		start = s.lineStart(control)
+	if template := bytes.Index(s.Text, []byte("{{")); template >= 0 && (number == 0 || template < start) {
+		start = s.LineStart(template)
+	} else if control := bytes.IndexFunc(s.Text, func(r rune) bool { return r < ' ' && r != '\n' && r != '\t' }); control >= 0 {
+		start = s.LineStart(control)
 	}
-	if start == len(s.text) {
-		start = s.lineStart(max(start-1, 0))
+	if start == len(s.Text) {
+		start = s.LineStart(max(start-1, 0))
 	}
-	line := string(s.text[start:s.lineEnd(start)])
+	line := string(s.Text[start:s.LineEnd(start)])
 	message, _, _ := strings.Cut(parts[2], ": map[") // what follows prints Go values
 
 	hint := "check the indentation and quotes on this line and the one before"
 	switch {
 	case strings.Contains(line, "{{"):
 		hint = "this is a template: render it first, as in `helm template . | kubectl nodeinfo preview -f -`"
-	case bytes.Contains(s.text, []byte("```")):
+	case bytes.Contains(s.Text, []byte("```")):
 		hint = "remove the Markdown fences around the YAML"
-	case bytes.Contains(s.text, []byte("\u00a0")):
-		hint = "there is a non-breaking space, as text from a web page has, at " + s.position(bytes.Index(s.text, []byte("\u00a0"))).String()
+	case bytes.Contains(s.Text, []byte("\u00a0")):
+		hint = "there is a non-breaking space, as text from a web page has, at " + s.position(bytes.Index(s.Text, []byte("\u00a0"))).String()
 	case strings.Contains(message, "control characters"):
 		hint = encodingHint + " text"
 	case strings.Contains(message, "depth"):
@@ -187,5 +189,5 @@ func (s *source) explain(err error) Diagnostic {
 		hint = `quote it: "*"`
 	}
 	indent := len(line) - len(strings.TrimLeft(line, " "))
-	return s.diagnose(start+indent, len(s.text), "invalid YAML: "+message, hint)
+	return s.diagnose(start+indent, len(s.Text), "invalid YAML: "+message, hint)
 }

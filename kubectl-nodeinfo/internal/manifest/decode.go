@@ -17,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // hugeQuantity matches what would take minutes to parse.
@@ -42,22 +44,22 @@ var kubernetesTypes = json.WithUnmarshalers(json.JoinUnmarshalers(
 
 // Decode reads a Kubernetes object. It lets pass fields that a newer version may
 // have added, but not what looks like a slip in a field that matters.
-func Decode[T any](d *Document) (*T, Diagnostics) { return decode[T](d, false) }
+func Decode[T any](d *Document) (*T, diagnostic.List) { return decode[T](d, false) }
 
 // DecodeOwn reads one of nodeinfo's own kinds, in which every field must be known.
-func DecodeOwn[T any](d *Document) (*T, Diagnostics) { return decode[T](d, true) }
+func DecodeOwn[T any](d *Document) (*T, diagnostic.List) { return decode[T](d, true) }
 
 // decode returns an object unless it does not fit T. There may be errors even so.
-func decode[T any](d *Document, own bool) (*T, Diagnostics) {
-	var found Diagnostics
-	for _, dup := range d.source.duplicates {
-		if len(dup.path) >= len(d.path) && slices.Equal(dup.path[:len(d.path)], d.path) {
+func decode[T any](d *Document, own bool) (*T, diagnostic.List) {
+	var found diagnostic.List
+	for _, dup := range d.Source.duplicates {
+		if len(dup.path) >= len(d.Path) && slices.Equal(dup.path[:len(d.Path)], d.Path) {
 			found = append(found, dup.Diagnostic)
 		}
 	}
-	if own && !d.source.isJSON {
-		_, root, _ := d.source.find(d.path)
-		found = append(found, d.source.findTags(root)...)
+	if own && !d.Source.IsJSON {
+		_, root, _ := d.Source.find(d.Path)
+		found = append(found, d.Source.findTags(root)...)
 	}
 
 	object := new(T)
@@ -67,7 +69,7 @@ func decode[T any](d *Document, own bool) (*T, Diagnostics) {
 		}
 		object = new(T)
 	}
-	tree, err := Tree(d.JSON)
+	tree, err := yamltree.FromJSON(d.JSON)
 	if err != nil {
 		return nil, append(found, d.Fail(nil, err.Error(), ""))
 	}
@@ -77,7 +79,7 @@ func decode[T any](d *Document, own bool) (*T, Diagnostics) {
 	text := d.JSON
 	if checker.mended {
 		// Go on with what is left, so that the object's other problems show too.
-		if text, err = encodeJSON(tree); err != nil || !own {
+		if text, err = yamltree.EncodeJSON(tree); err != nil || !own {
 			return nil, found
 		}
 	}
@@ -87,7 +89,7 @@ func decode[T any](d *Document, own bool) (*T, Diagnostics) {
 	return object, found
 }
 
-func (d *Document) explain(err error) Diagnostic {
+func (d *Document) explain(err error) diagnostic.Diagnostic {
 	var (
 		semantic *json.SemanticError
 		syntax   *jsontext.SyntacticError
@@ -113,11 +115,11 @@ func (d *Document) explain(err error) Diagnostic {
 
 // findTags refuses a value that starts with !. YAML takes that for a tag, so
 // `match: ! x` would be read without its negation.
-func (s *source) findTags(node *yaml.Node) Diagnostics {
-	var found Diagnostics
+func (s *Source) findTags(node *yaml.Node) diagnostic.List {
+	var found diagnostic.List
 	if node.Kind == yaml.ScalarNode {
-		at := s.offsetOf(node)
-		if bytes.Contains(s.text[at:s.skipProperties(at)], []byte("!")) {
+		at := s.OffsetOf(node)
+		if bytes.Contains(s.Text[at:s.skipProperties(at)], []byte("!")) {
 			found = append(found, s.diagnose(at, at+1, "YAML takes a leading ! for a tag, and drops it",
 				"put the whole expression in double quotes, or in a >- block"))
 		}

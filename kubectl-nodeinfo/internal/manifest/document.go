@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // Document is one object. An item of a list is a document of its own.
@@ -19,22 +20,22 @@ type Document struct {
 	APIVersion, Kind string
 	JSON             []byte
 
-	source *source
-	// path leads to the object within source.
-	path engine.Path
+	// Source is the text that holds the object, and Path leads to the object within it.
+	Source *Source
+	Path   engine.Path
 }
 
 // Served returns a document for an object that an API server sent. Its
 // diagnostics carry name, and no line.
 func Served(name, apiVersion, kind string, object []byte) *Document {
-	return &Document{APIVersion: apiVersion, Kind: kind, JSON: object, source: &source{start: Position{File: name}, isJSON: true}}
+	return &Document{APIVersion: apiVersion, Kind: kind, JSON: object, Source: &Source{Start: diagnostic.Position{File: name}, IsJSON: true}}
 }
 
 // IsServed reports whether the document came from an API server.
-func (d *Document) IsServed() bool { return d.source.text == nil }
+func (d *Document) IsServed() bool { return d.Source.Text == nil }
 
 // File names where the document came from.
-func (d *Document) File() string { return d.source.start.File }
+func (d *Document) File() string { return d.Source.Start.File }
 
 // Group is the API group, which is empty for the core group.
 func (d *Document) Group() string {
@@ -55,7 +56,7 @@ func (d *Document) Identity() (namespace, name string) {
 		Name      string `json:"name"`
 		Namespace string `json:"namespace"`
 	}
-	for key, value := range members(d.JSON) {
+	for key, value := range yamltree.Members(d.JSON) {
 		if key == "metadata" {
 			_ = json.Unmarshal(value, &metadata) // Decode reports what is malformed
 			break
@@ -64,54 +65,37 @@ func (d *Document) Identity() (namespace, name string) {
 	return metadata.Namespace, metadata.Name
 }
 
-// members yields the members of an object, and nothing for any other value.
-func members(object []byte) func(yield func(string, jsontext.Value) bool) {
-	return func(yield func(string, jsontext.Value) bool) {
-		decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
-		if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
-			return
-		}
-		for decoder.PeekKind() == '"' {
-			token, _ := decoder.ReadToken() // it has just been peeked at
-			key := token.String()
-			if value, err := decoder.ReadValue(); err != nil || !yield(key, value) {
-				return
-			}
-		}
-	}
-}
-
 // Locate returns the position of a field's key, or of the nearest field above it.
-func (d *Document) Locate(path engine.Path) Position {
-	if d.IsServed() || d.source.isJSON && len(d.path)+len(path) == 0 {
-		return d.source.start
+func (d *Document) Locate(path engine.Path) diagnostic.Position {
+	if d.IsServed() || d.Source.IsJSON && len(d.Path)+len(path) == 0 {
+		return d.Source.Start
 	}
-	key, value, _ := d.source.find(slices.Concat(d.path, path))
+	key, value, _ := d.Source.find(slices.Concat(d.Path, path))
 	if key != nil {
 		value = key
 	}
-	return d.source.position(d.source.offsetOf(value))
+	return d.Source.position(d.Source.OffsetOf(value))
 }
 
 // Diagnose places a problem in the document's source.
-func (d *Document) Diagnose(p engine.Problem) Diagnostic { return d.diagnose(p, false) }
+func (d *Document) Diagnose(p engine.Problem) diagnostic.Diagnostic { return d.diagnose(p, false) }
 
 // DiagnoseKey is Diagnose for a problem with a field's name.
-func (d *Document) DiagnoseKey(p engine.Problem) Diagnostic { return d.diagnose(p, true) }
+func (d *Document) DiagnoseKey(p engine.Problem) diagnostic.Diagnostic { return d.diagnose(p, true) }
 
-func (d *Document) diagnose(p engine.Problem, atKey bool) Diagnostic {
+func (d *Document) diagnose(p engine.Problem, atKey bool) diagnostic.Diagnostic {
 	withPath := p.Message
 	if len(p.Path) > 0 {
 		withPath = p.Path.String() + ": " + p.Message
 	}
 	if d.IsServed() {
-		return Diagnostic{Position: d.source.start, Message: withPath, Hint: p.Hint, Warning: p.Warning}
+		return diagnostic.Diagnostic{Position: d.Source.Start, Message: withPath, Hint: p.Hint, Warning: p.Warning}
 	}
 
-	s := d.source
-	key, value, found := s.find(slices.Concat(d.path, p.Path))
-	from, to := s.offsetOf(value), len(s.text)
-	scalar := resolve(value)
+	s := d.Source
+	key, value, found := s.find(slices.Concat(d.Path, p.Path))
+	from, to := s.OffsetOf(value), len(s.Text)
+	scalar := yamltree.Resolve(value)
 	switch isText := found && scalar.Kind == yaml.ScalarNode && scalar.Value != ""; {
 	case isText && p.Length > 0:
 		from, to = s.span(scalar, p.Offset, p.Length)
@@ -123,21 +107,21 @@ func (d *Document) diagnose(p engine.Problem, atKey bool) Diagnostic {
 	if !found {
 		p.Message = withPath
 	}
-	diagnostic := s.diagnose(from, to, p.Message, p.Hint)
-	diagnostic.Warning = p.Warning
-	return diagnostic
+	placed := s.diagnose(from, to, p.Message, p.Hint)
+	placed.Warning = p.Warning
+	return placed
 }
 
 // Fail is Diagnose for an error in a whole field.
-func (d *Document) Fail(path engine.Path, message, hint string) Diagnostic {
+func (d *Document) Fail(path engine.Path, message, hint string) diagnostic.Diagnostic {
 	return d.Diagnose(engine.Problem{Path: path, Message: message, Hint: hint})
 }
 
 // DiagnoseText places the problems of an expression that stands in no file.
-func DiagnoseText(name, text string, problems []engine.Problem) Diagnostics {
-	s, runes := &source{start: Position{name, 1, 1}, text: []byte(string([]rune(text)))}, []rune(text)
+func DiagnoseText(name, text string, problems []engine.Problem) diagnostic.List {
+	s, runes := &Source{Start: diagnostic.Position{File: name, Line: 1, Column: 1}, Text: []byte(string([]rune(text)))}, []rune(text)
 	offset := func(n int) int { return len(string(runes[:min(n, len(runes))])) }
-	var found Diagnostics
+	var found diagnostic.List
 	for _, p := range problems {
 		d := s.diagnose(offset(p.Offset), offset(p.Offset+p.Length), p.Message, p.Hint)
 		d.Warning = p.Warning

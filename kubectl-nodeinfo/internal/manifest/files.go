@@ -1,12 +1,12 @@
 package manifest
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 )
 
 // Stdin is the path that stands for standard input.
@@ -33,7 +33,7 @@ var extensions = []string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
 
 // Find lists the files that paths name, each once. It searches folders at any
 // depth, in order of name.
-func Find(paths []string) ([]File, Diagnostics) {
+func Find(paths []string) ([]File, diagnostic.List) {
 	f := finder{seen: map[string]int{}}
 	for _, path := range paths {
 		f.add(path, true)
@@ -43,7 +43,7 @@ func Find(paths []string) ([]File, Diagnostics) {
 
 type finder struct {
 	files []File
-	found Diagnostics
+	found diagnostic.List
 	seen  map[string]int // an index into files, or -1 for a folder
 }
 
@@ -55,7 +55,7 @@ func (f *finder) add(path string, named bool) {
 		if err != nil {
 			// Emacs marks a file that is being edited with a dangling link.
 			if wanted && (named || !strings.HasPrefix(filepath.Base(path), ".#")) {
-				f.found = append(f.found, FileError(path, err))
+				f.found = append(f.found, diagnostic.FileError(path, err))
 			}
 			return
 		}
@@ -80,7 +80,7 @@ func (f *finder) add(path string, named bool) {
 	f.seen[canonical] = -1
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		f.found = append(f.found, FileError(path, err))
+		f.found = append(f.found, diagnostic.FileError(path, err))
 	}
 	for _, entry := range entries {
 		// A mounted ConfigMap keeps a second copy of its files under "..".
@@ -88,16 +88,4 @@ func (f *finder) add(path string, named bool) {
 			f.add(filepath.Join(path, name), false)
 		}
 	}
-}
-
-// FileError describes a failure to open or write path.
-func FileError(path string, err error) Diagnostic {
-	d := Diagnostic{Position: Position{File: path}, Message: err.Error()}
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-		d.Message = pathErr.Err.Error()
-	}
-	if strings.Contains(path, "://") {
-		d.Hint = "addresses are not fetched: download the file, or pipe it to -f -"
-	}
-	return d
 }

@@ -8,14 +8,16 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 )
 
 // window remembers the text that a decoder has read and that is still needed.
 type window struct {
 	r     io.Reader
 	text  []byte
-	from  int      // text[:from] has been dropped
-	start Position // of text[from]
+	from  int                 // text[:from] has been dropped
+	start diagnostic.Position // of text[from]
 	// offset is that of text[0], in the decoder's input.
 	offset int64
 }
@@ -51,7 +53,7 @@ type jsonStream struct {
 	base    int // the offset of the stream in its file
 }
 
-func (r *reader) readJSON(text io.Reader, start Position, offset int) error {
+func (r *reader) readJSON(text io.Reader, start diagnostic.Position, offset int) error {
 	w := &window{r: text, start: start}
 	// Duplicates are refused when an object is decoded, if it ever is.
 	s := jsonStream{r, w, jsontext.NewDecoder(w, jsontext.AllowDuplicateNames(true)), offset}
@@ -88,7 +90,7 @@ func (s *jsonStream) next() jsontext.Kind {
 func (s *jsonStream) take(in *list) {
 	w := s.window
 	text := bytes.Clone(w.text[w.from : s.decoder.InputOffset()-w.offset])
-	s.emit(&source{start: w.start, offset: s.base + int(w.offset) + w.from, text: text, json: text, isJSON: true}, nil, text, in)
+	s.emit(&Source{Start: w.start, Offset: s.base + int(w.offset) + w.from, Text: text, JSON: text, IsJSON: true}, nil, text, in)
 }
 
 func (s *jsonStream) readItems(in *list) error {
@@ -156,8 +158,8 @@ func (s *jsonStream) explain(err error) error {
 	case !errors.As(err, &syntax):
 		return err
 	}
-	rest := &source{start: w.start, text: w.text[w.from:]}
-	at := min(max(int(syntax.ByteOffset-w.offset)-w.from, 0), len(rest.text))
+	rest := &Source{Start: w.start, Text: w.text[w.from:]}
+	at := min(max(int(syntax.ByteOffset-w.offset)-w.from, 0), len(rest.Text))
 	message, hint := "invalid JSON: "+syntax.Err.Error(), "look for a missing or extra comma, quote or bracket"
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -166,8 +168,8 @@ func (s *jsonStream) explain(err error) error {
 		hint = encodingHint
 	case strings.Contains(message, "depth"):
 		hint = "nest less deeply"
-	case bytes.HasPrefix(rest.text[at:], []byte("/")) || bytes.HasPrefix(rest.text[at:], []byte("#")):
+	case bytes.HasPrefix(rest.Text[at:], []byte("/")) || bytes.HasPrefix(rest.Text[at:], []byte("#")):
 		hint = "JSON has no comments: remove it, or write YAML"
 	}
-	return Diagnostics{rest.diagnose(at, at+1, message, hint)}
+	return diagnostic.List{rest.diagnose(at, at+1, message, hint)}
 }

@@ -1,6 +1,10 @@
 package manifest
 
-import "bytes"
+import (
+	"bytes"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+)
 
 const (
 	maxObjectSize = 8 << 20
@@ -10,12 +14,12 @@ const (
 	onlyLists = "only a list may be larger: in JSON, or in YAML as kubectl writes it"
 )
 
-func tooLarge(at Position) Diagnostics {
-	return Diagnostics{{Position: at, Message: "this object is larger than the limit of 8 MiB", Hint: onlyLists}}
+func tooLarge(at diagnostic.Position) diagnostic.List {
+	return diagnostic.List{{Position: at, Message: "this object is larger than the limit of 8 MiB", Hint: onlyLists}}
 }
 
-func tooCrowded(at Position) Diagnostics {
-	return Diagnostics{{Position: at, Message: "this object has more than the limit of 500,000 keys and items", Hint: onlyLists}}
+func tooCrowded(at diagnostic.Position) diagnostic.List {
+	return diagnostic.List{{Position: at, Message: "this object has more than the limit of 500,000 keys and items", Hint: onlyLists}}
 }
 
 // isCrowded counts the marks that may open a key or an item, so that nothing is parsed to find out.

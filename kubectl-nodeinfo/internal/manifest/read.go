@@ -15,21 +15,27 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
+
+// sniffSize is how much of a file is looked at to tell JSON from YAML.
+const sniffSize = 1 << 20
 
 // Result is what reading a file found, besides its documents.
 type Result struct {
-	Diagnostics Diagnostics
+	Diagnostics diagnostic.List
 	// Lists counts the lists, which may be empty and still be meant.
 	Lists    int
-	Encoding Encoding
+	Encoding textfile.Encoding
 }
 
 // Read streams the objects of a file to visit, unwrapping lists. It goes on
 // past a document that does not parse.
 func Read(name string, file io.Reader, visit func(*Document)) Result {
 	r := &reader{name: name, visit: visit}
-	text, encoding, err := decodeText(file)
+	text, encoding, err := textfile.Decode(file)
 	r.Encoding = encoding
 	var head bytes.Buffer
 	if err == nil {
@@ -38,16 +44,16 @@ func Read(name string, file io.Reader, visit func(*Document)) Result {
 	if err == nil {
 		text = io.MultiReader(bytes.NewReader(head.Bytes()), text)
 		if looksLikeJSON(name, head.Bytes()) {
-			err = r.readJSON(text, Position{name, 1, 1}, 0)
+			err = r.readJSON(text, diagnostic.Position{File: name, Line: 1, Column: 1}, 0)
 		} else {
 			err = r.readYAML(text)
 		}
 	}
-	var found Diagnostics
+	var found diagnostic.List
 	if errors.As(err, &found) {
 		r.Diagnostics = append(r.Diagnostics, found...)
 	} else if err != nil {
-		r.Diagnostics = append(r.Diagnostics, Diagnostic{Position: Position{File: name}, Message: err.Error()})
+		r.Diagnostics = append(r.Diagnostics, diagnostic.Diagnostic{Position: diagnostic.Position{File: name}, Message: err.Error()})
 	}
 	return r.Result
 }
@@ -89,11 +95,11 @@ type list struct {
 }
 
 // emit passes on the value at path in s, or its items if it is a list.
-func (r *reader) emit(s *source, path engine.Path, value jsontext.Value, in *list) {
+func (r *reader) emit(s *Source, path engine.Path, value jsontext.Value, in *list) {
 	const deepestList = 16
-	d := &Document{JSON: value, source: s, path: path}
+	d := &Document{JSON: value, Source: s, Path: path}
 	if len(path) > deepestList {
-		r.Diagnostics = append(r.Diagnostics, Diagnostic{Position: s.start, Message: "lists are nested too deeply", Hint: "put the objects in one list"})
+		r.Diagnostics = append(r.Diagnostics, diagnostic.Diagnostic{Position: s.Start, Message: "lists are nested too deeply", Hint: "put the objects in one list"})
 		return
 	}
 	switch value.Kind() {
@@ -108,7 +114,7 @@ func (r *reader) emit(s *source, path engine.Path, value jsontext.Value, in *lis
 	}
 
 	var items jsontext.Value
-	for key, member := range members(value) {
+	for key, member := range yamltree.Members(value) {
 		d.note(key, member)
 		if key == "items" {
 			items = member.Clone()
@@ -125,7 +131,7 @@ func (r *reader) emit(s *source, path engine.Path, value jsontext.Value, in *lis
 	case len(value) > maxObjectSize:
 		r.Diagnostics = append(r.Diagnostics, tooLarge(d.Locate(nil))...)
 	case isCrowded(value):
-		r.Diagnostics = append(r.Diagnostics, tooCrowded(s.start)...)
+		r.Diagnostics = append(r.Diagnostics, tooCrowded(s.Start)...)
 	case d.Kind == "" && !d.takeKind(in) && in != nil:
 		in.waiting = append(in.waiting, d)
 	default:
@@ -145,7 +151,7 @@ func (d *Document) note(key string, value jsontext.Value) {
 	}
 }
 
-func (r *reader) emitItems(s *source, path engine.Path, array jsontext.Value, in *list) {
+func (r *reader) emitItems(s *Source, path engine.Path, array jsontext.Value, in *list) {
 	var items []jsontext.Value
 	_ = json.Unmarshal(array, &items, jsontext.AllowDuplicateNames(true)) // it is an array or null, and has been parsed before
 	for i, item := range items {
@@ -164,8 +170,8 @@ func (r *reader) endList(d *Document, l *list) {
 		} `json:"metadata"`
 	}
 	if json.Unmarshal(d.JSON, &rest) == nil && rest.Metadata.Continue != "" {
-		r.Diagnostics = append(r.Diagnostics, Diagnostic{
-			Position: Position{File: r.name}, Warning: true,
+		r.Diagnostics = append(r.Diagnostics, diagnostic.Diagnostic{
+			Position: diagnostic.Position{File: r.name}, Warning: true,
 			Message: "the list is one page of a longer one", Hint: "give the other pages too, or save it with kubectl get",
 		})
 	}
@@ -188,10 +194,10 @@ func (d *Document) takeKind(in *list) bool {
 		return false
 	}
 	has := map[string]bool{}
-	for key, value := range members(d.JSON) {
+	for key, value := range yamltree.Members(d.JSON) {
 		has[key] = true
 		if key == "spec" || key == "status" {
-			for field := range members(value) {
+			for field := range yamltree.Members(value) {
 				has[fmt.Sprint(key, ".", field)] = true
 			}
 		}

@@ -1,4 +1,4 @@
-package manifest
+package manifest_test
 
 import (
 	"bytes"
@@ -13,16 +13,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamledit"
 )
 
 // readNodes returns "kind/name=label" for each document, and the problems met.
-func readNodes(text string) ([]string, Diagnostics) {
+func readNodes(text string) ([]string, diagnostic.List) {
 	var (
 		nodes []string
-		found Diagnostics
+		found diagnostic.List
 	)
-	result := Read("f", strings.NewReader(text), func(d *Document) {
-		node, problems := Decode[corev1.Node](d)
+	result := manifest.Read("f", strings.NewReader(text), func(d *manifest.Document) {
+		node, problems := manifest.Decode[corev1.Node](d)
 		if found = append(found, problems...); node != nil {
 			nodes = append(nodes, d.Kind+"/"+node.Name+"="+node.Labels["x"])
 		}
@@ -51,7 +55,7 @@ func TestEveryFormReadsAlike(t *testing.T) {
 		"documents":            yamlA + "---\n" + yamlB,
 		"markers and comments": "%YAML 1.2\n--- # first\n" + yamlA + "...\n---\n# nothing\n---\n" + yamlB + "...\n",
 		"indented":             "  " + strings.ReplaceAll(yamlA, "\n", "\n  ") + "\n---\n" + yamlB,
-		"joined with cat":      yamlA + "---\n" + byteOrderMark + yamlB,
+		"joined with cat":      yamlA + "---\n" + textfile.ByteOrderMark + yamlB,
 		"flow on the marker":   "--- {kind: Node, metadata: {name: a, labels: {x: é😀}}}\n---\n" + yamlB,
 		"JSON among YAML":      jsonA + "\n---\n" + yamlB,
 		"YAML list":            "items:\n" + item(yamlA, "") + item(yamlB, "") + "kind: List\n",
@@ -76,7 +80,7 @@ func TestEveryFormReadsAlike(t *testing.T) {
 					t.Errorf("%s, %s, %q: got %q, %v", form, charset, newline, nodes, found)
 				}
 				// An edit that changes nothing saves the very same bytes.
-				if again, err := Edit("f", iotest.OneByteReader(strings.NewReader(saved))).Bytes(); string(again) != saved {
+				if again, err := yamledit.Read("f", iotest.OneByteReader(strings.NewReader(saved))).Bytes(); string(again) != saved {
 					t.Errorf("%s, %s, %q: saved as %q, %v", form, charset, newline, again, err)
 				}
 			}
@@ -117,10 +121,10 @@ func TestWhatWouldBeMisreadIsRefused(t *testing.T) {
 		"deep YAML":                  {"kind: Node\na: " + strings.Repeat("[", 20_000), "depth"},
 		"deep JSON":                  {`{"kind": "Node", "a": ` + strings.Repeat("[", 20_000), "depth"},
 		"a large YAML object":        {"kind: Node\n" + strings.Repeat("# "+strings.Repeat("x", 1000)+"\n", 9000), "8 MiB"},
-		"a long YAML line":           {"kind: " + strings.Repeat("x", maxObjectSize+10), "8 MiB"},
-		"countless YAML items":       {"kind: Node\na:\n" + strings.Repeat("- 1\n", maxParts), "f:1:1: this object has more than"},
-		"countless JSON items":       {`{"kind": "Node", "a": [` + strings.Repeat("1,", maxParts) + "1]}", "f:1:1: this object has more than"},
-		"a large JSON item":          {`{"items": [` + jsonA + ",\n" + `{"a": "` + strings.Repeat("x", 2*maxObjectSize) + `"}]}`, "f:2:1: this object is larger"},
+		"a long YAML line":           {"kind: " + strings.Repeat("x", manifest.MaxObjectSize+10), "8 MiB"},
+		"countless YAML items":       {"kind: Node\na:\n" + strings.Repeat("- 1\n", manifest.MaxParts), "f:1:1: this object has more than"},
+		"countless JSON items":       {`{"kind": "Node", "a": [` + strings.Repeat("1,", manifest.MaxParts) + "1]}", "f:1:1: this object has more than"},
+		"a large JSON item":          {`{"items": [` + jsonA + ",\n" + `{"a": "` + strings.Repeat("x", 2*manifest.MaxObjectSize) + `"}]}`, "f:2:1: this object is larger"},
 	} {
 		if _, found := readNodes(test.text); !found.HasErrors() || !strings.Contains(found.Error(), test.want) {
 			t.Errorf("%s: got %.300v, want %s", name, found, test.want)
@@ -136,7 +140,7 @@ func TestFieldsOfNewerVersionsPass(t *testing.T) {
 }
 
 func TestAnObjectNearTheLimitIsRead(t *testing.T) {
-	lines := strings.Repeat("      0123456789\n", maxObjectSize/18)
+	lines := strings.Repeat("      0123456789\n", manifest.MaxObjectSize/18)
 	if nodes, found := readNodes("kind: Node\nmetadata:\n  name: a\n  annotations:\n    long: |\n" + lines); len(nodes) != 1 || len(found) > 0 {
 		t.Error(nodes, found)
 	}
@@ -155,7 +159,7 @@ func TestListsPastTheLimitAreStreamedWithTheirPositions(t *testing.T) {
 			items[i] = fmt.Sprintf(form.item, i, padding)
 		}
 		seen := 0
-		result := Read("f", strings.NewReader(form.head+strings.Join(items, form.separator)+form.tail), func(d *Document) {
+		result := manifest.Read("f", strings.NewReader(form.head+strings.Join(items, form.separator)+form.tail), func(d *manifest.Document) {
 			_, got := d.Identity()
 			if line := d.Locate(engine.Path{"metadata", "name"}).Line; d.Kind != "Node" || got != fmt.Sprint("n", seen) || line != 4+3*seen {
 				t.Fatalf("%s: item %d is %s/%s, on line %d", name, seen, d.Kind, got, line)
@@ -177,10 +181,10 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		var found Diagnostics
-		result := Read("f", bytes.NewReader(text), func(d *Document) {
-			_, problems := Decode[corev1.Node](d)
-			_, more := DecodeOwn[engine.NodeInfoPolicy](d)
+		var found diagnostic.List
+		result := manifest.Read("f", bytes.NewReader(text), func(d *manifest.Document) {
+			_, problems := manifest.Decode[corev1.Node](d)
+			_, more := manifest.DecodeOwn[engine.NodeInfoPolicy](d)
 			found = append(append(found, problems...), more...)
 			found = append(found, d.Diagnose(engine.Problem{Path: engine.Path{"spec", "match"}, Offset: 2, Length: 3}))
 		})

@@ -15,6 +15,8 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // shapeChecker holds a tree of JSON against a Go type, and finds every misfit,
@@ -22,7 +24,7 @@ import (
 type shapeChecker struct {
 	document *Document
 	own      bool
-	found    Diagnostics
+	found    diagnostic.List
 	// mended is set once a value of the wrong type has been made null.
 	mended bool
 }
@@ -36,7 +38,7 @@ func (c *shapeChecker) check(node *yaml.Node, t reflect.Type, path engine.Path) 
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if isNull(node) || len(c.found) > enough || reflect.PointerTo(t).Implements(unmarshaler) {
+	if yamltree.IsNull(node) || len(c.found) > enough || reflect.PointerTo(t).Implements(unmarshaler) {
 		return
 	}
 	if want, got := describeType(t), describeNode(node); want != got && want != "" {
@@ -56,7 +58,7 @@ func (c *shapeChecker) checkMember(mapping *yaml.Node, i int, t reflect.Type, pa
 	value := mapping.Content[i]
 	switch t.Kind() {
 	case reflect.Map:
-		if c.own && isNull(value) && path[0] != "metadata" {
+		if c.own && yamltree.IsNull(value) && path[0] != "metadata" {
 			c.mismatch(value, path, describeType(t.Elem()), "nothing")
 		}
 		c.check(value, t.Elem(), path)
@@ -103,9 +105,9 @@ func describeNode(node *yaml.Node) string {
 
 func (c *shapeChecker) mismatch(node *yaml.Node, path engine.Path, want, got string) {
 	hint := "check its indentation"
-	switch _, written, _ := c.document.source.find(slices.Concat(c.document.path, path)); {
+	switch _, written, _ := c.document.Source.find(slices.Concat(c.document.Path, path)); {
 	case want == "a string" && node.Kind == yaml.ScalarNode:
-		hint = "put it in quotes: " + strconv.Quote(resolve(written).Value)
+		hint = "put it in quotes: " + strconv.Quote(yamltree.Resolve(written).Value)
 	case want == "a string":
 		hint = "put it in quotes, or in a >- block"
 	case want == "a list":
@@ -140,7 +142,7 @@ func (c *shapeChecker) unknown(mapping *yaml.Node, t reflect.Type, path engine.P
 	case strings.ContainsFunc(key, func(r rune) bool { return r > unicode.MaxASCII && !unicode.IsGraphic(r) || r == '\u00a0' }):
 		p.Hint = "it holds a non-breaking or invisible character: retype the line"
 	case c.own:
-	case near && slices.Contains(significant, meant) && keyIndex(mapping, meant) < 0:
+	case near && slices.Contains(significant, meant) && yamltree.KeyIndex(mapping, meant) < 0:
 	case strings.Contains(key, "/") || slices.Contains(significant, key):
 		p.Hint = "it belongs at another level: check its indentation"
 	case len(path) == 1 || path[len(path)-2] == "metadata" && key != "clusterName":

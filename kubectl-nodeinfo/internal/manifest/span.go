@@ -12,36 +12,36 @@ import (
 )
 
 // skipProperties passes over an anchor and a tag at the start of a node.
-func (s *source) skipProperties(at int) int {
-	for !s.isJSON && at < len(s.text) && (s.text[at] == '&' || s.text[at] == '!') {
-		word := bytes.IndexAny(s.text[at:], " \t\n")
+func (s *Source) skipProperties(at int) int {
+	for !s.IsJSON && at < len(s.Text) && (s.Text[at] == '&' || s.Text[at] == '!') {
+		word := bytes.IndexAny(s.Text[at:], " \t\n")
 		if word < 0 {
-			return len(s.text)
+			return len(s.Text)
 		}
-		at = len(s.text) - len(bytes.TrimLeft(s.text[at+word:], " \t\n"))
+		at = len(s.Text) - len(bytes.TrimLeft(s.Text[at+word:], " \t\n"))
 	}
 	return at
 }
 
 // span maps a range of runes in a scalar's value back to its source. Folding
 // changes only white space, so it counts the runes that are not white space.
-func (s *source) span(scalar *yaml.Node, offset, length int) (from, to int) {
+func (s *Source) span(scalar *yaml.Node, offset, length int) (from, to int) {
 	runes := []rune(scalar.Value)
 	solid := func(upTo int) int {
 		return len(slices.DeleteFunc(slices.Clone(runes[:min(upTo, len(runes))]), unicode.IsSpace))
 	}
 	first, last := solid(offset), solid(offset+length)
 
-	at := s.skipProperties(s.offsetOf(scalar))
+	at := s.skipProperties(s.OffsetOf(scalar))
 	from = at
 	switch {
 	case scalar.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		at = s.lineEnd(at)
+		at = s.LineEnd(at)
 	case scalar.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
 		at++
 	}
-	for seen := 0; at < len(s.text) && seen < last; {
-		size, counts := sourceRune(s.text[at:], scalar.Style)
+	for seen := 0; at < len(s.Text) && seen < last; {
+		size, counts := sourceRune(s.Text[at:], scalar.Style)
 		if counts {
 			if seen == first {
 				from = at
@@ -50,7 +50,7 @@ func (s *source) span(scalar *yaml.Node, offset, length int) (from, to int) {
 		}
 		at += size
 	}
-	return from, min(at, len(s.text))
+	return from, min(at, len(s.Text))
 }
 
 // sourceRune measures the source of one rune, and reports whether that is a

@@ -6,6 +6,10 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // A YAML list takes twenty times its size to parse whole, so one past
@@ -30,7 +34,7 @@ type yamlStream struct {
 	// expectItem is set where the next content may be a list's first item.
 	expectItem bool
 	// Once a list is being batched, head holds the lines before its items.
-	head *source
+	head *Source
 	list *list
 }
 
@@ -50,7 +54,7 @@ func (r *reader) readYAML(text io.Reader) error {
 		s.add(lines.Bytes())
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) || len(s.text) > maxObjectSize+wholeListSize {
-		return tooLarge(Position{r.name, s.line, 1})
+		return tooLarge(diagnostic.Position{File: r.name, Line: s.line, Column: 1})
 	} else if err != nil {
 		return err
 	}
@@ -58,31 +62,21 @@ func (r *reader) readYAML(text io.Reader) error {
 	return nil
 }
 
-func isMarker(line []byte, marker string) bool {
-	rest, found := bytes.CutPrefix(line, []byte(marker))
-	return found && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\n')
-}
-
-func isBlank(line []byte) bool {
-	line = bytes.TrimLeft(line, " \t\n")
-	return len(line) == 0 || line[0] == '#'
-}
-
 func (s *yamlStream) add(line []byte) {
 	// Files that were joined with cat keep their byte order marks.
-	if rest, marked := bytes.CutPrefix(line, []byte(byteOrderMark)); marked && (!s.hasContent || isMarker(rest, "---")) {
+	if rest, marked := bytes.CutPrefix(line, []byte(textfile.ByteOrderMark)); marked && (!s.hasContent || yamltree.IsMarker(rest, "---")) {
 		s.endDocument()
-		s.offset, line = s.offset+len(byteOrderMark), rest
+		s.offset, line = s.offset+len(textfile.ByteOrderMark), rest
 	}
 	switch {
-	case isMarker(line, "---") && !isBlank(line[3:]):
+	case yamltree.IsMarker(line, "---") && !yamltree.IsBlank(line[3:]):
 		s.endDocument()
 		s.hasContent, s.expectItem = true, false
-	case isMarker(line, "---") || isMarker(line, "...") && isBlank(line[3:]) || !s.hasContent && bytes.HasPrefix(line, []byte("%YAML")):
+	case yamltree.IsMarker(line, "---") || yamltree.IsMarker(line, "...") && yamltree.IsBlank(line[3:]) || !s.hasContent && bytes.HasPrefix(line, []byte("%YAML")):
 		s.endDocument()
 		s.line, s.offset = s.line+1, s.offset+len(line)
 		return
-	case !isBlank(line):
+	case !yamltree.IsBlank(line):
 		s.hasContent = true
 		s.followList(line)
 	}
@@ -94,10 +88,10 @@ func (s *yamlStream) followList(line []byte) {
 	content := bytes.TrimLeft(line, " ")
 	indent := len(line) - len(content)
 	switch {
-	case s.expectItem && isMarker(content, "-"):
+	case s.expectItem && yamltree.IsMarker(content, "-"):
 		s.itemsAt, s.dash = len(s.text), bytes.Clone(line[:indent+1])
 	case s.dash == nil || indent >= len(s.dash):
-	case isMarker(line, string(s.dash)):
+	case yamltree.IsMarker(line, string(s.dash)):
 		if len(s.text) > wholeListSize || s.list != nil && len(s.text) > batchSize {
 			s.parseItems()
 		}
@@ -107,13 +101,13 @@ func (s *yamlStream) followList(line []byte) {
 		}
 		s.dash = nil
 	}
-	s.expectItem = s.list == nil && isMarker(line, "items:") && isBlank(line[len("items:"):])
+	s.expectItem = s.list == nil && yamltree.IsMarker(line, "items:") && yamltree.IsBlank(line[len("items:"):])
 }
 
 // cut removes the first n bytes of text.
-func (s *yamlStream) cut(n int) *source {
-	piece := &source{start: Position{s.name, s.line, 1}, offset: s.offset, text: bytes.Clone(s.text[:n])}
-	s.line, s.offset = s.line+bytes.Count(piece.text, []byte("\n")), s.offset+n
+func (s *yamlStream) cut(n int) *Source {
+	piece := &Source{Start: diagnostic.Position{File: s.name, Line: s.line, Column: 1}, Offset: s.offset, Text: bytes.Clone(s.text[:n])}
+	s.line, s.offset = s.line+bytes.Count(piece.Text, []byte("\n")), s.offset+n
 	s.text = append(s.text[:0], s.text[n:]...)
 	return piece
 }
@@ -125,15 +119,15 @@ func (s *yamlStream) parseItems() {
 		s.list = &list{apiVersion: own.APIVersion, kind: own.Kind}
 	}
 	if batch := s.cut(len(s.text)); s.convert(batch) {
-		s.emitItems(batch, nil, batch.json, s.list)
+		s.emitItems(batch, nil, batch.JSON, s.list)
 	}
 }
 
-func (s *yamlStream) listFields(piece *source) *Document {
+func (s *yamlStream) listFields(piece *Source) *Document {
 	own := &Document{}
 	if s.convert(piece) {
-		own.JSON = piece.json
-		for key, value := range members(own.JSON) {
+		own.JSON = piece.JSON
+		for key, value := range yamltree.Members(own.JSON) {
 			own.note(key, value)
 		}
 	}
@@ -148,20 +142,20 @@ func (s *yamlStream) endDocument() {
 	switch {
 	case s.list != nil:
 		// Placed so that the lines after the items keep their numbers.
-		piece.start.Line -= bytes.Count(s.head.text, []byte("\n"))
-		piece.text = slices.Concat(s.head.text, piece.text)
+		piece.Start.Line -= bytes.Count(s.head.Text, []byte("\n"))
+		piece.Text = slices.Concat(s.head.Text, piece.Text)
 		s.endList(s.listFields(piece), s.list)
 	case !s.hasContent:
-	case len(piece.text) > maxObjectSize:
-		s.Diagnostics = append(s.Diagnostics, tooLarge(piece.start)...)
-	case looksLikeJSON("", piece.text):
+	case len(piece.Text) > maxObjectSize:
+		s.Diagnostics = append(s.Diagnostics, tooLarge(piece.Start)...)
+	case looksLikeJSON("", piece.Text):
 		// YAML is not quite a superset of JSON: it refuses surrogate pairs.
-		var found Diagnostics
-		if err := s.readJSON(bytes.NewReader(piece.text), piece.start, piece.offset); errors.As(err, &found) {
+		var found diagnostic.List
+		if err := s.readJSON(bytes.NewReader(piece.Text), piece.Start, piece.Offset); errors.As(err, &found) {
 			s.Diagnostics = append(s.Diagnostics, found...)
 		}
 	case s.convert(piece):
-		s.emit(piece, nil, piece.json, nil)
+		s.emit(piece, nil, piece.JSON, nil)
 	}
 	*s = yamlStream{reader: s.reader, text: s.text, line: s.line, offset: s.offset, itemsAt: -1, expectItem: true}
 }

@@ -10,6 +10,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // WriteAudit prints an audit. The version is the plugin's.
@@ -44,14 +45,14 @@ func givenBy(rules []string, inputs []engine.Attribute) string {
 	return strings.Join(rules, ", ") + ", from " + audit.List(inputs)
 }
 
-func auditText(t *Terminal, report *audit.Report) {
-	t.blocks(exposureBlocks(report), []string{"ATTRIBUTE", "NODES", "RULES"})
+func auditText(t *terminal.Terminal, report *audit.Report) {
+	printBlocks(t, exposureBlocks(report), []string{"ATTRIBUTE", "NODES", "RULES"})
 	groups := audit.Grouped(report.Findings)
 	for _, check := range audit.Checks {
-		t.findings(check, ofCheck(groups, check))
+		printFindings(t, check, ofCheck(groups, check))
 	}
 	for _, skip := range skipsOf(report) {
-		t.say(0, yellow, "Not checked: "+skip)
+		t.Paragraph(0, terminal.Yellow, "Not checked: "+skip)
 	}
 	t.Say("%s", summary(report))
 }
@@ -60,18 +61,18 @@ func ofCheck(groups []audit.Group, check audit.Check) []audit.Group {
 	return slices.DeleteFunc(slices.Clone(groups), func(g audit.Group) bool { return g.Check != check.Name })
 }
 
-// findings prints one check's findings, and a fix where it differs from the next one's.
-func (t *Terminal) findings(check audit.Check, groups []audit.Group) {
+// printFindings prints one check's findings, and a fix where it differs from the next one's.
+func printFindings(t *terminal.Terminal, check audit.Check, groups []audit.Group) {
 	if len(groups) == 0 {
 		return
 	}
-	t.say(0, map[audit.Severity]color{audit.Error: red, audit.Warning: yellow}[check.Severity], fmt.Sprintf("%s: %s", check.Severity, check.Name))
-	shown := groups[:t.limit(len(groups), 10)]
+	t.Paragraph(0, map[audit.Severity]terminal.Color{audit.Error: terminal.Red, audit.Warning: terminal.Yellow}[check.Severity], fmt.Sprintf("%s: %s", check.Severity, check.Name))
+	shown := groups[:t.Limit(len(groups), 10)]
 	for i, g := range shown {
-		t.say(2, plain, g.Message)
+		t.Paragraph(2, terminal.Plain, g.Message)
 		var where []string
 		if len(g.Namespaces) > 0 {
-			where = append(where, "in "+t.names(g.Namespaces, t.width/2))
+			where = append(where, "in "+t.Names(g.Namespaces, t.Width()/2))
 		}
 		if g.Node != "" && !strings.Contains(g.Message, g.Node) {
 			where = append(where, "as on node "+g.Node)
@@ -79,15 +80,15 @@ func (t *Terminal) findings(check audit.Check, groups []audit.Group) {
 		if g.Position.File != "" {
 			where = append(where, "at "+g.Position.String())
 		}
-		t.say(6, plain, strings.Join(where, ", "))
+		t.Paragraph(6, terminal.Plain, strings.Join(where, ", "))
 		if i == len(shown)-1 {
-			t.more(2, len(groups)-len(shown), "finding")
+			t.More(2, len(groups)-len(shown), "finding")
 		}
 		if i == len(shown)-1 || shown[i+1].Fix != g.Fix {
-			t.say(2, plain, "fix: "+g.Fix)
+			t.Paragraph(2, terminal.Plain, "fix: "+g.Fix)
 		}
 	}
-	t.write("")
+	t.WriteLine("")
 }
 
 // skipsOf merges the checks that were skipped for one reason.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // block is rows that some namespaces have in common.
@@ -59,24 +61,24 @@ func (b block) title(list func([]string) string) string {
 	return "Namespaces " + list(b.namespaces)
 }
 
-func (t *Terminal) blocks(blocks []block, header []string) {
+func printBlocks(t *terminal.Terminal, blocks []block, header []string) {
 	const mostRows = 20
-	shown := t.limit(len(blocks), mostGroups)
+	shown := t.Limit(len(blocks), mostGroups)
 	for i, b := range blocks[:shown] {
-		title := b.title(func(names []string) string { return t.names(names, t.width-len("Namespaces , also:")) })
+		title := b.title(func(names []string) string { return t.Names(names, t.Width()-len("Namespaces , also:")) })
 		if i > 0 && blocks[0].common {
 			title += ", also"
 		}
-		if t.say(0, bold, title+":"); len(b.rows) == 0 {
-			t.say(2, plain, "nothing")
+		if t.Paragraph(0, terminal.Bold, title+":"); len(b.rows) == 0 {
+			t.Paragraph(2, terminal.Plain, "nothing")
 		}
-		rows := b.rows[:t.limit(len(b.rows), max(mostRows, 100/len(blocks)))]
-		t.table(2, header, rows)
-		t.more(2, len(b.rows)-len(rows), "attribute")
-		t.write("")
+		rows := b.rows[:t.Limit(len(b.rows), max(mostRows, 100/len(blocks)))]
+		t.Table(2, header, rows)
+		t.More(2, len(b.rows)-len(rows), "attribute")
+		t.WriteLine("")
 	}
 	if shown < len(blocks) {
-		t.more(0, len(blocks)-shown, "group")
-		t.write("")
+		t.More(0, len(blocks)-shown, "group")
+		t.WriteLine("")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diff"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // WriteDiff prints what a change of policies would do.
@@ -40,15 +41,15 @@ func changeBlocks(report *diff.Report) []block {
 	return blocksOf(namespaces, rows)
 }
 
-func diffText(t *Terminal, report *diff.Report) {
-	t.blocks(changeBlocks(report), []string{"CHANGE", "ATTRIBUTE", "NODES", "RULES"})
-	if held := report.Held[:t.limit(len(report.Held), 20)]; len(held) > 0 {
-		t.say(0, red, "Would be HELD:")
+func diffText(t *terminal.Terminal, report *diff.Report) {
+	printBlocks(t, changeBlocks(report), []string{"CHANGE", "ATTRIBUTE", "NODES", "RULES"})
+	if held := report.Held[:t.Limit(len(report.Held), 20)]; len(held) > 0 {
+		t.Paragraph(0, terminal.Red, "Would be HELD:")
 		for _, h := range held {
-			t.say(2, plain, fmt.Sprintf("%s in %s, on %s, without %s", h.Workload, h.Namespace, plural.Count(h.Nodes, "node"), strings.Join(h.Missing, ", ")))
+			t.Paragraph(2, terminal.Plain, fmt.Sprintf("%s in %s, on %s, without %s", h.Workload, h.Namespace, plural.Count(h.Nodes, "node"), strings.Join(h.Missing, ", ")))
 		}
-		t.more(2, len(report.Held)-len(held), "workload")
-		t.write("")
+		t.More(2, len(report.Held)-len(held), "workload")
+		t.WriteLine("")
 	}
 	t.Say("%s", diffSummary(report))
 }

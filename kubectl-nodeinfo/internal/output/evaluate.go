@@ -3,10 +3,11 @@ package output
 import (
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/evaluate"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // Evaluation prints what an expression gave.
-func Evaluation(t *Terminal, report *evaluate.Report) {
+func Evaluation(t *terminal.Terminal, report *evaluate.Report) {
 	const most = 100
 	if len(report.Results) == 0 {
 		t.Say("The expression is false for every attribute.")
@@ -17,39 +18,32 @@ func Evaluation(t *Terminal, report *evaluate.Report) {
 		header = []string{"ATTRIBUTE", "NODES", "RESULT"}
 	}
 	var rows [][]string
-	for _, r := range report.Results[:t.limit(len(report.Results), most)] {
+	for _, r := range report.Results[:t.Limit(len(report.Results), most)] {
 		result := "<none>"
 		if r.Value != nil {
-			result = value(*r.Value)
+			result = terminal.Value(*r.Value)
 		} else if r.Error != "" {
 			result = "<error: " + r.Error + ">"
 		}
 		if r.Attribute == "" {
-			rows = append(rows, []string{t.names(r.Nodes, t.width/2), result})
+			rows = append(rows, []string{t.Names(r.Nodes, t.Width()/2), result})
 		} else {
 			rows = append(rows, []string{string(r.Attribute), plural.Count(len(r.Nodes), "node"), result})
 		}
 	}
-	t.table(0, header, rows)
-	t.more(0, len(report.Results)-len(rows), "result")
-}
-
-// more says how much was left out, if anything was.
-func (t *Terminal) more(indent, n int, noun string) {
-	if n > 0 {
-		t.say(indent, plain, "... and "+plural.Count(n, "more "+noun)+". See all with -o wide.")
-	}
+	t.Table(0, header, rows)
+	t.More(0, len(report.Results)-len(rows), "result")
 }
 
 // Listing prints nodes' attributes.
-func Listing(t *Terminal, listing *evaluate.Listing) {
-	shown := t.limit(len(listing.Nodes), mostGroups)
+func Listing(t *terminal.Terminal, listing *evaluate.Listing) {
+	shown := t.Limit(len(listing.Nodes), mostGroups)
 	for i, node := range listing.Nodes[:shown] {
 		if i > 0 {
-			t.write("")
+			t.WriteLine("")
 		}
-		t.say(0, bold, "Node "+node.Name)
-		t.attributes(2, node.Attributes)
+		t.Paragraph(0, terminal.Bold, "Node "+node.Name)
+		printAttributes(t, 2, node.Attributes)
 	}
-	t.more(0, len(listing.Nodes)-shown, "node")
+	t.More(0, len(listing.Nodes)-shown, "node")
 }

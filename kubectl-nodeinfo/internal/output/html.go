@@ -12,6 +12,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 var (
@@ -62,7 +63,7 @@ func writeHTML(w io.Writer, report *audit.Report) error {
 	}
 	var skipped []string
 	for _, skip := range skipsOf(report) {
-		skipped = append(skipped, Escape(skip))
+		skipped = append(skipped, terminal.Escape(skip))
 	}
 	// The page's policy lets only this script run, and nothing load.
 	hash := sha256.Sum256([]byte(pageScript))

@@ -4,6 +4,8 @@ import (
 	"encoding/xml"
 	"io"
 	"strings"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 type junitSuites struct {
@@ -40,10 +42,10 @@ type junitMessage struct {
 }
 
 // junitText holds what draw writes for a terminal.
-func junitText(message string, draw func(*Terminal)) *junitMessage {
+func junitText(message string, draw func(*terminal.Terminal)) *junitMessage {
 	var b strings.Builder
-	draw(NewTerminal(&b, true))
-	return &junitMessage{Escape(message), b.String()}
+	draw(terminal.New(&b, true))
+	return &junitMessage{terminal.Escape(message), b.String()}
 }
 
 func (n *junitCounts) add(c junitCase) {
@@ -58,7 +60,7 @@ func (n *junitCounts) add(c junitCase) {
 func writeJUnit(w io.Writer, cases []junitCase) error {
 	var all junitSuites
 	for _, c := range cases {
-		c.Suite, c.Name, c.File = Escape(c.Suite), Escape(c.Name), Escape(c.File)
+		c.Suite, c.Name, c.File = terminal.Escape(c.Suite), terminal.Escape(c.Name), terminal.Escape(c.File)
 		if n := len(all.Suites); n == 0 || all.Suites[n-1].Name != c.Suite {
 			all.Suites = append(all.Suites, junitSuite{Name: c.Suite})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // commentSize leaves room for an ending within GitHub's limit of 65,536 characters.
@@ -30,11 +31,11 @@ var markup = func() *strings.Replacer {
 	return strings.NewReplacer(append(pairs, "@", "@&#8203;", "#", "#&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.")...)
 }()
 
-func prose(text string) string { return markup.Replace(Escape(text)) }
+func prose(text string) string { return markup.Replace(terminal.Escape(text)) }
 
 // code sets a name as code, unless something in it could end that.
 func code(text string) string {
-	if text = Escape(text); text == "" || strings.ContainsAny(text, "`|\\<>[") {
+	if text = terminal.Escape(text); text == "" || strings.ContainsAny(text, "`|\\<>[") {
 		return markup.Replace(text)
 	}
 	return "`" + text + "`"

@@ -10,21 +10,22 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // mostGroups keeps the default output to a few screens where every node differs.
 const mostGroups = 8
 
 // Preview prints each workload or namespace, with its trouble first.
-func Preview(t *Terminal, report *preview.Report) {
+func Preview(t *terminal.Terminal, report *preview.Report) {
 	for results := report.Results; len(results) > 0; {
 		n := 1
 		for n < len(results) && results[n].Namespace == results[0].Namespace && results[n].Workload == results[0].Workload {
 			n++
 		}
-		t.subject(slices.Clone(results[:n]))
+		printSubject(t, slices.Clone(results[:n]))
 		if results = results[n:]; len(results) > 0 {
-			t.write("")
+			t.WriteLine("")
 		}
 	}
 }
@@ -41,30 +42,30 @@ func countNodes(results []preview.Result, picked func(preview.Result) bool) int 
 
 func every(preview.Result) bool { return true }
 
-func (t *Terminal) subject(results []preview.Result) {
+func printSubject(t *terminal.Terminal, results []preview.Result) {
 	first := results[0]
 	held, unmet := countNodes(results, preview.Result.Waits), countNodes(results, preview.Result.Unmet)
 	all := plural.Count(countNodes(results, every), "node")
 	name := fmt.Sprintf("%s in namespace %s: ", first.Workload, first.Namespace)
 	switch {
 	case first.Workload == "":
-		t.say(0, bold, fmt.Sprintf("Namespace %s may see, on %s:", first.Namespace, all))
+		t.Paragraph(0, terminal.Bold, fmt.Sprintf("Namespace %s may see, on %s:", first.Namespace, all))
 	case len(first.Nodes) == 0:
-		t.say(0, bold, name+"not scheduled")
+		t.Paragraph(0, terminal.Bold, name+"not scheduled")
 	case held > 0:
-		t.say(0, red, fmt.Sprintf("%sHELD on %d of %s", name, held, all))
+		t.Paragraph(0, terminal.Red, fmt.Sprintf("%sHELD on %d of %s", name, held, all))
 	case len(results) == 1 && first.Runs() && first.Held():
-		t.say(0, red, name+"runs, but a restart would be held")
+		t.Paragraph(0, terminal.Red, name+"runs, but a restart would be held")
 	case len(results) == 1 && first.Runs() && first.Unmet():
-		t.say(0, red, name+"runs, but LACKS a required attribute")
+		t.Paragraph(0, terminal.Red, name+"runs, but LACKS a required attribute")
 	case len(results) == 1 && first.Runs():
-		t.say(0, bold, name+"runs")
+		t.Paragraph(0, terminal.Bold, name+"runs")
 	case len(results) == 1 && !slices.ContainsFunc(first.Containers, func(c preview.Container) bool { return !c.Ended }):
-		t.say(0, bold, name+"has ended")
+		t.Paragraph(0, terminal.Bold, name+"has ended")
 	case unmet > 0:
-		t.say(0, red, fmt.Sprintf("%sstarts, but LACKS a required attribute on %d of %s", name, unmet, all))
+		t.Paragraph(0, terminal.Red, fmt.Sprintf("%sstarts, but LACKS a required attribute on %d of %s", name, unmet, all))
 	default:
-		t.say(0, bold, name+"starts on "+all)
+		t.Paragraph(0, terminal.Bold, name+"starts on "+all)
 	}
 
 	trouble := func(r preview.Result) int {
@@ -74,76 +75,67 @@ func (t *Terminal) subject(results []preview.Result) {
 		return min(1, len(r.Missing)+len(r.Notes))
 	}
 	slices.SortStableFunc(results, func(a, b preview.Result) int { return cmp.Or(trouble(b)-trouble(a), len(b.Nodes)-len(a.Nodes)) })
-	shown := t.limit(len(results), mostGroups)
+	shown := t.Limit(len(results), mostGroups)
 	for _, r := range results[:shown] {
-		t.write("")
-		t.result(r)
+		t.WriteLine("")
+		printResult(t, r)
 	}
 	if rest := results[shown:]; len(rest) > 0 {
-		t.write("")
+		t.WriteLine("")
 		summary := fmt.Sprintf("... and %s on %s", plural.Count(len(rest), "more result"), plural.Count(countNodes(rest, every), "node"))
 		if first.Workload != "" {
 			summary += fmt.Sprintf(", %d of them held", countNodes(rest, preview.Result.Held))
 		}
-		t.say(2, plain, summary+". See all with -o wide, or one with --node.")
+		t.Paragraph(2, terminal.Plain, summary+". See all with -o wide, or one with --node.")
 	}
 }
 
-// names lists as many names as fit on about one line.
-func (t *Terminal) names(names []string, room int) string {
-	n := 0
-	for room -= len(" and 1000 more"); n < len(names) && (n == 0 || room > len(names[n])); n++ {
-		room -= len(names[n]) + len(", ")
-	}
-	return plural.Some(names, t.limit(len(names), n))
-}
-
-func (t *Terminal) result(r preview.Result) {
+func printResult(t *terminal.Terminal, r preview.Result) {
 	if heading := "On "; len(r.Nodes) > 0 {
-		c := green
+		c := terminal.Green
 		if r.Waits() {
-			heading, c = "HELD on ", red
+			heading, c = "HELD on ", terminal.Red
 		}
-		t.say(2, c, heading+t.names(r.Nodes, t.width-2-len(heading)))
+		t.Paragraph(2, c, heading+t.Names(r.Nodes, t.Width()-2-len(heading)))
 	}
 	switch {
 	case r.Workload == "":
-		t.attributes(4, r.Attributes)
+		printAttributes(t, 4, r.Attributes)
 	case r.Started():
-		t.startedPod(4, r.Containers)
+		printStartedPod(t, 4, r.Containers)
 	default:
-		t.table(4, []string{"CONTAINER", "STATUS", "ENV OR FILE", "VALUE"}, containerRows(r.Containers))
+		t.Table(4, []string{"CONTAINER", "STATUS", "ENV OR FILE", "VALUE"}, containerRows(r.Containers))
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
-		t.say(4, plain, "label "+key+"="+r.Labels[key])
+		t.Paragraph(4, terminal.Plain, "label "+key+"="+r.Labels[key])
 	}
 	for _, m := range r.Missing {
-		text, c := fmt.Sprintf("missing %s (optional)", m.Attribute), yellow
+		text, c := fmt.Sprintf("missing %s (optional)", m.Attribute), terminal.Yellow
 		if m.Required {
-			text, c = fmt.Sprintf("missing %s (required)", m.Attribute), red
+			text, c = fmt.Sprintf("missing %s (required)", m.Attribute), terminal.Red
 		}
 		if m.Reason != "" {
 			text += ": " + string(m.Reason)
 		}
-		t.say(4, c, text)
+		t.Paragraph(4, c, text)
 	}
 	for _, note := range r.Notes {
-		t.say(4, yellow, "note: "+note)
+		t.Paragraph(4, terminal.Yellow, "note: "+note)
 	}
 	for _, e := range r.Explanations {
-		t.explanation(4, e)
+		printExplanation(t, 4, e)
 	}
 }
 
-func (t *Terminal) attributes(indent int, attributes map[engine.Attribute]string) {
+func printAttributes(t *terminal.Terminal, indent int, attributes map[engine.Attribute]string) {
 	var rows [][]string
 	for _, a := range slices.Sorted(maps.Keys(attributes)) {
-		rows = append(rows, []string{string(a), value(attributes[a])})
+		rows = append(rows, []string{string(a), terminal.Value(attributes[a])})
 	}
 	if len(rows) == 0 {
-		t.say(indent, plain, "nothing")
+		t.Paragraph(indent, terminal.Plain, "nothing")
 	}
-	t.table(indent, []string{"ATTRIBUTE", "VALUE"}, rows)
+	t.Table(indent, []string{"ATTRIBUTE", "VALUE"}, rows)
 }
 
 // containerRows lists what containers read. Those that read the same share their rows.
@@ -157,7 +149,7 @@ func containerRows(containers []preview.Container) [][]string {
 		var reads [][]string
 		for _, supplied := range []map[string]string{c.Env, c.Files} {
 			for _, name := range slices.Sorted(maps.Keys(supplied)) {
-				reads = append(reads, []string{name, value(supplied[name])})
+				reads = append(reads, []string{name, terminal.Value(supplied[name])})
 			}
 		}
 		if len(reads) == 0 {
@@ -179,26 +171,26 @@ func containerRows(containers []preview.Container) [][]string {
 	return rows
 }
 
-func (t *Terminal) explanation(indent int, e preview.Explanation) {
-	t.say(indent, bold, fmt.Sprintf("why %s is %s:", e.Attribute, cmp.Or(string(e.Reason), "visible")))
+func printExplanation(t *terminal.Terminal, indent int, e preview.Explanation) {
+	t.Paragraph(indent, terminal.Bold, fmt.Sprintf("why %s is %s:", e.Attribute, cmp.Or(string(e.Reason), "visible")))
 	for _, rule := range e.Rules {
-		t.say(indent+2, plain, rule.String())
+		t.Paragraph(indent+2, terminal.Plain, rule.String())
 		if rule.Description != "" {
-			t.say(indent+4, plain, strings.Join(strings.Fields(rule.Description), " "))
+			t.Paragraph(indent+4, terminal.Plain, strings.Join(strings.Fields(rule.Description), " "))
 		}
 	}
 	var inputs []string
 	for _, a := range e.DerivedFrom {
 		if inputs = append(inputs, string(a)); slices.Contains(e.Absent, a) {
 			inputs[len(inputs)-1] += " (absent)"
-		} else if text, ok := e.Inputs[a]; ok && (len(text) < 100 || t.wide) {
-			inputs[len(inputs)-1] += "=" + value(text)
+		} else if text, ok := e.Inputs[a]; ok && (len(text) < 100 || t.IsWide()) {
+			inputs[len(inputs)-1] += "=" + terminal.Value(text)
 		}
 	}
 	if len(inputs) > 0 {
-		t.say(indent+2, plain, "read "+plural.Some(inputs, t.limit(len(inputs), 6)))
+		t.Paragraph(indent+2, terminal.Plain, "read "+plural.Some(inputs, t.Limit(len(inputs), 6)))
 	}
 	for _, hint := range e.Hints {
-		t.say(indent+2, plain, hint)
+		t.Paragraph(indent+2, terminal.Plain, hint)
 	}
 }

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
-// startedPod prints the containers of a pod of which some have started: what each has
+// printStartedPod prints the containers of a pod of which some have started: what each has
 // now, beside what its next start would give it.
-func (t *Terminal) startedPod(indent int, containers []preview.Container) {
+func printStartedPod(t *terminal.Terminal, indent int, containers []preview.Container) {
 	var rows [][]string
 	for _, c := range containers {
 		lead := []string{c.Name, status(c)}
@@ -18,7 +19,7 @@ func (t *Terminal) startedPod(indent int, containers []preview.Container) {
 			lead = []string{"", ""}
 		}
 	}
-	t.table(indent, []string{"CONTAINER", "STATUS", "ENV OR FILE", "NOW", "ON RESTART"}, rows)
+	t.Table(indent, []string{"CONTAINER", "STATUS", "ENV OR FILE", "NOW", "ON RESTART"}, rows)
 }
 
 func status(c preview.Container) string {
@@ -42,13 +43,13 @@ func nowAndNext(c preview.Container) [][]string {
 	now, next := map[string]string{}, map[string]string{}
 	for _, supplied := range []map[string]string{c.Env, c.Files} {
 		for name, text := range supplied {
-			now[name], next[name] = "", value(text)
+			now[name], next[name] = "", terminal.Value(text)
 		}
 	}
 	if r := c.Running; r != nil {
 		for _, supplied := range []map[string]string{r.Env, r.Files} {
 			for name, text := range supplied {
-				now[name] = value(text)
+				now[name] = terminal.Value(text)
 			}
 		}
 		for _, name := range r.Earlier {

@@ -12,6 +12,7 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // sarifText keeps brackets from being read as a link.
@@ -32,16 +33,16 @@ func writeSARIF(w io.Writer, report *audit.Report, version string) error {
 				WithRegion(sarif.NewRegion().WithStartLine(p.Line).WithStartColumn(p.Column)))
 			result.AddLocation(location)
 		} else if p.File != "" {
-			result.AddLocation(location.AddLogicalLocation(sarif.NewLogicalLocation().WithName(Escape(p.File))))
+			result.AddLocation(location.AddLogicalLocation(sarif.NewLogicalLocation().WithName(terminal.Escape(p.File))))
 		}
 		if g.Reason != "" {
-			result.AddSuppression(sarif.NewSuppression().WithKind("external").WithJustification(Escape(g.Reason)))
+			result.AddSuppression(sarif.NewSuppression().WithKind("external").WithJustification(terminal.Escape(g.Reason)))
 		}
 		run.AddResult(result)
 	}
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(true)
 	for _, skip := range skipsOf(report) {
-		invocation.AddToolExecutionNotification(sarif.NewNotification().WithMessage(sarif.NewTextMessage(sarifText.Replace(Escape("Not checked: " + skip)))))
+		invocation.AddToolExecutionNotification(sarif.NewNotification().WithMessage(sarif.NewTextMessage(sarifText.Replace(terminal.Escape("Not checked: " + skip)))))
 	}
 	run.AddInvocation(invocation)
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
 // Coverage says how much of the policies the cases have exercised. Each match,
@@ -25,9 +25,9 @@ type Coverage struct {
 
 // RuleCoverage is one expression's part of it.
 type RuleCoverage struct {
-	Name     string            `json:"name"`
-	Kind     engine.RuleKind   `json:"kind"`
-	Position manifest.Position `json:"position"`
+	Name     string              `json:"name"`
+	Kind     engine.RuleKind     `json:"kind"`
+	Position diagnostic.Position `json:"position"`
 	// Seen and Unseen hold "true", "false" and "produced".
 	Seen   []string `json:"seen"`
 	Unseen []string `json:"unseen"`

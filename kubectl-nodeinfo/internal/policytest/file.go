@@ -14,6 +14,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
@@ -95,7 +96,7 @@ func casePath(index int, steps ...string) engine.Path {
 
 // Parse checks all that can be checked without the test's inputs. With
 // updating set, expectations may be missing.
-func Parse(d *manifest.Document, updating bool) (*Test, manifest.Diagnostics) {
+func Parse(d *manifest.Document, updating bool) (*Test, diagnostic.List) {
 	source, found := manifest.DecodeOwn[NodeInfoTest](d)
 	if found.HasErrors() {
 		return nil, found
@@ -140,7 +141,7 @@ func Parse(d *manifest.Document, updating bool) (*Test, manifest.Diagnostics) {
 	return t, found
 }
 
-func (c Case) checkExpectation(d *manifest.Document, at engine.Path, updating bool) (found manifest.Diagnostics) {
+func (c Case) checkExpectation(d *manifest.Document, at engine.Path, updating bool) (found diagnostic.List) {
 	fail := func(at engine.Path, message, hint string) { found = append(found, d.Fail(at, message, hint)) }
 	for _, a := range slices.Sorted(maps.Keys(c.Expect.Withheld)) {
 		// A misspelt name would be Absent, and pass.

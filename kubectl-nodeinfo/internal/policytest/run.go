@@ -10,8 +10,8 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
 )
 
@@ -27,11 +27,11 @@ type Report struct {
 
 // Result is one case's result.
 type Result struct {
-	Test        string            `json:"test"`
-	Name        string            `json:"name"`
-	Position    manifest.Position `json:"position"`
-	Passed      bool              `json:"passed"`
-	Differences []Difference      `json:"differences,omitempty"`
+	Test        string              `json:"test"`
+	Name        string              `json:"name"`
+	Position    diagnostic.Position `json:"position"`
+	Passed      bool                `json:"passed"`
+	Differences []Difference        `json:"differences,omitempty"`
 
 	test   *Test
 	index  int
@@ -56,9 +56,9 @@ type State struct {
 
 // Run runs the cases whose test/name matches filter. The report is of no use if
 // the diagnostics hold an error.
-func Run(tests []*Test, filter *regexp.Regexp) (*Report, manifest.Diagnostics) {
+func Run(tests []*Test, filter *regexp.Regexp) (*Report, diagnostic.List) {
 	report := &Report{APIVersion: engine.APIVersion, Kind: "TestReport"}
-	var found manifest.Diagnostics
+	var found diagnostic.List
 	seen := coverage{}
 	for _, t := range tests {
 		inv := t.load()
@@ -114,11 +114,11 @@ type caseRun struct {
 	result   Result
 }
 
-func (r *caseRun) fail(message, hint string, steps ...string) manifest.Diagnostics {
-	return manifest.Diagnostics{r.result.test.document.Fail(casePath(r.result.index, steps...), message, hint)}
+func (r *caseRun) fail(message, hint string, steps ...string) diagnostic.List {
+	return diagnostic.List{r.result.test.document.Fail(casePath(r.result.index, steps...), message, hint)}
 }
 
-func (r *caseRun) run() manifest.Diagnostics {
+func (r *caseRun) run() diagnostic.List {
 	nodes, err := r.inv.Nodes(r.Node)
 	if errors.Is(err, input.ErrNoNodes) {
 		return r.fail(fmt.Sprintf("there is no node %q", r.Node), "add a Node to this file, or list its file under objects", "node")
@@ -126,7 +126,7 @@ func (r *caseRun) run() manifest.Diagnostics {
 		return r.fail(err.Error(), "", "node")
 	}
 	ns, err := r.inv.NamespaceFor(&r.inv.Policies, r.Namespace)
-	if unknown := (manifest.Diagnostics{}); errors.As(err, &unknown) {
+	if unknown := (diagnostic.List{}); errors.As(err, &unknown) {
 		return r.fail(unknown[0].Message, "add its Namespace to this file, or list its file under objects", "namespace")
 	}
 	r.node, r.outcomes = nodes[0], map[engine.Attribute]engine.Outcome{}
@@ -144,7 +144,7 @@ func (r *caseRun) run() manifest.Diagnostics {
 	return nil
 }
 
-func (r *caseRun) runWorkload(ns *engine.Namespace) manifest.Diagnostics {
+func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
 	ref, _ := input.ParseRef(r.Workload) // Parse has checked it
 	w := r.inv.Workload(input.Ref{Kind: ref.Kind, Namespace: r.Namespace, Name: ref.Name})
 	if w == nil { // a manifest with no namespace serves every case

@@ -8,19 +8,22 @@ import (
 	"strconv"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamledit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // Update makes each case expect what it gave, and returns how many changed. It
 // writes no file until all have been edited.
 func Update(report *Report) (updated int, err error) {
-	editors := map[string]*manifest.Editor{}
+	editors := map[string]*yamledit.Editor{}
 	for _, r := range report.Cases {
 		if r.Passed && r.test.Spec.Cases[r.index].Expect.Attributes != nil {
 			continue
 		}
 		file := r.test.document.File()
 		if editors[file] == nil {
-			editors[file] = manifest.EditFile(file)
+			editors[file] = yamledit.Open(file)
 		}
 		if err := r.edit(editors[file]); err != nil {
 			return 0, err
@@ -34,14 +37,14 @@ func Update(report *Report) (updated int, err error) {
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(texts)) {
-		if err := manifest.WriteFile(file, texts[file]); err != nil {
+		if err := textfile.Write(file, texts[file]); err != nil {
 			return 0, err
 		}
 	}
 	return updated, nil
 }
 
-func (r Result) edit(editor *manifest.Editor) error {
+func (r Result) edit(editor *yamledit.Editor) error {
 	if err := editor.Diagnostics.Err(); err != nil {
 		return err
 	}
@@ -59,10 +62,10 @@ func (r Result) edit(editor *manifest.Editor) error {
 	if len(r.actual.Withheld) == 0 {
 		r.actual.Withheld = nil
 	}
-	expect, err := manifest.TreeOf(r.actual)
+	expect, err := yamltree.FromValue(r.actual)
 	if err != nil {
 		return err
 	}
-	manifest.Set(manifest.Child(manifest.Child(manifest.Child(root, "spec"), "cases"), strconv.Itoa(r.index)), "expect", expect)
+	yamltree.Set(yamltree.Child(yamltree.Child(yamltree.Child(root, "spec"), "cases"), strconv.Itoa(r.index)), "expect", expect)
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
 // Explanation says why an attribute is visible, or is not.
@@ -29,10 +29,10 @@ type Explanation struct {
 
 // Rule is a rule that decided.
 type Rule struct {
-	Name        string            `json:"name"`
-	Kind        engine.RuleKind   `json:"kind"`
-	Position    manifest.Position `json:"position"`
-	Description string            `json:"description,omitempty"`
+	Name        string              `json:"name"`
+	Kind        engine.RuleKind     `json:"kind"`
+	Position    diagnostic.Position `json:"position"`
+	Description string              `json:"description,omitempty"`
 	// Input is the attribute that a value looked up, if the rule was asked about that.
 	Input engine.Attribute `json:"input,omitempty"`
 	Error string           `json:"error,omitempty"`

@@ -8,8 +8,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamledit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // Result is one file, wired.
@@ -18,11 +21,11 @@ type Result struct {
 	Text []byte
 	// Objects counts the Kubernetes objects in the file, and Wired those that changed.
 	Objects, Wired int
-	Diagnostics    manifest.Diagnostics
+	Diagnostics    diagnostic.List
 }
 
 // File replaces the shorthand in a file's workloads with references and the gate.
-func File(editor *manifest.Editor) Result {
+func File(editor *yamledit.Editor) Result {
 	result := Result{Diagnostics: editor.Diagnostics, Objects: editor.Lists}
 	for _, d := range editor.Documents {
 		if d.Kind != "" {
@@ -59,7 +62,7 @@ func File(editor *manifest.Editor) Result {
 	return result
 }
 
-func edit(editor *manifest.Editor, d *manifest.Document, w *input.Workload) (changed bool, err error) {
+func edit(editor *yamledit.Editor, d *manifest.Document, w *input.Workload) (changed bool, err error) {
 	root, err := editor.Tree(d)
 	if err != nil {
 		return false, err
@@ -68,17 +71,17 @@ func edit(editor *manifest.Editor, d *manifest.Document, w *input.Workload) (cha
 	for _, in := range w.Insertions {
 		parent, field := descend(pod, in.Path[:len(in.Path)-1]), in.Path[len(in.Path)-1]
 		if in.Create {
-			manifest.Set(parent, field, &yaml.Node{Kind: yaml.SequenceNode})
+			yamltree.Set(parent, field, &yaml.Node{Kind: yaml.SequenceNode})
 		}
 		var items []*yaml.Node
 		for _, item := range in.Items {
-			node, err := manifest.Tree(item)
+			node, err := yamltree.FromJSON(item)
 			if err != nil {
 				return false, err
 			}
 			items = append(items, node)
 		}
-		if list := manifest.Child(parent, field); in.Front {
+		if list := yamltree.Child(parent, field); in.Front {
 			list.Content = slices.Concat(items, list.Content)
 		} else {
 			list.Content = append(list.Content, items...)
@@ -89,8 +92,8 @@ func edit(editor *manifest.Editor, d *manifest.Document, w *input.Workload) (cha
 	if len(w.Template) > 0 {
 		// A copy on the workload itself would be left looking misplaced.
 		removeShorthand(root, w)
-		if removed && len(manifest.Child(pod, "metadata").Content) == 0 {
-			manifest.Set(pod, "metadata", nil)
+		if removed && len(yamltree.Child(pod, "metadata").Content) == 0 {
+			yamltree.Set(pod, "metadata", nil)
 		}
 	}
 	return removed || len(w.Insertions) > 0, nil
@@ -99,20 +102,20 @@ func edit(editor *manifest.Editor, d *manifest.Document, w *input.Workload) (cha
 func removeShorthand(object *yaml.Node, w *input.Workload) (removed bool) {
 	annotations := descend(object, engine.Path{"metadata", "annotations"})
 	for key := range w.Pod.Annotations {
-		if annotations != nil && engine.IsShorthand(key) && manifest.Child(annotations, key) != nil {
-			manifest.Set(annotations, key, nil)
+		if annotations != nil && engine.IsShorthand(key) && yamltree.Child(annotations, key) != nil {
+			yamltree.Set(annotations, key, nil)
 			removed = true
 		}
 	}
 	if removed && len(annotations.Content) == 0 {
-		manifest.Set(manifest.Child(object, "metadata"), "annotations", nil)
+		yamltree.Set(yamltree.Child(object, "metadata"), "annotations", nil)
 	}
 	return removed
 }
 
 func descend(node *yaml.Node, path engine.Path) *yaml.Node {
 	for i := 0; i < len(path) && node != nil; i++ {
-		node = manifest.Child(node, path[i])
+		node = yamltree.Child(node, path[i])
 	}
 	return node
 }

@@ -1,10 +1,10 @@
-// Package manifest reads Kubernetes objects from YAML and JSON as kubectl does,
-// and keeps the position of everything in them.
-package manifest
+package diagnostic
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 )
@@ -44,8 +44,8 @@ type Diagnostic struct {
 // Excerpt is a line of source, cut around the part to underline.
 type Excerpt struct{ Before, Marked, After string }
 
-// excerptOf marks length runes of line from column, and keeps a screen's width of it.
-func excerptOf(line string, column, length int) Excerpt {
+// ExcerptOf marks length runes of line from column, and keeps a screen's width of it.
+func ExcerptOf(line string, column, length int) Excerpt {
 	const margin = 56
 	runes := []rune(line)
 	from := min(max(column-1, 0), len(runes))
@@ -65,10 +65,10 @@ func excerptOf(line string, column, length int) Excerpt {
 	return e
 }
 
-// Diagnostics is an error that holds every problem found.
-type Diagnostics []Diagnostic
+// List is an error that holds every problem found.
+type List []Diagnostic
 
-func (all Diagnostics) Error() string {
+func (all List) Error() string {
 	lines := make([]string, len(all))
 	for i, d := range all {
 		lines[i] = d.Position.String() + ": " + d.Message
@@ -77,12 +77,12 @@ func (all Diagnostics) Error() string {
 }
 
 // HasErrors reports whether any is more than a warning.
-func (all Diagnostics) HasErrors() bool {
+func (all List) HasErrors() bool {
 	return slices.ContainsFunc(all, func(d Diagnostic) bool { return !d.Warning })
 }
 
 // Err returns all as an error, or nil if they are only warnings.
-func (all Diagnostics) Err() error {
+func (all List) Err() error {
 	if all.HasErrors() {
 		return all
 	}
@@ -90,6 +90,32 @@ func (all Diagnostics) Err() error {
 }
 
 // Sorted returns them in order of position, without repeats.
-func (all Diagnostics) Sorted() Diagnostics {
+func (all List) Sorted() List {
 	return slices.Compact(slices.SortedStableFunc(slices.Values(all), func(a, b Diagnostic) int { return a.Position.Compare(b.Position) }))
+}
+
+// FileError describes a failure to open or write path.
+func FileError(path string, err error) Diagnostic {
+	d := Diagnostic{Position: Position{File: path}, Message: err.Error()}
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+		d.Message = pathErr.Err.Error()
+	}
+	if strings.Contains(path, "://") {
+		d.Hint = "addresses are not fetched: download the file, or pipe it to -f -"
+	}
+	return d
+}
+
+// Join merges errors, so that all the problems in the files show at once.
+func Join(errs ...error) error {
+	var all List
+	for _, err := range errs {
+		var found List
+		if errors.As(err, &found) {
+			all = append(all, found...)
+		} else if err != nil {
+			return err
+		}
+	}
+	return all.Err()
 }

@@ -1,4 +1,4 @@
-package manifest
+package yamltree
 
 import (
 	"bytes"
@@ -8,19 +8,19 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Tree parses JSON into a tree that keeps the order of keys. Its columns count bytes.
-func Tree(text []byte) (*yaml.Node, error) {
+// FromJSON parses JSON into a tree that keeps the order of keys. Its columns count bytes.
+func FromJSON(text []byte) (*yaml.Node, error) {
 	b := treeBuilder{text: text, line: 1, decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))}
 	return b.value()
 }
 
-// TreeOf returns a value's JSON as a tree.
-func TreeOf[T any](value T) (*yaml.Node, error) {
+// FromValue returns a value's JSON as a tree.
+func FromValue[T any](value T) (*yaml.Node, error) {
 	text, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return nil, err
 	}
-	return Tree(text)
+	return FromJSON(text)
 }
 
 type treeBuilder struct {
@@ -65,34 +65,19 @@ func (b *treeBuilder) value() (*yaml.Node, error) {
 	return node, err
 }
 
-// Child returns a mapping's value or a sequence's item, or nil.
-func Child(node *yaml.Node, step string) *yaml.Node {
-	_, value := child(node, step)
-	return value
-}
-
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
-
-// equal compares two trees of JSON, whatever the order of their keys.
-func equal(a, b *yaml.Node) bool {
-	if a.Kind != b.Kind || a.Value != b.Value || len(a.Content) != len(b.Content) || a.Kind == yaml.ScalarNode && a.Tag != b.Tag {
-		return false
-	}
-	for i, member := range a.Content {
-		switch {
-		case a.Kind == yaml.SequenceNode:
-			if !equal(member, b.Content[i]) {
-				return false
-			}
-		case i%2 == 1:
-			other := b.Content[i]
-			if key := a.Content[i-1].Value; key != b.Content[i-1].Value {
-				other = Child(b, key)
-			}
-			if other == nil || !equal(member, other) {
-				return false
+// Members yields the members of an object, and nothing for any other value.
+func Members(object []byte) func(yield func(string, jsontext.Value) bool) {
+	return func(yield func(string, jsontext.Value) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
+		if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
+			return
+		}
+		for decoder.PeekKind() == '"' {
+			token, _ := decoder.ReadToken() // it has just been peeked at
+			key := token.String()
+			if value, err := decoder.ReadValue(); err != nil || !yield(key, value) {
+				return
 			}
 		}
 	}
-	return true
 }

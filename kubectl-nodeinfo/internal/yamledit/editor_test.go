@@ -1,9 +1,8 @@
-package manifest
+package yamledit
 
 import (
 	"flag"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // TestMain seeds the property tests. Pass -rapid.seed=0 for new cases.
@@ -43,7 +44,7 @@ func drawTree(t *rapid.T, depth int) *yaml.Node {
 
 func addMember(t *rapid.T, node, member *yaml.Node) {
 	if node.Kind == yaml.MappingNode {
-		Set(node, awkwardTexts.Draw(t, "key"), member)
+		yamltree.Set(node, awkwardTexts.Draw(t, "key"), member)
 	} else {
 		node.Content = slices.Insert(node.Content, rapid.IntRange(0, len(node.Content)).Draw(t, "at"), member)
 	}
@@ -70,8 +71,8 @@ func mutate(t *rapid.T, node *yaml.Node) {
 func TestAnyChangeCanBeMadeInAnyStyle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		root := &yaml.Node{Kind: yaml.MappingNode}
-		Set(root, "kind", text("Thing"))
-		Set(root, "spec", &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("x"), drawTree(t, 3), text("z"), drawTree(t, 3)}})
+		yamltree.Set(root, "kind", text("Thing"))
+		yamltree.Set(root, "spec", &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("x"), drawTree(t, 3), text("z"), drawTree(t, 3)}})
 		var (
 			written []byte
 			err     error
@@ -79,33 +80,33 @@ func TestAnyChangeCanBeMadeInAnyStyle(t *testing.T) {
 		style := rapid.SampledFrom([]string{"block", "indented", "flow", "json", "one line"}).Draw(t, "style")
 		switch style {
 		case "block":
-			written, err = blockYAML(root)
+			written, err = yamltree.BlockYAML(root)
 		case "indented":
-			written, err = yaml.Marshal(restyle(root, 0))
+			written, err = yaml.Marshal(yamltree.Restyle(root, 0))
 		case "flow":
-			written, err = encodeYAML(restyle(root, yaml.FlowStyle))
+			written, err = yamltree.EncodeYAML(yamltree.Restyle(root, yaml.FlowStyle))
 		case "json":
-			written, err = encodeJSON(root, jsontext.WithIndent("\t"))
+			written, err = yamltree.EncodeJSON(root, jsontext.WithIndent("\t"))
 		default:
-			written, err = encodeJSON(root)
+			written, err = yamltree.EncodeJSON(root)
 		}
 		if err != nil {
 			t.Fatal(err)
 		}
 		const head = "# head\n---\n"
-		editor := Edit("f", strings.NewReader(head+string(written)))
+		editor := Read("f", strings.NewReader(head+string(written)))
 		tree, err := editor.Tree(editor.Documents[0])
-		if err != nil || !equal(tree, root) {
+		if err != nil || !yamltree.Equal(tree, root) {
 			t.Fatalf("%s reads as something else: %v", written, err)
 		}
-		mutate(t, Child(tree, "spec"))
+		mutate(t, yamltree.Child(tree, "spec"))
 		edited, found := editor.Text()
 		if len(found) > 0 {
-			wanted, _ := encodeJSON(tree)
+			wanted, _ := yamltree.EncodeJSON(tree)
 			t.Fatalf("%s\nto %s: %v", written, wanted, found)
 		}
-		again := Edit("f", strings.NewReader(string(edited)))
-		if got, err := again.Tree(again.Documents[0]); err != nil || !equal(got, tree) || !strings.HasPrefix(string(edited), head) {
+		again := Read("f", strings.NewReader(string(edited)))
+		if got, err := again.Tree(again.Documents[0]); err != nil || !yamltree.Equal(got, tree) || !strings.HasPrefix(string(edited), head) {
 			t.Fatalf("%s\nbecame\n%s", written, edited)
 		}
 	})
@@ -114,29 +115,10 @@ func TestAnyChangeCanBeMadeInAnyStyle(t *testing.T) {
 func TestLongListsAreWrittenWhole(t *testing.T) {
 	object := `{"a":[` + strings.Repeat(`{"b":["0"]},`, 200) + `{"b":[]}],"c":"d"}`
 	var written strings.Builder
-	if err := WriteYAML(&written, []byte(object)); err != nil {
+	if err := yamltree.WriteYAML(&written, []byte(object)); err != nil {
 		t.Fatal(err)
 	}
-	if got := Edit("f", strings.NewReader(written.String())).Documents[0].JSON; string(got) != object {
+	if got := Read("f", strings.NewReader(written.String())).Documents[0].JSON; string(got) != object {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestWriteFileKeepsModeAndLinks(t *testing.T) {
-	folder := t.TempDir()
-	target, link := filepath.Join(folder, "target"), filepath.Join(folder, "link")
-	if err := os.WriteFile(target, []byte("old"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.Symlink(target, link); err != nil {
-		t.Fatal(err)
-	}
-	if err := WriteFile(link, []byte("new")); err != nil {
-		t.Fatal(err)
-	}
-	got, _ := os.ReadFile(target)
-	info, _ := os.Stat(target)
-	if entries, _ := os.ReadDir(folder); string(got) != "new" || info.Mode().Perm() != 0o600 || len(entries) != 2 {
-		t.Errorf("got %q with mode %v, among %v", got, info.Mode(), entries)
 	}
 }

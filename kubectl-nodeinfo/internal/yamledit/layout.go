@@ -1,4 +1,4 @@
-package manifest
+package yamledit
 
 import (
 	"bytes"
@@ -9,15 +9,17 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // editBlock carries out a plan on a collection whose entries are lines.
 func (r *rewriter) editBlock(collection *yaml.Node, plan []entry) {
 	first := r.entryStart(collection, plan[slices.IndexFunc(plan, func(e entry) bool { return e.written != nil })])
-	column := first - r.lineStart(first)
+	column := first - r.LineStart(first)
 	indent := "\n" + strings.Repeat(" ", column)
 	block := func(e entry) string {
-		text, err := blockYAML(e.alone())
+		text, err := yamltree.BlockYAML(e.alone())
 		r.err = errors.Join(r.err, err)
 		return strings.ReplaceAll(strings.TrimSuffix(string(text), "\n"), "\n", indent)
 	}
@@ -47,19 +49,19 @@ func (r *rewriter) editBlock(collection *yaml.Node, plan []entry) {
 func (r *rewriter) replaceBlock(e entry, start, end int, indent string, block func(entry) string) {
 	var lines []string
 	for _, comment := range commentsIn(e.key, e.written) {
-		if bytes.Contains(r.text[start:end], comment) {
+		if bytes.Contains(r.Text[start:end], comment) {
 			lines = append(lines, string(comment))
 		}
 	}
 	if e.wanted != nil {
 		if text := block(e); len(lines) == 1 && !strings.Contains(text, "\n") {
-			before := bytes.TrimSuffix(r.text[start:end], []byte(lines[0]))
+			before := bytes.TrimSuffix(r.Text[start:end], []byte(lines[0]))
 			lines[0] = text + cmp.Or(string(before[len(bytes.TrimRight(before, " \t")):]), " ") + lines[0]
 		} else {
 			lines = append(lines, text)
 		}
 	}
-	if lineStart := r.lineStart(start); len(lines) == 0 && lineStart > 0 && isBlank(r.text[lineStart:start]) {
+	if lineStart := r.LineStart(start); len(lines) == 0 && lineStart > 0 && yamltree.IsBlank(r.Text[lineStart:start]) {
 		start = lineStart - 1
 	}
 	r.changes = append(r.changes, splice{start, end, strings.Join(lines, indent)})
@@ -68,7 +70,7 @@ func (r *rewriter) replaceBlock(e entry, start, end int, indent string, block fu
 // keyStart returns the offset of a member's key, which follows a "? " if it is
 // very long, or of an item's value.
 func (r *rewriter) keyStart(e entry) int {
-	return len(bytes.TrimSuffix(r.text[:r.offsetOf(cmp.Or(e.key, e.written))], []byte("? ")))
+	return len(bytes.TrimSuffix(r.Text[:r.OffsetOf(cmp.Or(e.key, e.written))], []byte("? ")))
 }
 
 // entryStart returns the offset of a member's key, or of an item's dash.
@@ -78,8 +80,8 @@ func (r *rewriter) entryStart(collection *yaml.Node, e entry) int {
 		return at
 	}
 	for at > 0 {
-		start := r.lineStart(at)
-		before, _, _ := bytes.Cut(r.text[start:at], []byte("#"))
+		start := r.LineStart(at)
+		before, _, _ := bytes.Cut(r.Text[start:at], []byte("#"))
 		if dash := bytes.LastIndexByte(before, '-'); dash >= 0 {
 			return start + dash
 		}
@@ -90,9 +92,9 @@ func (r *rewriter) entryStart(collection *yaml.Node, e entry) int {
 
 // aboveComments moves up from an entry over the comments that head it.
 func (r *rewriter) aboveComments(at, column int) int {
-	for start := r.lineStart(at); start > 0 && isBlank(r.text[start:at]); start = r.lineStart(at) {
-		above := r.lineStart(start - 1)
-		if !bytes.HasPrefix(r.text[above:], []byte(strings.Repeat(" ", column)+"#")) {
+	for start := r.LineStart(at); start > 0 && yamltree.IsBlank(r.Text[start:at]); start = r.LineStart(at) {
+		above := r.LineStart(start - 1)
+		if !bytes.HasPrefix(r.Text[above:], []byte(strings.Repeat(" ", column)+"#")) {
 			break
 		}
 		at = above + column
@@ -103,13 +105,13 @@ func (r *rewriter) aboveComments(at, column int) int {
 // blockEnd returns the end of the last line of the entry at start. A member's
 // list may have its dashes in the key's own column.
 func (r *rewriter) blockEnd(start, column int, isMember bool) int {
-	end := r.lineEnd(start)
-	for at := end + 1; at < len(r.text); at = r.lineEnd(at) + 1 {
-		line := r.text[at:r.lineEnd(at)]
+	end := r.LineEnd(start)
+	for at := end + 1; at < len(r.Text); at = r.LineEnd(at) + 1 {
+		line := r.Text[at:r.LineEnd(at)]
 		content := bytes.TrimLeft(line, " ")
 		switch indent := len(line) - len(content); {
 		case len(bytes.TrimSpace(content)) == 0:
-		case indent > column || isMember && indent == column && (isMarker(content, "-") || isMarker(content, ":")):
+		case indent > column || isMember && indent == column && (yamltree.IsMarker(content, "-") || yamltree.IsMarker(content, ":")):
 			end = at + len(line)
 		case content[0] != '#':
 			return end
@@ -123,7 +125,7 @@ func (r *rewriter) editFlow(plan []entry) {
 	existing := slices.DeleteFunc(slices.Clone(plan), func(e entry) bool { return e.written == nil })
 	first := r.keyStart(existing[0])
 	separator := ", "
-	if lead := r.text[r.lineStart(first):first]; isBlank(lead) {
+	if lead := r.Text[r.LineStart(first):first]; yamltree.IsBlank(lead) {
 		separator = ",\n" + string(lead)
 	}
 	firstKept := r.keyStart(existing[slices.IndexFunc(existing, func(e entry) bool { return e.wanted != nil })])
@@ -165,19 +167,19 @@ func (r *rewriter) flow(e entry, separator string) string {
 	)
 	lead, multiline := strings.CutPrefix(separator, ",\n")
 	switch {
-	case !r.isJSON:
-		text, err = encodeYAML(restyle(e.alone(), yaml.FlowStyle))
+	case !r.IsJSON:
+		text, err = yamltree.EncodeYAML(yamltree.Restyle(e.alone(), yaml.FlowStyle))
 	case multiline:
 		unit := "  "
 		if strings.Contains(lead, "\t") {
 			unit = "\t"
-		} else if len(lead)%4 == 0 && (r.root.Content[0].Column-r.start.Column)%4 == 0 {
+		} else if len(lead)%4 == 0 && (r.root.Content[0].Column-r.Start.Column)%4 == 0 {
 			unit = "    "
 		}
-		text, err = encodeJSON(e.alone(), jsontext.WithIndent(unit))
+		text, err = yamltree.EncodeJSON(e.alone(), jsontext.WithIndent(unit))
 		text = bytes.ReplaceAll(text, []byte("\n"+unit), []byte("\n"+lead))
 	default:
-		text, err = encodeJSON(e.alone())
+		text, err = yamltree.EncodeJSON(e.alone())
 	}
 	if r.err = errors.Join(r.err, err); err != nil {
 		return ""
@@ -189,16 +191,16 @@ func (r *rewriter) flow(e entry, separator string) string {
 // flowEnd returns the end of the entry at start, before any space or comment.
 func (r *rewriter) flowEnd(start int) int {
 	end, depth, previous := start, 0, byte(',')
-	for at := start; at < len(r.text); at++ {
-		switch c := r.text[at]; {
+	for at := start; at < len(r.Text); at++ {
+		switch c := r.Text[at]; {
 		case c == ' ' || c == '\t' || c == '\n':
 			continue
 		case c == '#' && at > end:
-			at = r.lineEnd(at)
+			at = r.LineEnd(at)
 			continue
-		case (c == '"' || c == '\'') && (strings.IndexByte("[{,:?", previous) >= 0 || r.text[end-1] == '\'' && at == end):
-			for at++; at < len(r.text) && r.text[at] != c; at++ {
-				if c == '"' && r.text[at] == '\\' {
+		case (c == '"' || c == '\'') && (strings.IndexByte("[{,:?", previous) >= 0 || r.Text[end-1] == '\'' && at == end):
+			for at++; at < len(r.Text) && r.Text[at] != c; at++ {
+				if c == '"' && r.Text[at] == '\\' {
 					at++
 				}
 			}
@@ -209,8 +211,8 @@ func (r *rewriter) flowEnd(start int) int {
 		case c == ']' || c == '}':
 			depth--
 		}
-		end = min(at+1, len(r.text))
-		previous = r.text[end-1]
+		end = min(at+1, len(r.Text))
+		previous = r.Text[end-1]
 	}
 	return end
 }

@@ -1,4 +1,4 @@
-package manifest
+package textfile
 
 import (
 	"bufio"
@@ -55,13 +55,11 @@ type withMark struct{}
 func (withMark) NewDecoder() *encoding.Decoder { return encoding.Nop.NewDecoder() }
 func (withMark) NewEncoder() *encoding.Encoder { return unicode.UTF8BOM.NewEncoder() }
 
-const (
-	byteOrderMark = "\ufeff"
-	sniffSize     = 1 << 20
-)
+// ByteOrderMark is the mark as it stands in UTF-8 text.
+const ByteOrderMark = "\ufeff"
 
-// decodeText returns r as UTF-8 with \n and no byte order mark.
-func decodeText(r io.Reader) (io.Reader, Encoding, error) {
+// Decode returns r as UTF-8 with \n and no byte order mark.
+func Decode(r io.Reader) (io.Reader, Encoding, error) {
 	raw := bufio.NewReader(r)
 	head, err := raw.Peek(raw.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -71,7 +69,7 @@ func decodeText(r io.Reader) (io.Reader, Encoding, error) {
 	switch e.charset {
 	case nil:
 	case withMark{}:
-		_, err := raw.Discard(len(byteOrderMark))
+		_, err := raw.Discard(len(ByteOrderMark))
 		return &newlines{r: raw}, e, err
 	default:
 		return &newlines{r: transform.NewReader(raw, e.charset.NewDecoder())}, e, nil

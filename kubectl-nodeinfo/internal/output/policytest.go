@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/policytest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
 // WriteTests prints the result of tests.
@@ -18,46 +19,46 @@ func WriteTests(w io.Writer, format Format, report *policytest.Report) error {
 	for _, r := range report.Cases {
 		c := junitCase{Suite: r.Test, Name: r.Name, File: r.Position.File, Line: r.Position.Line}
 		if !r.Passed {
-			c.Failure = junitText("not as expected", func(t *Terminal) { t.differences(r.Differences) })
+			c.Failure = junitText("not as expected", func(t *terminal.Terminal) { printDifferences(t, r.Differences) })
 		}
 		cases = append(cases, c)
 	}
 	return writeJUnit(w, cases)
 }
 
-func tests(t *Terminal, report *policytest.Report) {
+func tests(t *terminal.Terminal, report *policytest.Report) {
 	for _, r := range report.Cases {
 		if r.Passed {
-			t.write("ok    " + Escape(r.Test+"/"+r.Name))
+			t.WriteLine("ok    " + terminal.Escape(r.Test+"/"+r.Name))
 			continue
 		}
-		t.write(t.paint(red, "FAIL  "+Escape(r.Test+"/"+r.Name)))
-		t.say(2, plain, "at "+r.Position.String())
-		t.differences(r.Differences)
-		t.write("")
+		t.WriteLine(t.Paint(terminal.Red, "FAIL  "+terminal.Escape(r.Test+"/"+r.Name)))
+		t.Paragraph(2, terminal.Plain, "at "+r.Position.String())
+		printDifferences(t, r.Differences)
+		t.WriteLine("")
 	}
 
 	c := report.Coverage
-	t.write("")
+	t.WriteLine("")
 	t.Say("Coverage: %g%% (%d of %d)", c.Percent, c.Covered, c.Total)
 	gaps := slices.DeleteFunc(slices.Clone(c.Rules), func(r policytest.RuleCoverage) bool { return len(r.Unseen) == 0 })
-	shown := t.limit(len(gaps), 20)
+	shown := t.Limit(len(gaps), 20)
 	for _, r := range gaps[:shown] {
-		t.say(2, yellow, fmt.Sprintf("never %s: %s %s at %s", strings.Join(r.Unseen, " or "), r.Kind, r.Name, r.Position))
+		t.Paragraph(2, terminal.Yellow, fmt.Sprintf("never %s: %s %s at %s", strings.Join(r.Unseen, " or "), r.Kind, r.Name, r.Position))
 	}
-	t.more(2, len(gaps)-shown, "rule")
+	t.More(2, len(gaps)-shown, "rule")
 	t.Say("%d passed, %d failed", report.Passed, report.Failed)
 }
 
-func (t *Terminal) differences(all []policytest.Difference) {
+func printDifferences(t *terminal.Terminal, all []policytest.Difference) {
 	var rows [][]string
 	for _, d := range all {
 		rows = append(rows, []string{d.Subject, state(d.Expected), state(d.Actual)})
 	}
-	t.table(2, []string{"WHAT", "EXPECTED", "ACTUAL"}, rows)
+	t.Table(2, []string{"WHAT", "EXPECTED", "ACTUAL"}, rows)
 	for _, d := range all {
 		if d.Explanation != nil {
-			t.explanation(2, *d.Explanation)
+			printExplanation(t, 2, *d.Explanation)
 		}
 	}
 }
@@ -65,7 +66,7 @@ func (t *Terminal) differences(all []policytest.Difference) {
 func state(s policytest.State) string {
 	switch {
 	case s.Value != nil:
-		return value(*s.Value)
+		return terminal.Value(*s.Value)
 	case s.Reason != "":
 		return "<" + string(s.Reason) + ">"
 	}

@@ -1,4 +1,4 @@
-package manifest
+package yamltree
 
 import (
 	"bytes"
@@ -18,16 +18,16 @@ import (
 func WriteYAML(w io.Writer, object []byte) error {
 	const piece = 64
 	write := func(text []byte) error {
-		tree, err := Tree(text)
+		tree, err := FromJSON(text)
 		if err == nil {
-			text, err = blockYAML(tree)
+			text, err = BlockYAML(tree)
 		}
 		if err == nil {
 			_, err = w.Write(text)
 		}
 		return err
 	}
-	for key, value := range members(object) {
+	for key, value := range Members(object) {
 		var items []jsontext.Value
 		if value.Kind() == '[' && json.Unmarshal(value, &items) == nil && len(items) > piece {
 			value, items = arrayOf(items[:piece]), items[piece:]
@@ -54,9 +54,11 @@ func arrayOf(items []jsontext.Value) jsontext.Value {
 	return append(text[:len(text)-1], ']')
 }
 
-func blockYAML(tree *yaml.Node) ([]byte, error) { return encodeYAML(restyle(tree, 0)) }
+// BlockYAML writes a tree of JSON as YAML in block style.
+func BlockYAML(tree *yaml.Node) ([]byte, error) { return EncodeYAML(Restyle(tree, 0)) }
 
-func encodeYAML(tree *yaml.Node) ([]byte, error) {
+// EncodeYAML writes a tree in the styles that its nodes have, with kubectl's indentation.
+func EncodeYAML(tree *yaml.Node) ([]byte, error) {
 	var b bytes.Buffer
 	encoder := yaml.NewEncoder(&b)
 	encoder.SetIndent(2)
@@ -74,8 +76,8 @@ var (
 	keyword = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
 )
 
-// restyle copies a tree of JSON, quoting only the strings that need it.
-func restyle(node *yaml.Node, collections yaml.Style) *yaml.Node {
+// Restyle copies a tree of JSON, quoting only the strings that need it.
+func Restyle(node *yaml.Node, collections yaml.Style) *yaml.Node {
 	out := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value}
 	switch {
 	case node.Kind != yaml.ScalarNode:
@@ -84,13 +86,13 @@ func restyle(node *yaml.Node, collections yaml.Style) *yaml.Node {
 		out.Style = yaml.DoubleQuotedStyle
 	}
 	for _, member := range node.Content {
-		out.Content = append(out.Content, restyle(member, collections))
+		out.Content = append(out.Content, Restyle(member, collections))
 	}
 	return out
 }
 
-// encodeJSON writes a tree of JSON, with no newline at its end.
-func encodeJSON(tree *yaml.Node, options ...jsontext.Options) ([]byte, error) {
+// EncodeJSON writes a tree of JSON, with no newline at its end.
+func EncodeJSON(tree *yaml.Node, options ...jsontext.Options) ([]byte, error) {
 	var b bytes.Buffer
 	err := writeTokens(jsontext.NewEncoder(&b, options...), tree)
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err

@@ -13,7 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // Format is a value of -o.
@@ -33,11 +34,11 @@ const (
 )
 
 // Write prints a report as JSON or YAML, or else has text print it.
-func Write[T any](w io.Writer, format Format, report *T, text func(*Terminal, *T)) error {
+func Write[T any](w io.Writer, format Format, report *T, text func(*terminal.Terminal, *T)) error {
 	if format == JSON || format == YAML {
 		return writeData(w, format, report)
 	}
-	t := NewTerminal(w, format == Wide)
+	t := terminal.New(w, format == Wide)
 	text(t, report)
 	return t.Err()
 }
@@ -59,7 +60,7 @@ func writeYAML[T any](w io.Writer, report *T) error {
 	if err != nil {
 		return err
 	}
-	return manifest.WriteYAML(w, text)
+	return yamltree.WriteYAML(w, text)
 }
 
 // visibleWriter escapes what JSON and YAML may leave raw, yet a terminal or a CI

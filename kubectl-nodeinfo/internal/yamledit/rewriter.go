@@ -1,4 +1,4 @@
-package manifest
+package yamledit
 
 import (
 	"bytes"
@@ -6,45 +6,48 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
 // rewrite returns the text of s with the fewest changes that make it mean
 // wanted. It reads its own result back, and fails rather than get that wrong.
-func (s *source) rewrite(wanted *yaml.Node) ([]byte, error) {
-	written, err := s.tree()
+func rewrite(s *manifest.Source, wanted *yaml.Node) ([]byte, error) {
+	written, err := s.Tree()
 	if err != nil {
 		return nil, err
 	}
-	current, err := Tree(s.json)
+	current, err := yamltree.FromJSON(s.JSON)
 	if err != nil {
 		return nil, err
 	}
-	if equal(current, wanted) {
-		return s.text, nil
+	if yamltree.Equal(current, wanted) {
+		return s.Text, nil
 	}
-	r := rewriter{source: s, changed: map[*yaml.Node]bool{}}
+	r := rewriter{Source: s, root: written, changed: map[*yaml.Node]bool{}}
 	if !r.reconcile(written, current, wanted, false) {
 		return nil, errors.New("the whole of it would change")
 	}
-	text, err := apply(s.text, r.changes)
+	text, err := apply(s.Text, r.changes)
 	if err = errors.Join(err, r.err); err != nil {
 		return nil, err
 	}
 
-	check := &source{text: text, json: text}
-	if !s.isJSON {
-		if found := check.convert(); len(found) > 0 {
-			return nil, errors.New("the result would not parse")
-		}
+	meaning, parses := s.Reread(text)
+	if !parses {
+		return nil, errors.New("the result would not parse")
 	}
-	if got, err := Tree(check.json); err != nil || !equal(got, wanted) {
+	if got, err := yamltree.FromJSON(meaning); err != nil || !yamltree.Equal(got, wanted) {
 		return nil, errors.New("the result would mean something else")
 	}
 	return text, nil
 }
 
 type rewriter struct {
-	*source
+	*manifest.Source
+	// root is the source as it is written.
+	root    *yaml.Node
 	changes []splice
 	// changed holds the anchors whose aliases no longer mean what they did.
 	changed map[*yaml.Node]bool
@@ -54,7 +57,7 @@ type rewriter struct {
 // reconcile edits within written, which means current, to make it mean wanted.
 // It returns false, having done nothing, if written must be replaced whole.
 func (r *rewriter) reconcile(written, current, wanted *yaml.Node, inFlow bool) bool {
-	same := equal(current, wanted)
+	same := yamltree.Equal(current, wanted)
 	if same && !r.usesChangedAnchor(written) {
 		return true
 	}
@@ -105,25 +108,25 @@ func (e entry) alone() *yaml.Node {
 var untouched = &yaml.Node{Kind: yaml.ScalarNode}
 
 func (r *rewriter) planMembers(written, current, wanted *yaml.Node) (plan []entry, ok bool) {
-	if slices.ContainsFunc(merged(written), r.usesChangedAnchor) {
+	if slices.ContainsFunc(yamltree.Merged(written), r.usesChangedAnchor) {
 		return nil, false
 	}
 	for i := 0; i < len(written.Content); i += 2 {
 		e := entry{key: written.Content[i], written: written.Content[i+1], current: untouched, wanted: untouched}
-		if now := Child(current, e.key.Value); now != nil { // not <<, nor a key that kubectl renames
-			e.current, e.wanted = now, Child(wanted, e.key.Value)
+		if now := yamltree.Child(current, e.key.Value); now != nil { // not <<, nor a key that kubectl renames
+			e.current, e.wanted = now, yamltree.Child(wanted, e.key.Value)
 		}
 		plan = append(plan, e)
 	}
 	for i := 0; i < len(current.Content); i += 2 {
 		key := current.Content[i].Value
-		if Child(wanted, key) == nil && slices.ContainsFunc(merged(written), func(base *yaml.Node) bool { return Child(base, key) != nil }) {
+		if yamltree.Child(wanted, key) == nil && slices.ContainsFunc(yamltree.Merged(written), func(base *yaml.Node) bool { return yamltree.Child(base, key) != nil }) {
 			return nil, false // a merged key cannot be taken away
 		}
 	}
 	for i := 0; i < len(wanted.Content); i += 2 {
 		key, value := wanted.Content[i], wanted.Content[i+1]
-		if now := Child(current, key.Value); keyIndex(written, key.Value) < 0 && (now == nil || !equal(now, value)) {
+		if now := yamltree.Child(current, key.Value); yamltree.KeyIndex(written, key.Value) < 0 && (now == nil || !yamltree.Equal(now, value)) {
 			plan = append(plan, entry{key: key, wanted: value})
 		}
 	}
@@ -152,7 +155,7 @@ func planItems(written, current, wanted *yaml.Node) []entry {
 		}
 	}
 	for i, item := range current.Content {
-		if j := slices.IndexFunc(wanted.Content[want:], func(w *yaml.Node) bool { return equal(item, w) }); j >= 0 {
+		if j := slices.IndexFunc(wanted.Content[want:], func(w *yaml.Node) bool { return yamltree.Equal(item, w) }); j >= 0 {
 			pairUpTo(i, want+j)
 			pairUpTo(have+1, want+1)
 		}

@@ -1,4 +1,4 @@
-package output
+package terminal
 
 import (
 	"cmp"
@@ -24,9 +24,9 @@ type line struct {
 	at int
 }
 
-// table prints aligned columns. It breaks no name or value that fits on a line,
+// Table prints aligned columns. It breaks no name or value that fits on a line,
 // since people search for them and copy them.
-func (t *Terminal) table(indent int, header []string, rows [][]string) {
+func (t *Terminal) Table(indent int, header []string, rows [][]string) {
 	if len(rows) == 0 {
 		return
 	}
@@ -49,7 +49,7 @@ func (t *Terminal) table(indent int, header []string, rows [][]string) {
 	widths, lines := fit(rows, widths, room)
 	for i, text := range t.align(lines, widths[:len(widths)-1]) {
 		text = strings.TrimRight(text, " ")
-		t.write(strings.Repeat(" ", indent) + text + strings.Repeat(" ", max(0, lines[i].at-twwidth.Width(text))) + lines[i].tail)
+		t.WriteLine(strings.Repeat(" ", indent) + text + strings.Repeat(" ", max(0, lines[i].at-twwidth.Width(text))) + lines[i].tail)
 	}
 }
 
