@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,33 +10,21 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/sensitive"
 )
 
-// Options says what to audit.
-type Options struct {
-	Inventory *input.Inventory
-	// Namespace, if set, is the only one to audit.
-	Namespace string
-	// ForbiddenWorkloads and ForbiddenAccess list the resources that the cluster would not list.
-	ForbiddenWorkloads, ForbiddenAccess []string
-	// ServerVersion is empty without a cluster.
-	ServerVersion string
-	// Progress hears of each namespace that is done. It may be nil.
-	Progress func(done, total int)
-}
-
 // Audit holds what each namespace sees.
 type Audit struct {
-	Options
-	*Scope
+	scope.Options
+	*scope.Scope
 	report *Report
 }
 
 // New decides every namespace on every node.
-func New(o Options) (*Audit, error) {
-	scope, err := NewScope(o, &o.Inventory.Policies)
-	return &Audit{Options: o, Scope: scope}, err
+func New(o scope.Options) (*Audit, error) {
+	decided, err := scope.New(o, &o.Inventory.Policies)
+	return &Audit{Options: o, Scope: decided}, err
 }
 
 // Report runs every check. The baseline may be nil.
@@ -108,15 +95,6 @@ func (a *Audit) about(e *engine.Exposure, message, fix string) Finding {
 	return Finding{Attribute: e.Attribute, Object: e.Rules[0].String(), Position: a.Policies.Locate(e.Rules[0]), Message: message, Fix: fix}
 }
 
-// Names returns the name of each of some things.
-func Names[T fmt.Stringer](things []T) []string {
-	names := make([]string, len(things))
-	for i, thing := range things {
-		names[i] = thing.String()
-	}
-	return names
-}
-
 func (a *Audit) listExposures() {
 	rules, listed, total := map[engine.RuleRef]bool{}, map[*engine.View][]Exposure{}, 0
 	for _, view := range a.Views {
@@ -124,7 +102,7 @@ func (a *Audit) listExposures() {
 			continue
 		}
 		for _, e := range view.Exposures {
-			listed[view] = append(listed[view], Exposure{"", e.Attribute, e.Nodes.Len(), Names(e.Rules), e.DerivedFrom})
+			listed[view] = append(listed[view], Exposure{"", e.Attribute, e.Nodes.Len(), input.RuleNames(e.Rules), e.DerivedFrom})
 			for _, rule := range e.Rules {
 				rules[rule] = true
 			}
@@ -173,9 +151,8 @@ func (a *Audit) checkUnused() {
 // isGuardrail picks the starter guardrails, which cover every cloud, so that
 // some are bound to be true for nothing.
 func (a *Audit) isGuardrail(rule engine.RuleRef) bool {
-	guardrails := sensitive.Guardrails()
-	return rule.Kind == engine.KindDeny && slices.ContainsFunc(guardrails.Set().Rules(), func(starter engine.RuleRef) bool {
-		return starter.Kind == engine.KindDeny && guardrails.Rule(starter).Expression == a.Policies.Rule(rule).Expression
+	return rule.Kind == engine.KindDeny && slices.ContainsFunc(sensitive.Guardrails().Deny, func(starter engine.Rule) bool {
+		return starter.Expression == a.Policies.Rule(rule).Expression
 	})
 }
 
@@ -184,26 +161,9 @@ func (a *Audit) checkMasking() {
 	if len(a.Inventory.Masked) > 0 {
 		a.skip("the snapshot has masked the content to look for", deniedCopy)
 	}
-	if caveat := MaskingCaveat(a.Inventory); caveat != "" {
+	if caveat := a.Inventory.MaskingCaveat(); caveat != "" {
 		a.skip(caveat, newExposure, policyError)
 	}
-}
-
-// MaskingCaveat names the rules that read what a snapshot has masked. It is
-// empty if there are none, or there is no snapshot.
-func MaskingCaveat(inv *input.Inventory) string {
-	if inv.Masked == nil {
-		return ""
-	}
-	set, masked := inv.Policies.Set(), slices.Collect(maps.Keys(inv.Masked))
-	readers := slices.DeleteFunc(set.Rules(), func(rule engine.RuleRef) bool {
-		reads := set.Reads(rule)
-		return !reads.NodeName && !slices.ContainsFunc(masked, func(a engine.Attribute) bool { return reads.AttrValue || reads.Covers(a) })
-	})
-	if len(readers) == 0 {
-		return ""
-	}
-	return plural.Some(Names(readers), 5) + " may read what the snapshot has masked, and so decide otherwise in the cluster"
 }
 
 // List names the first few of some attributes.

@@ -6,7 +6,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 func (a *Audit) checkBaseline(reviewed *baseline.File) {
@@ -59,7 +59,7 @@ func (a *Audit) dormant(namespace string, attribute, read engine.Attribute) bool
 	case read != "": // a fallback that no node needs today, or a key of a loop
 		e := a.Views[namespace].Exposure(attribute)
 		return e != nil && slices.ContainsFunc(e.Rules, func(rule engine.RuleRef) bool { return set.Reads(rule).Covers(read) })
-	case slices.ContainsFunc(a.Nodes, func(node *input.Node) bool { _, has := node.Get(attribute); return has }):
+	case slices.ContainsFunc(a.Nodes, func(node *workload.Node) bool { _, has := node.Get(attribute); return has }):
 		return false
 	}
 	d := set.Decide(ns, a.Nodes[0].Node)

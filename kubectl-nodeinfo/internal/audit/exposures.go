@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/sensitive"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 func (a *Audit) checkFaults() {
@@ -27,7 +27,7 @@ func (a *Audit) checkFaults() {
 }
 
 func (a *Audit) describeFault(fault engine.Fault) Finding {
-	rules := preview.Rules(a.Policies, fault.Causes)
+	rules := explain.Rules(a.Policies, fault.Causes)
 	first := rules[0]
 	f := Finding{Attribute: fault.Attribute, Object: first.Name, Position: first.Position}
 	example := ""
@@ -55,13 +55,13 @@ func (a *Audit) describeFault(fault engine.Fault) Finding {
 func (a *Audit) checkSensitive() {
 	// The guardrails go by an attribute's name alone, so any namespace and node will do.
 	guardrails := sensitive.Guardrails()
-	d := guardrails.Set().Decide(a.Namespaces[a.Names[0]], a.Nodes[0].Node)
+	d := guardrails.Set.Decide(a.Namespaces[a.Names[0]], a.Nodes[0].Node)
 	why := func(attribute engine.Attribute) string {
 		o := d.Outcome(attribute)
 		if o.Reason != engine.Denied {
 			return ""
 		}
-		rule := guardrails.Rule(o.Causes[0].Rule)
+		rule := guardrails.Deny[o.Causes[0].Rule.Index]
 		return strings.TrimSpace(fmt.Sprintf("by %s. %s", o.Causes[0].Rule, oneLine(rule.Description)))
 	}
 	const fix = "narrow the rule, or apply the starter guardrails; if the namespace needs it, accept this finding in the baseline"
@@ -84,10 +84,10 @@ var topologyLabels = []engine.Attribute{"label/topology.kubernetes.io/region", "
 
 func (a *Audit) checkTopology() {
 	// The API server is never older than a kubelet.
-	newest, _ := version.ParseGeneric(a.ServerVersion)
+	newest, _ := version.ParseGeneric(a.Inventory.ServerVersion)
 	having := map[engine.Attribute]int{}
 	for _, node := range a.Nodes {
-		if text, ok := node.Get("info/kubeletVersion"); ok && a.ServerVersion == "" {
+		if text, ok := node.Get("info/kubeletVersion"); ok && a.Inventory.ServerVersion == "" {
 			if v, err := version.ParseGeneric(text); err == nil && (newest == nil || v.GreaterThan(newest)) {
 				newest = v
 			}
@@ -98,7 +98,7 @@ func (a *Audit) checkTopology() {
 			}
 		}
 	}
-	labelled := func(w *input.Workload) bool { return w.Exists && w.Pod.Labels[topologyLabels[1].Key()] != "" }
+	labelled := func(w *workload.Workload) bool { return w.Exists && w.Pod.Labels[topologyLabels[1].Key()] != "" }
 	switch {
 	case len(having) == 0:
 		return

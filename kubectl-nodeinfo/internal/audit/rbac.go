@@ -13,6 +13,7 @@ import (
 	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
@@ -118,8 +119,8 @@ func home(subject rbacv1.Subject, binding input.Binding) (namespace string, ok b
 
 func (a *Audit) checkAccess() {
 	bindings := a.Inventory.Access.Bindings()
-	if len(a.ForbiddenAccess) > 0 {
-		a.skip("you may not list "+strings.Join(a.ForbiddenAccess, ", "), rbacBypass, namespaceWritable)
+	if len(a.Inventory.ForbiddenAccess) > 0 {
+		a.skip("you may not list "+strings.Join(a.Inventory.ForbiddenAccess, ", "), rbacBypass, namespaceWritable)
 	} else if len(bindings) == 0 {
 		a.skip("no RoleBinding or ClusterRoleBinding was given", rbacBypass, namespaceWritable)
 	}
@@ -141,7 +142,7 @@ func (a *Audit) checkAccess() {
 			// Kubernetes' own components, and nodeinfo's, have their rights by design.
 			namespace, _ := home(subject, binding)
 			own := namespace == metav1.NamespaceSystem && binding.Labels["kubernetes.io/bootstrapping"] == "rbac-defaults" ||
-				binding.Labels["app.kubernetes.io/name"] == input.InstallName && namespace != "" && namespace == cmp.Or(a.Inventory.Installation.Namespace, "nodeinfo-system")
+				binding.Labels["app.kubernetes.io/name"] == cluster.InstallName && namespace != "" && namespace == cmp.Or(a.Inventory.Installation.Namespace, "nodeinfo-system")
 			if !own {
 				a.checkBypass(binding, subject, rules)
 				a.checkWritable(binding, subject, rules)
@@ -178,7 +179,7 @@ func (a *Audit) checkBypass(binding input.Binding, subject rbacv1.Subject, rules
 	if permits(rules, "", "nodes/proxy", "", "get", "create") {
 		readable = append(readable, "nodes/proxy")
 	}
-	if permits(rules, "admissionregistration.k8s.io", input.MutatingWebhooks.Plural, input.InstallName, reads...) {
+	if permits(rules, "admissionregistration.k8s.io", cluster.MutatingWebhooks.Plural, cluster.InstallName, reads...) {
 		readable = append(readable, "the webhook configuration")
 	}
 	if len(readable) == 0 {

@@ -13,6 +13,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
@@ -76,30 +77,16 @@ func (c *auditCommand) run(ctx context.Context) error {
 	if c.baseline != "" {
 		reviewed, baselineErr = baseline.Open(c.baseline, audit.CheckNames(), c.update)
 	}
-	inv, err := c.load(&c.inputs, func(config *input.Config) {
-		config.RBAC, config.Progress = true, progress.Read
-		config.FetchInstallation(ctx)
-	})
+	inv, err := c.loadInventory(ctx, progress, baselineErr == nil)
+	progress.Clear()
 	if err := diagnostic.Join(baselineErr, err); err != nil {
-		return err
-	}
-	options, err := c.fetchScope(ctx, inv, &c.inputs, progress)
-	if err == nil {
-		err = inv.FetchPolicies(ctx)
-	}
-	if err == nil {
-		options.ForbiddenAccess, err = inv.FetchAccess(ctx)
-	}
-	if err == nil && inv.Cluster != nil {
-		options.ServerVersion, _ = inv.Cluster.Version(ctx) // without it, the kubelets' versions serve
-	}
-	if progress.Clear(); err != nil {
 		return err
 	}
 	c.announce(inv)
 
-	result, err := audit.New(options)
-	if progress.Clear(); err != nil {
+	result, err := audit.New(scope.Options{Inventory: inv, Namespace: c.chosenNamespace(&c.inputs), Progress: progress.Decided})
+	progress.Clear()
+	if err != nil {
 		return err
 	}
 	if c.update {
@@ -126,21 +113,20 @@ func (c *auditCommand) run(ctx context.Context) error {
 	return findingsIf(report.Failed())
 }
 
-// fetchScope adds the cluster's nodes, namespaces and workloads to inv.
-func (a *app) fetchScope(ctx context.Context, inv *input.Inventory, flags *inputFlags, progress *terminal.Progress) (audit.Options, error) {
-	options := audit.Options{Inventory: inv, Namespace: a.chosenNamespace(flags), Progress: progress.Decided}
-	// A fault in a file is bad input. The same in a cluster's workload is a finding.
-	if inv.Diagnostics = append(inv.Diagnostics, problemsOf(inv.Workloads())...); inv.Diagnostics.HasErrors() {
-		return options, inv.Diagnostics
+// loadInventory lists nothing if the baseline is bad, since the audit will not run.
+func (c *auditCommand) loadInventory(ctx context.Context, progress *terminal.Progress, baselineOK bool) (*input.Inventory, error) {
+	config, err := c.config(&c.inputs)
+	if err != nil {
+		return nil, err
 	}
-	err := inv.FetchNodes(ctx)
-	if err == nil && options.Namespace != "" {
-		err = inv.FetchNamespaces(ctx, options.Namespace)
-	} else if err == nil {
-		err = inv.FetchNamespaces(ctx)
+	config.RBAC = true
+	config.Progress = progress.Read
+	if !baselineOK {
+		return input.Load(ctx, config, filesOnly)
 	}
-	if err == nil {
-		options.ForbiddenWorkloads, err = inv.FetchWorkloads(ctx, options.Namespace)
-	}
-	return options, err
+	needs := surveyNeeds(c.chosenNamespace(&c.inputs))
+	needs.Policies = input.PoliciesRequired
+	needs.Access = true
+	needs.ServerVersion = true
+	return input.Load(ctx, config, needs)
 }

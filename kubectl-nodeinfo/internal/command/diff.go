@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diff"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
@@ -52,39 +52,27 @@ func (c *diffCommand) run(ctx context.Context) error {
 	}
 	progress := terminal.NewProgress(c.ErrOut)
 	defer progress.Clear()
-	inv, err := c.load(&c.inputs, func(config *input.Config) {
-		config.Progress = progress.Read
-		config.FetchInstallation(ctx)
-	})
-	old, oldErr := c.load(&inputFlags{policies: c.from}, nil)
-	if err := diagnostic.Join(err, oldErr); err != nil {
+	inv, old, err := c.loadBoth(ctx, progress)
+	progress.Clear()
+	if err != nil {
 		return err
 	}
-	if err := inv.FetchPolicies(ctx); err != nil {
-		return err
-	}
-	// Having had no policies is how everyone starts.
-	if err := old.FetchPolicies(ctx); err != nil && !errors.Is(err, input.ErrNoPolicies) {
-		return err
-	}
-	options, err := c.fetchScope(ctx, inv, &c.inputs, progress)
-	if progress.Clear(); err != nil {
-		return err
-	}
-	if c.announce(inv); old.Policies.Len() == 0 {
+	c.announce(inv)
+	if old.Policies.Len() == 0 {
 		c.log.Say("Before: no policies")
 	} else {
 		c.log.Say("Before: %s", old.Policies.Origin())
 	}
-	if len(options.ForbiddenWorkloads) > 0 {
-		c.log.Say("You may not list %s, so those that would be held are not shown.", strings.Join(options.ForbiddenWorkloads, ", "))
+	if len(inv.ForbiddenWorkloads) > 0 {
+		c.log.Say("You may not list %s, so those that would be held are not shown.", strings.Join(inv.ForbiddenWorkloads, ", "))
 	}
-	if caveat := audit.MaskingCaveat(inv); caveat != "" {
+	if caveat := inv.MaskingCaveat(); caveat != "" {
 		c.log.Say("%s.", caveat)
 	}
 
-	before, oldErr := audit.NewScope(options, &old.Policies)
-	after, err := audit.NewScope(options, &inv.Policies)
+	options := scope.Options{Inventory: inv, Namespace: c.chosenNamespace(&c.inputs), Progress: progress.Decided}
+	before, oldErr := scope.New(options, &old.Policies)
+	after, err := scope.New(options, &inv.Policies)
 	progress.Clear()
 	if err := diagnostic.Join(err, oldErr); err != nil {
 		return err
@@ -94,4 +82,30 @@ func (c *diffCommand) run(ctx context.Context) error {
 		return err
 	}
 	return findingsIf(len(report.Changes)+len(report.Held) > 0)
+}
+
+// loadBoth returns the objects with the new policies, and the old policies alone.
+// The old ones come first, so that no cluster is listed if they cannot be read.
+func (c *diffCommand) loadBoth(ctx context.Context, progress *terminal.Progress) (inv, old *input.Inventory, err error) {
+	config, err := c.config(&c.inputs)
+	if err != nil {
+		return nil, nil, err
+	}
+	config.Progress = progress.Read
+	needs := surveyNeeds(c.chosenNamespace(&c.inputs))
+	needs.Policies = input.PoliciesInFiles
+
+	// Having had no policies is how everyone starts.
+	old, oldErr := c.load(ctx, &inputFlags{policies: c.from}, input.Needs{Policies: input.PoliciesOptional})
+	if oldErr != nil {
+		needs = filesOnly
+	}
+	inv, err = input.Load(ctx, config, needs)
+	if old == nil { // the old files are bad, so their problems show with those of the others
+		return nil, nil, diagnostic.Join(err, oldErr)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return inv, old, oldErr
 }

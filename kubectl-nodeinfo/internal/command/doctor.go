@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/doctor"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 )
 
@@ -35,14 +34,17 @@ func (a *app) runDoctor(ctx context.Context, format output.Format) error {
 	if a.local {
 		return errors.New("doctor checks a cluster, so it cannot go with --local")
 	}
-	inv, err := a.load(&inputFlags{}, func(config *input.Config) {
-		config.KeepSubmitted = true
-		config.FetchInstallation(ctx)
-	})
+	config, err := a.config(&inputFlags{})
 	if err != nil {
 		return err
 	}
-	a.announce(inv)
+	inv, err := doctor.Load(ctx, config)
+	if inv != nil {
+		a.sayOrigins(inv.ClusterOrigin())
+	}
+	if err != nil {
+		return err
+	}
 	report, err := doctor.Run(ctx, inv, time.Now())
 	if err != nil {
 		return err

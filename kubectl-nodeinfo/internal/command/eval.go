@@ -8,6 +8,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/evaluate"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 )
@@ -62,11 +63,16 @@ func (c *evalCommand) run(ctx context.Context, args []string) error {
 		}
 		c.log.Diagnostics(found)
 	}
-	inv, err := c.load(&c.inputs, nil)
+	needs := input.Needs{Nodes: input.NamedOrAll(c.nodes...)}
+	config, err := c.config(&c.inputs)
 	if err != nil {
 		return err
 	}
-	if err := inv.FetchNodes(ctx, c.nodes...); err != nil {
+	if query != nil && (query.Reads().NamespaceLabels || query.Reads().NamespaceAnnotations) {
+		needs.Namespaces = input.Named(config.Namespace)
+	}
+	inv, err := input.Load(ctx, config, needs)
+	if err != nil {
 		return err
 	}
 	nodes, err := inv.Nodes(c.nodes...)
@@ -79,11 +85,6 @@ func (c *evalCommand) run(ctx context.Context, args []string) error {
 	}
 
 	reads := query.Reads()
-	if reads.NamespaceLabels || reads.NamespaceAnnotations {
-		if err := inv.FetchNamespaces(ctx, inv.Namespace); err != nil {
-			return err
-		}
-	}
 	ns, labelsKnown, annotationsKnown := inv.Assume(inv.Namespace)
 	if reads.NamespaceLabels && !labelsKnown || reads.NamespaceAnnotations && !annotationsKnown {
 		return fmt.Errorf("the expression reads namespace %q, which is unknown\ngive its Namespace object with -f, or its labels with --namespace-labels", ns.Name())

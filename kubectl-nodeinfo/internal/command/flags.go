@@ -71,9 +71,3 @@ func (f *failOnFlag) Set(severity string) error {
 	}
 	return nil
 }
-
-func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
-	if err := cmd.RegisterFlagCompletionFunc(flag, with); err != nil {
-		panic(err) // there is no such flag
-	}
-}

@@ -2,16 +2,17 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
@@ -100,53 +101,42 @@ func (a *app) config(f *inputFlags) (input.Config, error) {
 	} else if err != nil {
 		return config, err
 	}
-	config.Cluster, err = input.NewCluster(cmp.Or(name, rest.Host), rest)
+	config.Cluster, err = cluster.NewClient(cmp.Or(name, rest.Host), rest)
 	return config, err
 }
 
-// load reads the files, after adjust has had its say. It returns every problem
-// in them at once.
-func (a *app) load(f *inputFlags, adjust func(*input.Config)) (*input.Inventory, error) {
+// load resolves the flags, and reads what a command needs. See [input.Load] for its errors.
+func (a *app) load(ctx context.Context, f *inputFlags, needs input.Needs) (*input.Inventory, error) {
 	config, err := a.config(f)
 	if err != nil {
 		return nil, err
 	}
-	if adjust != nil {
-		adjust(&config)
-	}
-	inv := input.Load(config)
-	if inv.Diagnostics.HasErrors() {
-		return nil, append(inv.Diagnostics, problemsOf(inv.Workloads())...)
-	}
-	return inv, nil
+	return input.Load(ctx, config, needs)
 }
+
+// surveyNeeds is for a command that decides on every node, for one namespace or, if that is empty, for all.
+func surveyNeeds(namespace string) input.Needs {
+	namespaces := input.All()
+	if namespace != "" {
+		namespaces = input.Named(namespace)
+	}
+	return input.Needs{Installation: true, ValidWorkloads: true, Nodes: input.All(), Namespaces: namespaces, Workloads: namespaces}
+}
+
+// filesOnly is for a command that is bound to fail already, and reads its files
+// so that all their problems show at once.
+var filesOnly = input.Needs{Installation: true}
 
 // announce prints the warnings that reading met, and where the inputs came from.
 func (a *app) announce(inv *input.Inventory) {
-	a.log.Diagnostics(inv.Diagnostics)
-	inv.Diagnostics = nil
+	a.log.Diagnostics(inv.Diagnostics())
+	a.sayOrigins(inv.Origins())
+}
+
+func (a *app) sayOrigins(origins []string) {
 	lead := "Using"
-	for _, origin := range inv.Origins() {
+	for _, origin := range origins {
 		a.log.Say("%-5s %s", lead, origin)
 		lead = ""
 	}
 }
-
-// completeNodes offers the names of the nodes in the files and the cluster.
-func (a *app) completeNodes(cmd *cobra.Command, f *inputFlags) {
-	complete(cmd, "node", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		var names []string
-		if inv, err := a.load(f, withoutStdin); err == nil && inv.FetchNodes(cmd.Context()) == nil {
-			nodes, _ := inv.Nodes()
-			for _, node := range nodes {
-				if strings.HasPrefix(node.Name(), typed) {
-					names = append(names, node.Name())
-				}
-			}
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	})
-}
-
-// withoutStdin keeps a completion from waiting on the terminal.
-func withoutStdin(config *input.Config) { config.Stdin = strings.NewReader("") }

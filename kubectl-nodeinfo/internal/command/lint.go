@@ -17,6 +17,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/policytest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 type lintCommand struct {
@@ -70,9 +71,9 @@ func (c *lintCommand) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	inv := input.Load(config)
+	inv := input.ReadFiles(config)
 	workloads := inv.Workloads()
-	found := slices.Concat(inv.Diagnostics, problemsOf(workloads), inv.Policies.CheckSize(c.setLimit))
+	found := slices.Concat(inv.Diagnostics(), workload.Problems(workloads), inv.Policies.CheckSize(c.setLimit))
 	for _, unchecked := range inv.Unchecked {
 		found = append(found, unchecked.Warning())
 	}

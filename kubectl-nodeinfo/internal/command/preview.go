@@ -4,18 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"nodeinfo.dev/nodeinfo/internal/plural"
-	"nodeinfo.dev/nodeinfo/internal/spell"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 type previewCommand struct {
@@ -63,38 +61,14 @@ attribute is missing.`,
 }
 
 func (c *previewCommand) run(ctx context.Context, target string) error {
-	var ref input.Ref
+	var ref workload.Ref
 	if target != "" {
 		var err error
-		if ref, err = input.ParseRef(target); err != nil {
+		if ref, err = workload.ParseRef(target); err != nil {
 			return err
 		}
 	}
-	inv, err := c.load(&c.inputs, func(config *input.Config) {
-		config.FetchInstallation(ctx)
-		config.Wanted = func(r input.Ref) bool { return r.Kind == ref.Kind && r.Name == ref.Name }
-	})
-	if err != nil {
-		return err
-	}
-	workloads, err := c.choose(ctx, inv, ref)
-	if err != nil {
-		return err
-	}
-	if inv.Diagnostics = append(inv.Diagnostics, problemsOf(workloads)...); inv.Diagnostics.HasErrors() {
-		return inv.Diagnostics
-	}
-
-	var results []preview.Result
-	err = c.fetch(ctx, inv, workloads)
-	if apierrors.IsForbidden(err) && target != "" && len(workloads) == 1 && workloads[0].Exists {
-		c.log.Diagnostics(inv.Diagnostics)
-		results, err = []preview.Result{preview.Observe(workloads[0])}, nil
-	} else if apierrors.IsForbidden(err) {
-		return fmt.Errorf("%w\nwithout that right, `preview pod/NAME` still shows what a pod was given", err)
-	} else if c.announce(inv); err == nil {
-		results, err = c.decide(inv, workloads)
-	}
+	results, err := c.results(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -110,80 +84,32 @@ func (c *previewCommand) run(ctx context.Context, target string) error {
 	return findingsIf(report.Unmet())
 }
 
-func problemsOf(workloads []*input.Workload) diagnostic.List {
-	var found diagnostic.List
-	for _, w := range workloads {
-		found = append(found, w.Problems...)
+// results previews the workload that ref names. If ref is zero, it previews those
+// of the files, or else the namespace.
+func (c *previewCommand) results(ctx context.Context, ref workload.Ref) ([]preview.Result, error) {
+	target := &input.Target{
+		Ref: ref, Namespace: c.chosenNamespace(&c.inputs), AllNamespaces: c.inputs.allNamespaces, Nodes: c.nodes, Say: c.log.Say,
 	}
-	return found
+	inv, err := c.load(ctx, &c.inputs, input.Needs{Installation: true, Target: target, Policies: input.PoliciesRequired})
+	if inv == nil {
+		return nil, err
+	}
+	if apierrors.IsForbidden(err) {
+		namesOnePod := ref.Name != "" && len(inv.Targets) == 1 && inv.Targets[0].Exists
+		if !namesOnePod {
+			return nil, fmt.Errorf("%w\nwithout that right, `preview pod/NAME` still shows what a pod was given", err)
+		}
+		c.log.Diagnostics(inv.Diagnostics())
+		return []preview.Result{preview.Observe(inv.Targets[0])}, nil
+	}
+	c.announce(inv)
+	if err != nil {
+		return nil, err
+	}
+	return c.decide(inv)
 }
 
-// choose returns the workloads to preview. None means the namespace.
-func (c *previewCommand) choose(ctx context.Context, inv *input.Inventory, ref input.Ref) ([]*input.Workload, error) {
-	all, namespace := inv.Workloads(), c.chosenNamespace(&c.inputs)
-	chosen := slices.DeleteFunc(slices.Clone(all), func(w *input.Workload) bool { return namespace != "" && w.Namespace != namespace })
-	if ref.Name == "" {
-		if left := len(all) - len(chosen); left > 0 {
-			c.log.Say("Leaving out %s outside namespace %s.", plural.Count(left, "workload"), namespace)
-		}
-		for _, unchecked := range inv.Unchecked {
-			inv.Diagnostics = append(inv.Diagnostics, unchecked.Warning())
-		}
-		if len(all) == 0 && len(inv.Files) > 0 {
-			c.log.Say("No workload in -f asks for anything, so this previews the namespace.")
-		}
-		return chosen, nil
-	}
-
-	ref.Namespace = inv.Namespace
-	chosen = slices.DeleteFunc(chosen, func(w *input.Workload) bool { return !inv.Wanted(w.Ref) })
-	if len(chosen) == 0 {
-		if err := inv.FetchWorkload(ctx, ref); err != nil {
-			return nil, err
-		}
-	}
-	if w := inv.Workload(ref); w != nil && (!c.inputs.allNamespaces || len(chosen) == 0) {
-		return []*input.Workload{w}, nil
-	}
-	if len(chosen) > 0 {
-		return chosen, nil
-	}
-	var names []string
-	hint := ""
-	for _, w := range all {
-		if names = append(names, w.String()); inv.Wanted(w.Ref) {
-			hint = "it is in namespace " + w.Namespace
-		}
-	}
-	if hint == "" {
-		hint = spell.Hint(ref.String(), names)
-	}
-	return nil, fmt.Errorf("there is no %s in namespace %s\n%s", ref, ref.Namespace, hint)
-}
-
-// fetch takes from the cluster only what this preview needs.
-func (c *previewCommand) fetch(ctx context.Context, inv *input.Inventory, workloads []*input.Workload) error {
-	nodes := c.nodes
-	if len(nodes) == 0 && len(workloads) == 1 {
-		nodes = strings.Fields(workloads[0].Pod.Spec.NodeName)
-	}
-	var namespaces []string
-	for _, w := range workloads {
-		namespaces = append(namespaces, w.Namespace)
-	}
-	if len(workloads) == 0 && !c.inputs.allNamespaces {
-		namespaces = []string{inv.Namespace}
-	}
-	if err := inv.FetchNodes(ctx, nodes...); err != nil {
-		return err
-	}
-	if err := inv.FetchNamespaces(ctx, namespaces...); err != nil {
-		return err
-	}
-	return inv.FetchPolicies(ctx)
-}
-
-func (c *previewCommand) decide(inv *input.Inventory, workloads []*input.Workload) ([]preview.Result, error) {
+func (c *previewCommand) decide(inv *input.Inventory) ([]preview.Result, error) {
 	nodes, err := inv.Nodes(c.nodes...)
 	if err != nil {
 		return nil, err
@@ -201,11 +127,11 @@ func (c *previewCommand) decide(inv *input.Inventory, workloads []*input.Workloa
 			found = append(found, diagnostic.Diagnostic{Position: at, Message: err.Error()})
 		}
 	}
-	for _, w := range workloads {
+	for _, w := range inv.Targets {
 		more, err := previewer.Workload(w)
 		add(w.Position, more, err)
 	}
-	if len(workloads) > 0 {
+	if len(inv.Targets) > 0 {
 		return results, found.Err()
 	}
 
@@ -220,26 +146,4 @@ func (c *previewCommand) decide(inv *input.Inventory, workloads []*input.Workloa
 		add(diagnostic.Position{}, more, err)
 	}
 	return results, found.Err()
-}
-
-// completeWorkloads offers the types, and after the slash the workloads that use nodeinfo.
-func (c *previewCommand) completeWorkloads(ctx context.Context, typed string) ([]string, cobra.ShellCompDirective) {
-	var offers []string
-	typeName, _, hasType := strings.Cut(typed, "/")
-	if !hasType {
-		for _, name := range input.WorkloadTypes() {
-			offers = append(offers, name+"/")
-		}
-		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-	}
-	ref, _ := input.ParseRef(typeName + "/x")
-	if inv, err := c.load(&c.inputs, withoutStdin); err == nil {
-		_, _ = inv.FetchWorkloads(ctx, inv.Namespace) // offer what there is
-		for _, w := range inv.Workloads() {
-			if w.Kind == ref.Kind {
-				offers = append(offers, typeName+"/"+w.Name)
-			}
-		}
-	}
-	return slices.Compact(offers), cobra.ShellCompDirectiveNoFileComp
 }

@@ -2,10 +2,8 @@ package command
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
@@ -40,17 +38,8 @@ It warns if masking changes who sees what under the current policies.`,
 }
 
 func (c *snapshotCommand) run(ctx context.Context) error {
-	inv, err := c.load(&c.inputs, nil)
+	inv, err := c.load(ctx, &c.inputs, input.Needs{Nodes: input.All(), Namespaces: input.All(), Policies: input.PoliciesIfAllowed})
 	if err != nil {
-		return err
-	}
-	if err := inv.FetchNodes(ctx); err != nil {
-		return err
-	}
-	if err := inv.FetchNamespaces(ctx); err != nil {
-		return err
-	}
-	if err := inv.FetchPolicies(ctx); err != nil && !errors.Is(err, input.ErrNoPolicies) && !apierrors.IsForbidden(err) {
 		return err
 	}
 	c.announce(inv)

@@ -119,3 +119,11 @@ func Join(errs ...error) error {
 	}
 	return all.Err()
 }
+
+// WithHint returns an error that has no position, with its hint, if any, after a colon.
+func WithHint(message, hint string) error {
+	if hint != "" {
+		message += ": " + hint
+	}
+	return errors.New(message)
+}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
 )
 
 // Report is what a change of policies would do.
@@ -51,7 +51,7 @@ type Held struct {
 }
 
 // Compare takes two scopes over the same inventory.
-func Compare(inv *input.Inventory, before, after *audit.Scope) *Report {
+func Compare(inv *input.Inventory, before, after *scope.Scope) *Report {
 	report := &Report{APIVersion: engine.APIVersion, Kind: "Diff"}
 	compared := map[[2]*engine.View][]Change{}
 	for _, name := range after.Names {
@@ -92,7 +92,7 @@ func compareViews(before, after *engine.View) []Change {
 		was, is := exposure(before, a), exposure(after, a)
 		add := func(direction Direction, nodes int, e *engine.Exposure) {
 			if nodes > 0 {
-				changes = append(changes, Change{"", a, direction, nodes, audit.Names(e.Rules), e.DerivedFrom})
+				changes = append(changes, Change{"", a, direction, nodes, input.RuleNames(e.Rules), e.DerivedFrom})
 			}
 		}
 		add(Gained, is.Nodes.Without(was.Nodes).Len(), is)

@@ -16,24 +16,24 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 )
 
-func admissionQuery(kind, plural, name string) input.Query {
-	return input.Query{Resource: input.Resource{APIVersion: input.MutatingWebhooks.APIVersion, Kind: kind, Plural: plural}, Name: name}
+func admissionQuery(kind, plural, name string) cluster.Query {
+	return cluster.Query{Resource: cluster.Resource{APIVersion: cluster.MutatingWebhooks.APIVersion, Kind: kind, Plural: plural}, Name: name}
 }
 
 // lastConfiguration sorts after those of other webhooks, so that it sees what they add.
-const lastConfiguration = "zzzzzz-" + input.InstallName
+const lastConfiguration = "zzzzzz-" + cluster.InstallName
 
-var podResource = input.Resource{APIVersion: "v1", Kind: "Pod", Plural: "pods"}
+var podResource = cluster.Resource{APIVersion: "v1", Kind: "Pod", Plural: "pods"}
 
 // readHooks returns the webhooks of the chart's configurations, and says which
 // are missing. A validating hook has all the fields that matter here.
 func (d *doctor) readHooks(ctx context.Context) (hooks []admissionv1.ValidatingWebhook, missing []string, err error) {
 	for _, wanted := range []struct{ kind, name string }{
-		{"MutatingWebhookConfiguration", input.InstallName},
-		{"ValidatingWebhookConfiguration", input.InstallName},
+		{"MutatingWebhookConfiguration", cluster.InstallName},
+		{"ValidatingWebhookConfiguration", cluster.InstallName},
 		{"MutatingWebhookConfiguration", lastConfiguration},
 	} {
 		config, err := get[admissionv1.ValidatingWebhookConfiguration](ctx, d, admissionQuery(wanted.kind, strings.ToLower(wanted.kind)+"s", wanted.name))
@@ -58,7 +58,7 @@ func (d *doctor) hooks(ctx context.Context) (Result, error) {
 	if len(missing) > 0 && !lacksOnlyLast {
 		return fault("there is no "+strings.Join(missing, " or "), reinstall)
 	}
-	uncovered := []string{"pods", "pods/binding", "bindings", input.PolicyResource.Plural}
+	uncovered := []string{"pods", "pods/binding", "bindings", cluster.Policies.Plural}
 	for _, hook := range hooks {
 		// The path is a secret, so it is never printed.
 		if service := hook.ClientConfig.Service; service == nil || service.Path == nil {
@@ -123,7 +123,7 @@ func (d *doctor) admission(ctx context.Context) (Result, error) {
 	if !d.inv.Installation.Serves(namespace) {
 		return skipped("namespace "+d.inv.Namespace+" is not served, so no pod can be tried there", "choose another namespace with -n")
 	}
-	body, err := d.inv.Cluster.DryRun(ctx, input.Query{Resource: podResource, Namespace: namespace}, []byte(probePod))
+	body, err := d.inv.Cluster.DryRun(ctx, cluster.Query{Resource: podResource, Namespace: namespace}, []byte(probePod))
 	fix := "check that a replica is ready, and that the API server can reach its port: a firewall or NetworkPolicy may be in the way"
 	causes := []string{"secret", "hooks", "selectors", "certificates", "replicas"}
 	if i := slices.IndexFunc(causes, d.failed); i >= 0 {
@@ -151,7 +151,7 @@ func (d *doctor) admission(ctx context.Context) (Result, error) {
 }
 
 func (d *doctor) guards(ctx context.Context) (Result, error) {
-	const keys, spec = input.InstallName + "-owned-keys", input.InstallName + "-pod-spec"
+	const keys, spec = cluster.InstallName + "-owned-keys", cluster.InstallName + "-pod-spec"
 	enforced := map[string]bool{}
 	for _, name := range []string{keys, spec} {
 		policy, err := get[admissionv1.ValidatingAdmissionPolicy](ctx, d, admissionQuery("ValidatingAdmissionPolicy", "validatingadmissionpolicies", name))

@@ -13,11 +13,11 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 )
 
 func (d *doctor) listPolicies(ctx context.Context) ([]*engine.NodeInfoPolicy, error) {
-	return input.List[engine.NodeInfoPolicy](ctx, d.inv.Cluster, input.Query{Resource: input.PolicyResource})
+	return cluster.List[engine.NodeInfoPolicy](ctx, d.inv.Cluster, cluster.Query{Resource: cluster.Policies})
 }
 
 func (d *doctor) crd(ctx context.Context) (Result, error) {

@@ -7,7 +7,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Outage is what happens to a workload's new pods while the controller is down.
@@ -28,29 +28,20 @@ type Dependent struct {
 	InOutage   Outage             `json:"inOutage"`
 }
 
-// fetchWorkloads reads those of every namespace. For a user who may not list all
-// pods, it reads those of the current namespace. It notes what was left unread.
-func (d *doctor) fetchWorkloads(ctx context.Context) error {
-	forbidden, err := d.inv.FetchWorkloads(ctx, "")
-	if err == nil && slices.Contains(forbidden, "pods") {
-		d.onlyNamespace = d.inv.Namespace
-		forbidden, err = d.inv.FetchWorkloads(ctx, d.onlyNamespace)
-	}
-	if err != nil {
-		return err
-	}
-	d.podsForbidden = slices.Contains(forbidden, "pods")
+func (d *doctor) podsForbidden() bool { return slices.Contains(d.inv.ForbiddenWorkloads, "pods") }
 
+// noteUnlisted says which workloads were left unread.
+func (d *doctor) noteUnlisted() {
+	forbidden := d.inv.ForbiddenWorkloads
 	where := ""
-	if d.onlyNamespace != "" {
-		where = " in namespace " + d.onlyNamespace
-		d.note("You may not list the workloads of every namespace, so only namespace " + d.onlyNamespace + " was looked at.")
+	if d.inv.OnlyNamespace != "" {
+		where = " in namespace " + d.inv.OnlyNamespace
+		d.note("You may not list the workloads of every namespace, so only namespace " + d.inv.OnlyNamespace + " was looked at.")
 	}
 	if len(forbidden) > 0 {
 		d.note("You may not list " + strings.Join(forbidden, ", ") + where + ", so those that depend on nodeinfo are not shown.")
 	}
 	d.note("Custom resources were not listed. One that has no pod now is not shown, and any other is shown as its pods.")
-	return nil
 }
 
 func (d *doctor) note(text string) { d.report.Notes = append(d.report.Notes, text) }
@@ -76,17 +67,17 @@ var makes = map[string]string{
 
 // isListedByOwner reports whether w was made from the template of an owner that asks
 // too. Any other owner, such as a Pod that owns a StatefulSet, says nothing about w.
-func (d *doctor) isListedByOwner(w *input.Workload) bool {
+func (d *doctor) isListedByOwner(w *workload.Workload) bool {
 	owner := d.inv.Workload(w.Owner)
 	return owner != nil && owner.Request.Active && makes[owner.Kind] == w.Kind
 }
 
-func inOutage(w *input.Workload) Outage {
+func inOutage(w *workload.Workload) Outage {
 	admission := engine.Admit(w.Submitted, engine.AdmitOptions{ControllerDown: true})
 	switch {
 	case admission.Refused:
 		return Refused
-	case input.IsGated(admission.Pod):
+	case workload.IsGated(admission.Pod):
 		return Held
 	}
 	return Starts
@@ -122,10 +113,10 @@ func (d *doctor) pods(context.Context) (Result, error) {
 	case len(unserved) > 0:
 		return warning("these ask for attributes in a namespace that is not served: "+plural.Some(unserved, 3),
 			"move them, or take the namespace out of the chart's excludeNamespaces")
-	case d.podsForbidden:
-		return skipped("you may not list pods in namespace "+d.onlyNamespace, "choose another namespace with -n")
-	case d.onlyNamespace != "":
-		return skipped("no pod in namespace "+d.onlyNamespace+" waits for an answer or an attribute, and you may not list those elsewhere", "")
+	case d.podsForbidden():
+		return skipped("you may not list pods in namespace "+d.inv.OnlyNamespace, "choose another namespace with -n")
+	case d.inv.OnlyNamespace != "":
+		return skipped("no pod in namespace "+d.inv.OnlyNamespace+" waits for an answer or an attribute, and you may not list those elsewhere", "")
 	}
 	return healthy("no pod waits for an answer or an attribute")
 }

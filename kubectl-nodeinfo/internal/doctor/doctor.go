@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
@@ -55,22 +56,30 @@ func (r *Report) Has(status Status) bool {
 const reinstall = "install or upgrade the chart: helm upgrade --install nodeinfo controller/chart -n nodeinfo-system --create-namespace"
 
 type doctor struct {
-	inv    *input.Inventory
-	now    time.Time
-	report *Report
-	// onlyNamespace is set if the workloads of just that one were listed, and podsForbidden if not even its pods.
-	onlyNamespace string
-	podsForbidden bool
-	outdated      func() ([]outdatedPod, error)
+	inv      *input.Inventory
+	now      time.Time
+	report   *Report
+	outdated func() ([]outdatedPod, error)
 }
 
-// Run checks the cluster of an inventory, which must have its installation and keep
-// what workloads submit. An error means that the cluster could not be reached.
+// Load reads the installation and the workloads, which is the inventory that [Run] takes.
+// For a user who may not list all pods, it reads the workloads of the current namespace.
+func Load(ctx context.Context, config input.Config) (*input.Inventory, error) {
+	config.KeepSubmitted = true
+	return input.Load(ctx, config, input.Needs{Installation: true, Workloads: input.All(), FallBackToNamespace: true})
+}
+
+// load reads more of the cluster for one check, into an inventory of its own.
+// A user who may not read that loses only the one check.
+func (d *doctor) load(ctx context.Context, needs input.Needs) (*input.Inventory, error) {
+	return input.Load(ctx, d.inv.Config, needs)
+}
+
+// Run checks the cluster of an inventory that [Load] returned. An error means
+// that the cluster could not be reached.
 func Run(ctx context.Context, inv *input.Inventory, now time.Time) (*Report, error) {
 	d := &doctor{inv: inv, now: now, report: &Report{APIVersion: engine.APIVersion, Kind: "Doctor"}}
-	if err := d.fetchWorkloads(ctx); err != nil {
-		return nil, err
-	}
+	d.noteUnlisted()
 	d.listDependents()
 	d.outdated = d.outdatedPods(ctx)
 	for _, check := range []struct {
@@ -125,8 +134,8 @@ func warning(message, fix string) (Result, error) {
 }
 
 // get returns nil if there is no such object.
-func get[T any](ctx context.Context, d *doctor, q input.Query) (*T, error) {
-	objects, err := input.List[T](ctx, d.inv.Cluster, q)
+func get[T any](ctx context.Context, d *doctor, q cluster.Query) (*T, error) {
+	objects, err := cluster.List[T](ctx, d.inv.Cluster, q)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
@@ -136,14 +145,14 @@ func get[T any](ctx context.Context, d *doctor, q input.Query) (*T, error) {
 }
 
 // own returns the query for one of the controller's namespaced objects.
-func (d *doctor) own(apiVersion, kind, plural string) (input.Query, error) {
+func (d *doctor) own(apiVersion, kind, plural string) (cluster.Query, error) {
 	namespace := d.inv.Installation.Namespace
 	if namespace == "" {
-		return input.Query{}, errNotInstalled
+		return cluster.Query{}, errNotInstalled
 	}
-	return input.Query{Resource: input.Resource{APIVersion: apiVersion, Kind: kind, Plural: plural}, Namespace: namespace, Name: input.InstallName}, nil
+	return cluster.Query{Resource: cluster.Resource{APIVersion: apiVersion, Kind: kind, Plural: plural}, Namespace: namespace, Name: cluster.InstallName}, nil
 }
 
 func (d *doctor) readLog() string {
-	return fmt.Sprintf("kubectl -n %s logs -l app.kubernetes.io/name=%s", cmp.Or(d.inv.Installation.Namespace, "nodeinfo-system"), input.InstallName)
+	return fmt.Sprintf("kubectl -n %s logs -l app.kubernetes.io/name=%s", cmp.Or(d.inv.Installation.Namespace, "nodeinfo-system"), cluster.InstallName)
 }

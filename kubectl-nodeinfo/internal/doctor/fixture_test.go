@@ -20,6 +20,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/apitest"
 	"nodeinfo.dev/nodeinfo/internal/charttest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
@@ -108,9 +109,8 @@ func (f fixture) putEvent(reason, pod string) {
 }
 
 func (f fixture) run() *Report {
-	config := input.Config{Cluster: must(input.NewCluster("test", f.Config())), Namespace: "team", KeepSubmitted: true}
-	config.FetchInstallation(f.t.Context())
-	report := must(Run(f.t.Context(), input.Load(config), time.Now()))
+	config := input.Config{Cluster: must(cluster.NewClient("test", f.Config())), Namespace: "team"}
+	report := must(Run(f.t.Context(), must(Load(f.t.Context(), config)), time.Now()))
 	if text := apitest.Encode(report); strings.Contains(text, "/secret/") {
 		f.t.Errorf("the report shows the secret path: %s", text)
 	}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -12,8 +11,9 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // outdatedPod is a bound pod that differs from the policies' answer.
 type outdatedPod struct {
-	*input.Workload
+	*workload.Workload
 	// holdsTooMuch is true if it has text that the answer lacks or replaces.
 	holdsTooMuch bool
 }
@@ -35,16 +35,11 @@ func (p outdatedPod) name() string { return p.Namespace + "/" + p.Name }
 // outdatedPods returns a function that decides for every pod, once.
 func (d *doctor) outdatedPods(ctx context.Context) func() ([]outdatedPod, error) {
 	return sync.OnceValues(func() ([]outdatedPod, error) {
-		if d.podsForbidden {
+		if d.podsForbidden() {
 			return nil, skipError("you may not list pods")
 		}
-		if err := d.inv.FetchPolicies(ctx); err != nil && !errors.Is(err, input.ErrNoPolicies) {
-			return nil, err
-		}
-		if err := d.inv.FetchNamespaces(ctx); err != nil {
-			return nil, err
-		}
-		if err := d.inv.FetchNodes(ctx); err != nil {
+		inputs, err := d.loadDecisionInputs(ctx)
+		if err != nil {
 			return nil, err
 		}
 		var outdated []outdatedPod
@@ -52,7 +47,7 @@ func (d *doctor) outdatedPods(ctx context.Context) func() ([]outdatedPod, error)
 			if !w.Exists || w.Static || w.Pod.Spec.NodeName == "" {
 				continue
 			}
-			if delivery := d.answer(w); len(preview.Drift(w, delivery)) > 0 {
+			if delivery := inputs.answer(w); len(w.Drift(delivery)) > 0 {
 				tooMuch := hasOtherValues(w.Pod.Annotations, delivery.Annotations) || hasOtherValues(w.Pod.Labels, delivery.Labels)
 				outdated = append(outdated, outdatedPod{w, tooMuch})
 			}
@@ -61,17 +56,42 @@ func (d *doctor) outdatedPods(ctx context.Context) func() ([]outdatedPod, error)
 	})
 }
 
+// decisionInputs holds what the controller decides from, as read after the pods were.
+// In that order, a change that comes between the two makes a pod look outdated
+// only until the controller has updated it, which [doctor.thoseThatLast] sees.
+type decisionInputs struct {
+	policies          *engine.PolicySet
+	namespaces, nodes *input.Inventory
+}
+
+// loadDecisionInputs starts with the policies, which are the quickest to list.
+func (d *doctor) loadDecisionInputs(ctx context.Context) (*decisionInputs, error) {
+	policies, err := d.load(ctx, input.Needs{Policies: input.PoliciesOptional})
+	if err != nil {
+		return nil, err
+	}
+	namespaces, err := d.load(ctx, input.Needs{Namespaces: input.All()})
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := d.load(ctx, input.Needs{Nodes: input.All()})
+	if err != nil {
+		return nil, err
+	}
+	return &decisionInputs{policies: policies.Policies.Set(), namespaces: namespaces, nodes: nodes}, nil
+}
+
 // answer is what the controller should give a bound pod.
-func (d *doctor) answer(w *input.Workload) engine.Delivery {
+func (in *decisionInputs) answer(w *workload.Workload) engine.Delivery {
 	if !w.Served {
 		return engine.Delivery{}
 	}
 	var node *engine.Node // nil if it is gone
-	if found := d.inv.Node(w.Pod.Spec.NodeName); found != nil {
+	if found := in.nodes.Node(w.Pod.Spec.NodeName); found != nil {
 		node = found.Node
 	}
-	ns, _, _ := d.inv.Assume(w.Namespace)
-	return w.Request.Redeliver(d.inv.Policies.Set().Decide(ns, node), w.Holding())
+	ns, _, _ := in.namespaces.Assume(w.Namespace)
+	return w.Request.Redeliver(in.policies.Decide(ns, node), w.Holding())
 }
 
 func hasOtherValues(has, want map[string]string) bool {
@@ -96,7 +116,7 @@ func (d *doctor) thoseThatLast(ctx context.Context, pods []outdatedPod) ([]outda
 	}
 	var lasting []outdatedPod
 	for _, pod := range pods {
-		now, err := get[corev1.Pod](ctx, d, input.Query{Resource: podResource, Namespace: pod.Namespace, Name: pod.Name})
+		now, err := get[corev1.Pod](ctx, d, cluster.Query{Resource: podResource, Namespace: pod.Namespace, Name: pod.Name})
 		if err != nil {
 			return nil, err
 		}
@@ -136,8 +156,8 @@ func (d *doctor) withdrawals(context.Context) (Result, error) {
 		return fault("these hold a value that policy no longer gives them: "+plural.Some(names, 3),
 			"unless a large change is under way, delete those pods, or mend what the controller's log names: "+d.readLog())
 	}
-	if d.onlyNamespace != "" {
-		return skipped("no pod in namespace "+d.onlyNamespace+" holds a value that policy no longer gives it, and you may not list those elsewhere", "")
+	if d.inv.OnlyNamespace != "" {
+		return skipped("no pod in namespace "+d.inv.OnlyNamespace+" holds a value that policy no longer gives it, and you may not list those elsewhere", "")
 	}
 	return healthy("no pod holds a value that policy no longer gives it")
 }
@@ -145,8 +165,8 @@ func (d *doctor) withdrawals(context.Context) (Result, error) {
 func (d *doctor) patches(ctx context.Context) (Result, error) {
 	var names []string
 	for _, reason := range []string{"NodeInfoPatchRefused", "NodeInfoPatchFailed", "NodeInfoWithdrawalFailed"} {
-		events, err := input.List[corev1.Event](ctx, d.inv.Cluster, input.Query{
-			Resource: input.Resource{APIVersion: "v1", Kind: "Event", Plural: "events"}, Fields: "reason=" + reason,
+		events, err := cluster.List[corev1.Event](ctx, d.inv.Cluster, cluster.Query{
+			Resource: cluster.Resource{APIVersion: "v1", Kind: "Event", Plural: "events"}, Fields: "reason=" + reason,
 		})
 		if err != nil {
 			return Result{}, err
@@ -158,7 +178,7 @@ func (d *doctor) patches(ctx context.Context) (Result, error) {
 	slices.Sort(names)
 	names = slices.Compact(names)
 	// An Event outlasts its fault by an hour. Where the pods can be checked, those that are now right are left out.
-	if outdated, err := d.outdated(); err == nil && d.onlyNamespace == "" {
+	if outdated, err := d.outdated(); err == nil && d.inv.OnlyNamespace == "" {
 		isOutdated := map[string]bool{}
 		for _, pod := range outdated {
 			isOutdated[pod.name()] = true

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
 // selectors finds hooks whose selectors are not the chart's, as AKS and GKE Autopilot make them.
@@ -22,7 +23,8 @@ func (d *doctor) selectors(ctx context.Context) (Result, error) {
 	if len(hooks) == 0 {
 		return Result{}, errNotInstalled
 	}
-	if err := d.inv.FetchNamespaces(ctx); err != nil {
+	current, err := d.load(ctx, input.Needs{Namespaces: input.All()})
+	if err != nil {
 		return Result{}, err
 	}
 	const fix = `on AKS, set the chart's webhookAnnotations to {admissions.enforcer/disabled: "true"}; ` +
@@ -40,7 +42,7 @@ func (d *doctor) selectors(ctx context.Context) (Result, error) {
 			continue
 		}
 		var missed []string
-		for _, ns := range d.inv.NamespaceObjects() {
+		for _, ns := range current.NamespaceObjects() {
 			if d.mustCover(hook, ns.Name) && !selector.Matches(labels.Set(ns.Labels)) {
 				missed = append(missed, ns.Name)
 			}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Report is what an expression gave.
@@ -34,14 +34,14 @@ func (r *Report) Failed() bool {
 
 // Run evaluates query on each node. A query that reads attr is asked about each
 // attribute, as a rule is. If it is a condition, the answers that are false are left out.
-func Run(query *engine.Query, ns *engine.Namespace, nodes []*input.Node) *Report {
+func Run(query *engine.Query, ns *engine.Namespace, nodes []*workload.Node) *Report {
 	type answer struct {
 		attribute engine.Attribute
 		text, err string
 		present   bool
 	}
 	report, index := &Report{APIVersion: engine.APIVersion, Kind: "Evaluation"}, map[answer]int{}
-	try := func(node *input.Node, attribute engine.Attribute) {
+	try := func(node *workload.Node, attribute engine.Attribute) {
 		text, present, err := query.Eval(ns, node.Node, attribute)
 		a := answer{attribute: attribute, text: text, present: present}
 		if err != nil {
@@ -88,7 +88,7 @@ type Attributes struct {
 }
 
 // List lists the nodes' attributes by name.
-func List(nodes []*input.Node) *Listing {
+func List(nodes []*workload.Node) *Listing {
 	listing := &Listing{APIVersion: engine.APIVersion, Kind: "NodeAttributes"}
 	for _, node := range nodes {
 		listing.Nodes = append(listing.Nodes, Attributes{node.Name(), maps.Collect(node.Attributes())})

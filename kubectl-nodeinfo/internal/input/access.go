@@ -36,14 +36,14 @@ func (inv *Inventory) addAccess(kind string, d *manifest.Document) {
 	}
 	if kind == "Role" || kind == "ClusterRole" {
 		role, found := decodeNamed[rbacv1.ClusterRole](d)
-		if inv.Diagnostics = append(inv.Diagnostics, found...); role != nil {
+		if inv.diagnostics = append(inv.diagnostics, found...); role != nil {
 			role.Namespace = scope(role.Namespace)
 			inv.Access.roles.put(d, role.Namespace+"/"+role.Name, role)
 		}
 		return
 	}
 	binding, found := decodeNamed[rbacv1.RoleBinding](d)
-	if inv.Diagnostics = append(inv.Diagnostics, found...); binding != nil {
+	if inv.diagnostics = append(inv.diagnostics, found...); binding != nil {
 		binding.Kind, binding.Namespace = kind, scope(binding.Namespace)
 		inv.Access.bindings.put(d, binding.Namespace+"/"+binding.Name, Binding{binding, d.Locate(nil)})
 	}

@@ -2,17 +2,45 @@ package input
 
 import (
 	"context"
-	"fmt"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
-// The Fetch methods add the cluster's objects beneath those of the files.
-// Without a cluster they do nothing.
+// fetchNeeds makes the requests that needs calls for, and stops at the first that fails.
+func (inv *Inventory) fetchNeeds(ctx context.Context, needs Needs) error {
+	if err := fetchSelected(ctx, inv, cluster.Nodes, &inv.nodes, needs.Nodes); err != nil {
+		return err
+	}
+	if err := fetchSelected(ctx, inv, cluster.Namespaces, &inv.namespaces, needs.Namespaces); err != nil {
+		return err
+	}
+	if err := inv.fetchWorkloads(ctx, needs); err != nil {
+		return err
+	}
+	if err := inv.fetchPolicies(ctx, needs.Policies); err != nil {
+		return err
+	}
+	if needs.Access {
+		forbidden, err := inv.fetchAllowed(ctx, cluster.RBAC, "")
+		if err != nil {
+			return err
+		}
+		inv.ForbiddenAccess = forbidden
+	}
+	if needs.ServerVersion && inv.Cluster != nil {
+		// Without it, the kubelets' versions serve.
+		inv.ServerVersion, _ = inv.Cluster.Version(ctx)
+	}
+	return nil
+}
 
-func (inv *Inventory) fetch(ctx context.Context, q Query) error {
+// fetch adds the cluster's objects beneath those of the files. Without a cluster it does nothing.
+func (inv *Inventory) fetch(ctx context.Context, q cluster.Query) error {
 	if inv.Cluster == nil {
 		return nil
 	}
@@ -26,78 +54,73 @@ func (inv *Inventory) fetch(ctx context.Context, q Query) error {
 	inv.decoding.drainTo(0)
 	if q.Name != "" && apierrors.IsNotFound(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	return inv.Diagnostics.Err()
+	return inv.diagnostics.Err()
 }
 
-// fetchNamed fetches the named objects that the files lack, or else all.
-func fetchNamed[T any](ctx context.Context, inv *Inventory, r Resource, have *objects[T], names []string) error {
-	if len(names) == 0 {
-		return inv.fetch(ctx, Query{Resource: r})
+// fetchSelected lists a whole resource, or else gets each named object that the files lack.
+func fetchSelected[T any](ctx context.Context, inv *Inventory, r cluster.Resource, have *objects[T], selection Selection) error {
+	if selection.all {
+		return inv.fetch(ctx, cluster.Query{Resource: r})
 	}
-	for _, name := range names {
-		if _, known := have.byName[name]; !known {
-			if err := inv.fetch(ctx, Query{Resource: r, Name: name}); err != nil {
-				return err
-			}
+	for _, name := range selection.names {
+		if _, known := have.byName[name]; known {
+			continue
+		}
+		if err := inv.fetch(ctx, cluster.Query{Resource: r, Name: name}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// FetchNodes fetches the named nodes, or else all.
-func (inv *Inventory) FetchNodes(ctx context.Context, names ...string) error {
-	return fetchNamed(ctx, inv, nodeResource, &inv.nodes, names)
-}
-
-// FetchNamespaces fetches the named namespaces, or else all.
-func (inv *Inventory) FetchNamespaces(ctx context.Context, names ...string) error {
-	return fetchNamed(ctx, inv, namespaceResource, &inv.namespaces, names)
-}
-
-// FetchPolicies fetches the policies unless the whole set was given. Ending up
-// with none is an error.
-func (inv *Inventory) FetchPolicies(ctx context.Context) error {
+func (inv *Inventory) fetchPolicies(ctx context.Context, need PolicyNeed) error {
+	if need == PoliciesUnused || need == PoliciesInFiles {
+		return nil
+	}
 	if len(inv.Config.Policies) == 0 {
-		if err := inv.fetch(ctx, Query{Resource: PolicyResource}); err != nil && !apierrors.IsNotFound(err) { // not found: no CRD
+		err := inv.fetch(ctx, cluster.Query{Resource: cluster.Policies})
+		lacksCRD := apierrors.IsNotFound(err)
+		excused := need == PoliciesIfAllowed && apierrors.IsForbidden(err)
+		if err != nil && !lacksCRD && !excused {
 			return err
 		}
 	}
-	switch {
-	case inv.Policies.Len() > 0:
-		return nil
-	case len(inv.Config.Policies) > 0:
-		return fmt.Errorf("%w; what -p names holds none", ErrNoPolicies)
-	case inv.Cluster != nil:
-		return fmt.Errorf("%w; cluster %s has none", ErrNoPolicies, inv.Cluster.Name)
+	if need == PoliciesRequired {
+		return inv.requirePolicies()
 	}
-	return ErrNoPolicies
+	return nil
 }
 
-// FetchWorkload fetches one workload, unless the files have it.
-func (inv *Inventory) FetchWorkload(ctx context.Context, ref Ref) error {
-	if inv.Workload(ref) != nil {
-		return nil
+func (inv *Inventory) fetchWorkloads(ctx context.Context, needs Needs) error {
+	namespaces := needs.Workloads.names
+	if needs.Workloads.all {
+		namespaces = []string{""} // one list covers every namespace
 	}
-	return inv.fetch(ctx, Query{Resource: workloadResource(ref.Kind), Namespace: ref.Namespace, Name: ref.Name})
+	for _, namespace := range namespaces {
+		forbidden, err := inv.fetchAllowed(ctx, workload.Resources(), namespace)
+		if needs.FallBackToNamespace && slices.Contains(forbidden, "pods") {
+			inv.OnlyNamespace = inv.Namespace
+			forbidden, err = inv.fetchAllowed(ctx, workload.Resources(), inv.OnlyNamespace)
+		}
+		if err != nil {
+			return err
+		}
+		inv.ForbiddenWorkloads = append(inv.ForbiddenWorkloads, forbidden...)
+	}
+	return nil
 }
 
-// FetchWorkloads fetches those of one namespace, or of all if it is empty. It
-// returns the resources that may not be listed.
-func (inv *Inventory) FetchWorkloads(ctx context.Context, namespace string) (forbidden []string, err error) {
-	return inv.fetchEach(ctx, workloadResources, namespace)
-}
-
-// FetchAccess fetches RBAC objects, and returns the resources that may not be listed.
-func (inv *Inventory) FetchAccess(ctx context.Context) (forbidden []string, err error) {
-	return inv.fetchEach(ctx, accessResources, "")
-}
-
-func (inv *Inventory) fetchEach(ctx context.Context, resources []Resource, namespace string) (forbidden []string, err error) {
+// fetchAllowed lists each resource in one namespace, or in all if that is empty.
+// It returns the resources that the user may not list.
+func (inv *Inventory) fetchAllowed(ctx context.Context, resources []cluster.Resource, namespace string) ([]string, error) {
+	var forbidden []string
 	for _, r := range resources {
-		if err := inv.fetch(ctx, Query{Resource: r, Namespace: namespace}); apierrors.IsForbidden(err) {
+		err := inv.fetch(ctx, cluster.Query{Resource: r, Namespace: namespace})
+		if apierrors.IsForbidden(err) {
 			forbidden = append(forbidden, r.Plural)
 		} else if err != nil {
 			return nil, err

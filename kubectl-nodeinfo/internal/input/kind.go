@@ -7,8 +7,10 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // The kinds of nodeinfo's own files.
@@ -24,56 +26,12 @@ var (
 	reportKinds = []string{"Preview", "Audit", "Diff", "Lint", "Evaluation", "NodeAttributes", "TestReport", "Doctor", "Version"}
 )
 
-// Resource is a kind that a cluster serves.
-type Resource struct {
-	Kind, APIVersion, Plural string
-
-	short string
-	// template leads to the pod's metadata and spec. It is nil but for workloads.
-	template engine.Path
-}
-
-// PolicyResource is nodeinfo's own.
-var PolicyResource = Resource{Kind: kindPolicy, APIVersion: engine.APIVersion, Plural: "nodeinfopolicies"}
-
-var (
-	nodeResource      = Resource{Kind: "Node", APIVersion: "v1", Plural: "nodes"}
-	namespaceResource = Resource{Kind: "Namespace", APIVersion: "v1", Plural: "namespaces"}
-
-	accessResources = []Resource{
-		{Kind: "ClusterRole", APIVersion: rbacVersion, Plural: "clusterroles"},
-		{Kind: "ClusterRoleBinding", APIVersion: rbacVersion, Plural: "clusterrolebindings"},
-		{Kind: "Role", APIVersion: rbacVersion, Plural: "roles"},
-		{Kind: "RoleBinding", APIVersion: rbacVersion, Plural: "rolebindings"},
-	}
-)
-
-const rbacVersion = "rbac.authorization.k8s.io/v1"
-
-var specTemplate = engine.Path{"spec", "template"}
-
-var workloadResources = []Resource{
-	{"Pod", "v1", "pods", "po", engine.Path{}},
-	{"Deployment", "apps/v1", "deployments", "deploy", specTemplate},
-	{"StatefulSet", "apps/v1", "statefulsets", "sts", specTemplate},
-	{"DaemonSet", "apps/v1", "daemonsets", "ds", specTemplate},
-	{"ReplicaSet", "apps/v1", "replicasets", "rs", specTemplate},
-	{"ReplicationController", "v1", "replicationcontrollers", "rc", specTemplate},
-	{"Job", "batch/v1", "jobs", "job", specTemplate},
-	{"CronJob", "batch/v1", "cronjobs", "cj", engine.Path{"spec", "jobTemplate", "spec", "template"}},
-}
-
-var builtIn = slices.Concat([]Resource{nodeResource, namespaceResource}, workloadResources, accessResources)
-
-func (r Resource) group() string {
-	group, _, _ := strings.Cut(r.APIVersion, "/")
-	return strings.TrimPrefix(group, "v1")
-}
+var builtIn = slices.Concat([]cluster.Resource{cluster.Nodes, cluster.Namespaces}, workload.Resources(), cluster.RBAC)
 
 // covers tells Kubernetes' own kinds from a CRD's of the same name, such as Longhorn's Node.
-func (r Resource) covers(d *manifest.Document) bool {
+func covers(r cluster.Resource, d *manifest.Document) bool {
 	group := d.Group()
-	return group == r.group() || group == "" || group == "extensions" || group == "core" || group == "apps"
+	return group == r.Group() || group == "" || group == "extensions" || group == "core" || group == "apps"
 }
 
 // classify returns d's kind if it is one that is read, or else "". What is
@@ -84,7 +42,7 @@ func classify(d *manifest.Document) (string, *diagnostic.Diagnostic) {
 	}
 	var candidates []string
 	for _, r := range builtIn {
-		if r.covers(d) {
+		if covers(r, d) {
 			if r.Kind == d.Kind {
 				return d.Kind, nil
 			}
@@ -119,45 +77,4 @@ func classify(d *manifest.Document) (string, *diagnostic.Diagnostic) {
 		}
 	}
 	return "", nil
-}
-
-// Ref names a workload.
-type Ref struct{ Kind, Namespace, Name string }
-
-// String is Kind/name.
-func (r Ref) String() string { return r.Kind + "/" + r.Name }
-
-func (r Ref) id() string { return r.Namespace + "/" + r.String() }
-
-// WorkloadTypes lists the kinds of workload, in lower case.
-func WorkloadTypes() []string {
-	var types []string
-	for _, r := range workloadResources {
-		types = append(types, strings.ToLower(r.Kind))
-	}
-	return types
-}
-
-// ParseRef reads TYPE/NAME, with any of the names that kubectl has for TYPE.
-func ParseRef(text string) (Ref, error) {
-	typeName, name, _ := strings.Cut(text, "/")
-	if name == "" || strings.Contains(name, "/") {
-		return Ref{}, fmt.Errorf("%q is not TYPE/NAME, as in deployment/web", text)
-	}
-	typeName, suffix, _ := strings.Cut(strings.ToLower(typeName), ".")
-	for _, r := range workloadResources {
-		if slices.Contains([]string{strings.ToLower(r.Kind), r.Plural, r.short}, typeName) &&
-			slices.Contains([]string{"", r.group(), "v1." + r.group()}, suffix) {
-			return Ref{Kind: r.Kind, Name: name}, nil
-		}
-	}
-	return Ref{}, withHint(fmt.Sprintf("%q names no type of workload", text), spell.Hint(typeName, WorkloadTypes()))
-}
-
-// workloadResource returns the zero value for any other kind.
-func workloadResource(kind string) Resource {
-	if i := slices.IndexFunc(workloadResources, func(r Resource) bool { return r.Kind == kind }); i >= 0 {
-		return workloadResources[i]
-	}
-	return Resource{}
 }

@@ -8,6 +8,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 const fromCluster = "the cluster"
@@ -38,8 +39,8 @@ func (o *objects[T]) describe(noun string) string {
 	return plural.Count(len(o.byName), noun) + " from " + strings.Join(origins, " and ")
 }
 
-// Origins says where the policies and objects came from, a line for each kind.
-func (inv *Inventory) Origins() []string {
+// ClusterOrigin is the part of [Inventory.Origins] that is about the cluster itself.
+func (inv *Inventory) ClusterOrigin() []string {
 	var lines []string
 	if inv.Cluster != nil {
 		lines = append(lines, "cluster "+inv.Cluster.Name)
@@ -47,6 +48,12 @@ func (inv *Inventory) Origins() []string {
 	if inv.Installation.Hidden {
 		lines = append(lines, "no list of the namespaces that nodeinfo leaves out, since you may not read its webhook configuration")
 	}
+	return lines
+}
+
+// Origins says where the policies and objects came from, a line for each kind.
+func (inv *Inventory) Origins() []string {
+	lines := inv.ClusterOrigin()
 	if len(inv.Policies.byName) > 0 {
 		lines = append(lines, inv.Policies.Origin())
 	}
@@ -59,8 +66,8 @@ func (inv *Inventory) Origins() []string {
 	if len(inv.namespaces.byName) > 0 {
 		lines = append(lines, inv.namespaces.describe("namespace"))
 	}
-	kept := objects[*Workload]{maps.Clone(inv.workloads.byName)}
-	if maps.DeleteFunc(kept.byName, func(_ string, w placed[*Workload]) bool { return w.object == nil }); len(kept.byName) > 0 {
+	kept := objects[*workload.Workload]{maps.Clone(inv.workloads.byName)}
+	if maps.DeleteFunc(kept.byName, func(_ string, w placed[*workload.Workload]) bool { return w.object == nil }); len(kept.byName) > 0 {
 		lines = append(lines, kept.describe("workload"))
 	}
 	return lines

@@ -31,7 +31,7 @@ type policy struct {
 
 func (inv *Inventory) addPolicy(d *manifest.Document) {
 	source, found := manifest.DecodeOwn[engine.NodeInfoPolicy](d)
-	defer func() { inv.Diagnostics = append(inv.Diagnostics, found...) }()
+	defer func() { inv.diagnostics = append(inv.diagnostics, found...) }()
 	if source == nil {
 		return
 	}
@@ -116,4 +116,13 @@ func (p *Policies) Rule(rule engine.RuleRef) engine.Rule {
 		return engine.Rule{Name: rule.Name}
 	}
 	return list[rule.Index]
+}
+
+// RuleNames returns each rule's name as POLICY/NAME.
+func RuleNames(rules []engine.RuleRef) []string {
+	names := make([]string, len(rules))
+	for i, rule := range rules {
+		names[i] = rule.String()
+	}
+	return names
 }

@@ -9,8 +9,10 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // mostGroups keeps the default output to a few screens where every node differs.
@@ -60,7 +62,7 @@ func printSubject(t *terminal.Terminal, results []preview.Result) {
 		t.Paragraph(0, terminal.Red, name+"runs, but LACKS a required attribute")
 	case len(results) == 1 && first.Runs():
 		t.Paragraph(0, terminal.Bold, name+"runs")
-	case len(results) == 1 && !slices.ContainsFunc(first.Containers, func(c preview.Container) bool { return !c.Ended }):
+	case len(results) == 1 && !slices.ContainsFunc(first.Containers, func(c workload.Container) bool { return !c.Ended }):
 		t.Paragraph(0, terminal.Bold, name+"has ended")
 	case unmet > 0:
 		t.Paragraph(0, terminal.Red, fmt.Sprintf("%sstarts, but LACKS a required attribute on %d of %s", name, unmet, all))
@@ -139,7 +141,7 @@ func printAttributes(t *terminal.Terminal, indent int, attributes map[engine.Att
 }
 
 // containerRows lists what containers read. Those that read the same share their rows.
-func containerRows(containers []preview.Container) [][]string {
+func containerRows(containers []workload.Container) [][]string {
 	var rows [][]string
 	for len(containers) > 0 {
 		c, n := containers[0], 1
@@ -171,7 +173,7 @@ func containerRows(containers []preview.Container) [][]string {
 	return rows
 }
 
-func printExplanation(t *terminal.Terminal, indent int, e preview.Explanation) {
+func printExplanation(t *terminal.Terminal, indent int, e explain.Explanation) {
 	t.Paragraph(indent, terminal.Bold, fmt.Sprintf("why %s is %s:", e.Attribute, cmp.Or(string(e.Reason), "visible")))
 	for _, rule := range e.Rules {
 		t.Paragraph(indent+2, terminal.Plain, rule.String())

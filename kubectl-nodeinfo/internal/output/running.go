@@ -4,13 +4,13 @@ import (
 	"maps"
 	"slices"
 
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // printStartedPod prints the containers of a pod of which some have started: what each has
 // now, beside what its next start would give it.
-func printStartedPod(t *terminal.Terminal, indent int, containers []preview.Container) {
+func printStartedPod(t *terminal.Terminal, indent int, containers []workload.Container) {
 	var rows [][]string
 	for _, c := range containers {
 		lead := []string{c.Name, status(c)}
@@ -22,7 +22,7 @@ func printStartedPod(t *terminal.Terminal, indent int, containers []preview.Cont
 	t.Table(indent, []string{"CONTAINER", "STATUS", "ENV OR FILE", "NOW", "ON RESTART"}, rows)
 }
 
-func status(c preview.Container) string {
+func status(c workload.Container) string {
 	switch {
 	case c.Running != nil:
 		return "running"
@@ -35,7 +35,7 @@ func status(c preview.Container) string {
 }
 
 // nowAndNext returns a row for each env var and file.
-func nowAndNext(c preview.Container) [][]string {
+func nowAndNext(c workload.Container) [][]string {
 	if c.Ended {
 		return [][]string{{"", "", ""}}
 	}

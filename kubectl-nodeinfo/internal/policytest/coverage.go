@@ -11,6 +11,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Coverage says how much of the policies the cases have exercised. Each match,
@@ -62,7 +63,7 @@ func (c coverage) expect(policies *input.Policies) {
 }
 
 // observe counts what the rules gave on the attributes that a case looked at.
-func (c coverage) observe(policies *input.Policies, d *engine.Decision, node *input.Node, outcomes map[engine.Attribute]engine.Outcome) {
+func (c coverage) observe(policies *input.Policies, d *engine.Decision, node *workload.Node, outcomes map[engine.Attribute]engine.Outcome) {
 	looked := slices.Collect(maps.Values(outcomes))
 	if _, all := outcomes[engine.All]; all {
 		looked = append(looked, d.Outcomes()...)

@@ -15,8 +15,8 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // NodeInfoTest says what namespaces and workloads must receive on some nodes.
@@ -126,7 +126,7 @@ func Parse(d *manifest.Document, updating bool) (*Test, diagnostic.List) {
 		if c.Node == "" {
 			fail(casePath(i, "node"), "the case needs the name of a node", "")
 		}
-		if _, err := input.ParseRef(c.Workload); err != nil && c.Workload != "" {
+		if _, err := workload.ParseRef(c.Workload); err != nil && c.Workload != "" {
 			fail(casePath(i, "workload"), err.Error(), "")
 		}
 		if c.Expect.Attributes == nil && !updating {

@@ -11,8 +11,10 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/spell"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Report is the result of running tests.
@@ -45,7 +47,7 @@ type Difference struct {
 	Expected State  `json:"expected"`
 	Actual   State  `json:"actual"`
 	// Explanation is set for an attribute.
-	Explanation *preview.Explanation `json:"explanation,omitempty"`
+	Explanation *explain.Explanation `json:"explanation,omitempty"`
 }
 
 // State is a value, or the lack of one, which may have a reason.
@@ -61,8 +63,9 @@ func Run(tests []*Test, filter *regexp.Regexp) (*Report, diagnostic.List) {
 	var found diagnostic.List
 	seen := coverage{}
 	for _, t := range tests {
-		inv := t.load()
-		if found = append(found, inv.Diagnostics...); inv.Diagnostics.HasErrors() {
+		inv, problems := t.load()
+		found = append(found, problems...)
+		if problems.HasErrors() {
 			continue
 		}
 		seen.expect(&inv.Policies)
@@ -87,27 +90,28 @@ func Run(tests []*Test, filter *regexp.Regexp) (*Report, diagnostic.List) {
 	return report, found
 }
 
-func (t *Test) load() *input.Inventory {
+func (t *Test) load() (*input.Inventory, diagnostic.List) {
 	own := t.document.File()
-	inv := input.Load(input.Config{
+	inv := input.ReadFiles(input.Config{
 		Files: append(t.resolve(t.Spec.Objects), own), Policies: append(t.resolve(t.Spec.Policies), own),
-		Wanted: func(ref input.Ref) bool {
+		Wanted: func(ref workload.Ref) bool {
 			return slices.ContainsFunc(t.Spec.Cases, func(c Case) bool {
-				named, _ := input.ParseRef(c.Workload)
+				named, _ := workload.ParseRef(c.Workload)
 				return named.String() == ref.String()
 			})
 		},
 	})
-	if inv.Policies.Len() == 0 && !inv.Diagnostics.HasErrors() {
-		inv.Diagnostics = append(inv.Diagnostics, t.document.Fail(engine.Path{"spec", "policies"}, "the test has no policies", "list their files, relative to this one"))
+	found := inv.Diagnostics()
+	if inv.Policies.Len() == 0 && !found.HasErrors() {
+		found = append(found, t.document.Fail(engine.Path{"spec", "policies"}, "the test has no policies", "list their files, relative to this one"))
 	}
-	return inv
+	return inv, found
 }
 
 type caseRun struct {
 	Case
 	inv      *input.Inventory
-	node     *input.Node
+	node     *workload.Node
 	decision *engine.Decision
 	// outcomes holds all that the case has looked at.
 	outcomes map[engine.Attribute]engine.Outcome
@@ -145,8 +149,8 @@ func (r *caseRun) run() diagnostic.List {
 }
 
 func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
-	ref, _ := input.ParseRef(r.Workload) // Parse has checked it
-	w := r.inv.Workload(input.Ref{Kind: ref.Kind, Namespace: r.Namespace, Name: ref.Name})
+	ref, _ := workload.ParseRef(r.Workload) // Parse has checked it
+	w := r.inv.Workload(workload.Ref{Kind: ref.Kind, Namespace: r.Namespace, Name: ref.Name})
 	if w == nil { // a manifest with no namespace serves every case
 		w = r.inv.Workload(ref)
 	}
@@ -177,7 +181,7 @@ func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
 		}
 	}
 	for i, want := range expected {
-		j := slices.IndexFunc(containers, func(c preview.Container) bool { return c.Name == want.Name })
+		j := slices.IndexFunc(containers, func(c workload.Container) bool { return c.Name == want.Name })
 		if j < 0 {
 			return r.fail(fmt.Sprintf("%s has no container %q", ref, want.Name), "", "expect", "containers", strconv.Itoa(i), "name")
 		}
@@ -186,7 +190,7 @@ func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
 	return nil
 }
 
-func (r *caseRun) compareContainer(want Container, got preview.Container) {
+func (r *caseRun) compareContainer(want Container, got workload.Container) {
 	actual, all := Container{Name: want.Name}, want.empty()
 	if want.Starts != nil || all {
 		actual.Starts = &got.Starts
@@ -256,7 +260,7 @@ func (r *caseRun) differ(subject string, want, got State) {
 
 func (r *caseRun) differOn(a engine.Attribute, want, got State) {
 	o := r.outcome(a)
-	explanation := preview.Explain(&r.inv.Policies, r.decision, r.node, o)
+	explanation := explain.Outcome(&r.inv.Policies, r.decision, r.node, o)
 	if o.Visible && got.Value == nil {
 		explanation.Hints = append(explanation.Hints, "the workload does not ask for it")
 	}

@@ -8,13 +8,15 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Previewer previews on an inventory.
 type Previewer struct {
 	Inventory *input.Inventory
-	Nodes     []*input.Node
+	Nodes     []*workload.Node
 	// Chosen is true if the nodes are previewed whether or not a workload fits them.
 	Chosen  bool
 	Explain bool
@@ -43,7 +45,7 @@ func (p Previewer) Namespace(name string) ([]Result, error) {
 				doubtful = append(doubtful, fmt.Sprintf("%s (%s)", o.Attribute, o.Reason))
 			}
 			if p.Explain && o.Reason != engine.NotAllowed {
-				r.Explanations = append(r.Explanations, Explain(&p.Inventory.Policies, d, node, o))
+				r.Explanations = append(r.Explanations, explain.Outcome(&p.Inventory.Policies, d, node, o))
 			}
 		}
 		if len(doubtful) > 0 {
@@ -62,7 +64,7 @@ func (p Previewer) whyUnserved(namespace string) string {
 }
 
 // Workload previews each node that w could land on.
-func (p Previewer) Workload(w *input.Workload) ([]Result, error) {
+func (p Previewer) Workload(w *workload.Workload) ([]Result, error) {
 	ns, err := p.Inventory.NamespaceFor(&p.Inventory.Policies, w.Namespace)
 	if err != nil {
 		return nil, err
@@ -80,9 +82,9 @@ func (p Previewer) Workload(w *input.Workload) ([]Result, error) {
 			r.Notes = append(r.Notes, "it would not land here: "+obstacle)
 		}
 		if first := groups.add(node.Name(), r); first != nil {
-			first.Containers = project(w, annotations)
+			first.Containers = w.Containers(annotations)
 			if w.IsOn(node) {
-				addStates(w, first.Containers)
+				w.AddStates(first.Containers)
 			}
 		}
 	}
@@ -97,13 +99,13 @@ func (p Previewer) Workload(w *input.Workload) ([]Result, error) {
 }
 
 // On returns what w is given on one node, and what its containers then read.
-func (p Previewer) On(w *input.Workload, ns *engine.Namespace, node *input.Node) (engine.Delivery, []Container) {
+func (p Previewer) On(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (engine.Delivery, []workload.Container) {
 	_, delivery := p.deliver(w, p.Inventory.Policies.Set().Decide(ns, node.Node), node)
-	return delivery, project(w, delivery.Annotations)
+	return delivery, w.Containers(delivery.Annotations)
 }
 
 // deliver answers as the controller would. The asks go with the delivery's outcomes.
-func (p Previewer) deliver(w *input.Workload, d *engine.Decision, node *input.Node) ([]engine.Ask, engine.Delivery) {
+func (p Previewer) deliver(w *workload.Workload, d *engine.Decision, node *workload.Node) ([]engine.Ask, engine.Delivery) {
 	if !w.Served {
 		asks := engine.ReadRequest(engine.Wire(w.Pod).Pod).Asks
 		var nothing engine.Delivery
@@ -116,7 +118,7 @@ func (p Previewer) deliver(w *input.Workload, d *engine.Decision, node *input.No
 }
 
 // describe returns the result without its containers, and the pod's annotations.
-func (p Previewer) describe(w *input.Workload, ns *engine.Namespace, node *input.Node) (Result, map[string]string) {
+func (p Previewer) describe(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (Result, map[string]string) {
 	r := Result{Namespace: w.Namespace, Workload: w.String(), Attributes: map[engine.Attribute]string{}}
 	d := p.Inventory.Policies.Set().Decide(ns, node.Node)
 	asks, delivery := p.deliver(w, d, node)
@@ -128,7 +130,7 @@ func (p Previewer) describe(w *input.Workload, ns *engine.Namespace, node *input
 			r.Missing = append(r.Missing, Missing{o.Attribute, asks[i].Required, o.Reason})
 		}
 		if p.Explain && w.Served {
-			r.Explanations = append(r.Explanations, Explain(&p.Inventory.Policies, d, node, o))
+			r.Explanations = append(r.Explanations, explain.Outcome(&p.Inventory.Policies, d, node, o))
 		}
 	}
 	for _, a := range delivery.Unlabelled {
@@ -146,17 +148,9 @@ func (p Previewer) describe(w *input.Workload, ns *engine.Namespace, node *input
 	case !w.Request.Active:
 		r.Notes = append(r.Notes, "it asks for nothing, so nodeinfo leaves it alone")
 	case w.IsOn(node):
-		if keys := Drift(w, delivery); len(keys) > 0 {
+		if keys := w.Drift(delivery); len(keys) > 0 {
 			r.Notes = append(r.Notes, "this is the policies' answer; the pod now differs in "+plural.Some(keys, 3))
 		}
 	}
 	return r, delivery.Annotations
-}
-
-func project(w *input.Workload, annotations map[string]string) []Container {
-	var containers []Container
-	for _, c := range engine.Project(w.Pod, annotations) {
-		containers = append(containers, Container{Name: c.Name, Starts: c.Starts, Env: c.Env, Files: c.Files})
-	}
-	return containers
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Report is the result of a preview.
@@ -27,12 +29,12 @@ type Result struct {
 	Nodes      []string                    `json:"nodes"`
 	Attributes map[engine.Attribute]string `json:"attributes"`
 	Missing    []Missing                   `json:"missing"`
-	Containers []Container                 `json:"containers,omitempty"`
+	Containers []workload.Container        `json:"containers,omitempty"`
 	Labels     map[string]string           `json:"labels,omitempty"`
 	// Observed marks what was read off a pod, by someone who may not read what decides it.
-	Observed     bool          `json:"observed,omitzero"`
-	Notes        []string      `json:"notes,omitempty"`
-	Explanations []Explanation `json:"explanations,omitempty"`
+	Observed     bool                  `json:"observed,omitzero"`
+	Notes        []string              `json:"notes,omitempty"`
+	Explanations []explain.Explanation `json:"explanations,omitempty"`
 }
 
 // Missing is an attribute that is asked for and not delivered.
@@ -43,18 +45,6 @@ type Missing struct {
 	Reason engine.Reason `json:"reason,omitempty"`
 }
 
-// Container is what one container reads at its next start.
-type Container struct {
-	Name   string            `json:"name"`
-	Starts bool              `json:"starts"`
-	Env    map[string]string `json:"env"`
-	Files  map[string]string `json:"files"`
-	// Running is set for a container that runs now.
-	Running *Running `json:"running,omitempty"`
-	// Ended marks a container that has run and will not be started again.
-	Ended bool `json:"ended,omitzero"`
-}
-
 // Unmet reports whether a required attribute is missing.
 func (r Result) Unmet() bool {
 	return r.Held() || slices.ContainsFunc(r.Missing, func(m Missing) bool { return m.Required })
@@ -62,22 +52,22 @@ func (r Result) Unmet() bool {
 
 // Held reports whether some container would not start.
 func (r Result) Held() bool {
-	return slices.ContainsFunc(r.Containers, func(c Container) bool { return !c.Starts })
+	return slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return !c.Starts })
 }
 
 // Started reports whether some container runs or has ended.
 func (r Result) Started() bool {
-	return slices.ContainsFunc(r.Containers, func(c Container) bool { return c.Running != nil || c.Ended })
+	return slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return c.Running != nil || c.Ended })
 }
 
 // Runs reports whether some container runs.
 func (r Result) Runs() bool {
-	return slices.ContainsFunc(r.Containers, func(c Container) bool { return c.Running != nil })
+	return slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return c.Running != nil })
 }
 
 // Waits reports whether the gate holds some container now, as opposed to at its next start.
 func (r Result) Waits() bool {
-	return slices.ContainsFunc(r.Containers, func(c Container) bool { return !c.Starts && c.Running == nil && !c.Ended })
+	return slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return !c.Starts && c.Running == nil && !c.Ended })
 }
 
 // grouping merges equal results. Given nodes in order, it keeps them in order.

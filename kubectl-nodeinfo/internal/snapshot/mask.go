@@ -17,7 +17,7 @@ const placeholder = "masked"
 // mask returns a node's attributes with what is sensitive, or unique to the
 // node, replaced. It also lists those that it changed.
 func mask(node *engine.Node, ns *engine.Namespace) (attributes map[engine.Attribute]string, masked []string) {
-	guardrails := sensitive.Guardrails().Set().Decide(ns, node)
+	guardrails := sensitive.Guardrails().Set.Decide(ns, node)
 	secret := func(a engine.Attribute) bool {
 		switch a.Source() {
 		case "address", "spec":

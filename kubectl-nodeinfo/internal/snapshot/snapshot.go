@@ -13,6 +13,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // List is a snapshot: Namespaces and then Nodes, each in order of name.
@@ -92,7 +93,7 @@ func Take(inv *input.Inventory) (list *List, shapes int, err error) {
 	return list, len(distinct), nil
 }
 
-func shapeOf(node *input.Node, attributes map[engine.Attribute]string) object {
+func shapeOf(node *workload.Node, attributes map[engine.Attribute]string) object {
 	o := object{APIVersion: "v1", Kind: "Node"}
 	fields := map[string]map[string]string{"label": {}, "annotation": {}, "capacity": {}, "allocatable": {}, "info": {}}
 	for _, a := range slices.Sorted(maps.Keys(attributes)) {

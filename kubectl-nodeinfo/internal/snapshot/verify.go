@@ -8,9 +8,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Verify audits both a snapshot and its source under the source's policies, and
@@ -20,11 +21,11 @@ func Verify(source *input.Inventory, list *List) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	taken := input.Load(input.Config{Files: []string{manifest.Stdin}, Stdin: bytes.NewReader(text)})
-	if err := taken.Diagnostics.Err(); err != nil {
+	taken := input.ReadFiles(input.Config{Files: []string{manifest.Stdin}, Stdin: bytes.NewReader(text)})
+	if err := taken.Diagnostics().Err(); err != nil {
 		return nil, err
 	}
-	masked, err := audit.NewScope(audit.Options{Inventory: taken}, &source.Policies)
+	masked, err := scope.New(scope.Options{Inventory: taken}, &source.Policies)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +33,7 @@ func Verify(source *input.Inventory, list *List) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey := source.Policies.Set().Survey(input.EngineNodes(nodes))
+	survey := source.Policies.Set().Survey(workload.EngineNodes(nodes))
 
 	var differences []string
 	told := map[engine.Attribute]bool{}

@@ -11,6 +11,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamledit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
@@ -34,7 +35,7 @@ func File(editor *yamledit.Editor) Result {
 		w, found := input.AsWorkload(d, "")
 		result.Diagnostics = append(result.Diagnostics, found...)
 		if w == nil {
-			if unchecked, ok := input.FindUnchecked(d, ""); ok && !found.HasErrors() {
+			if unchecked, ok := workload.FindUnchecked(d, ""); ok && !found.HasErrors() {
 				warning := unchecked.Warning()
 				warning.Hint = "it is left as it is, and admission will wire its pods"
 				result.Diagnostics = append(result.Diagnostics, warning)
@@ -62,7 +63,7 @@ func File(editor *yamledit.Editor) Result {
 	return result
 }
 
-func edit(editor *yamledit.Editor, d *manifest.Document, w *input.Workload) (changed bool, err error) {
+func edit(editor *yamledit.Editor, d *manifest.Document, w *workload.Workload) (changed bool, err error) {
 	root, err := editor.Tree(d)
 	if err != nil {
 		return false, err
@@ -99,7 +100,7 @@ func edit(editor *yamledit.Editor, d *manifest.Document, w *input.Workload) (cha
 	return removed || len(w.Insertions) > 0, nil
 }
 
-func removeShorthand(object *yaml.Node, w *input.Workload) (removed bool) {
+func removeShorthand(object *yaml.Node, w *workload.Workload) (removed bool) {
 	annotations := descend(object, engine.Path{"metadata", "annotations"})
 	for key := range w.Pod.Annotations {
 		if annotations != nil && engine.IsShorthand(key) && yamltree.Child(annotations, key) != nil {

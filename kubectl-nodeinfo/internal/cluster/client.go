@@ -1,4 +1,4 @@
-package input
+package cluster
 
 import (
 	"context"
@@ -20,15 +20,15 @@ import (
 
 const pageSize = "500"
 
-// Cluster reads from an API server. It stores nothing there.
-type Cluster struct {
+// Client reads from an API server. It stores nothing there.
+type Client struct {
 	// Name is how to call the cluster in a message.
 	Name   string
 	client *rest.RESTClient
 }
 
-// NewCluster does not contact the server yet.
-func NewCluster(name string, config *rest.Config) (*Cluster, error) {
+// NewClient does not contact the server yet.
+func NewClient(name string, config *rest.Config) (*Client, error) {
 	statuses := runtime.NewScheme()
 	metav1.AddToGroupVersion(statuses, schema.GroupVersion{Version: "v1"})
 	config = rest.CopyConfig(config)
@@ -36,7 +36,7 @@ func NewCluster(name string, config *rest.Config) (*Cluster, error) {
 	config.QPS = -1 // requests go one at a time
 	config.WarningHandler = rest.NoWarnings{}
 	client, err := rest.UnversionedRESTClientFor(config)
-	return &Cluster{name, client}, err
+	return &Client{name, client}, err
 }
 
 // Query picks objects. What is empty matches all.
@@ -50,7 +50,7 @@ type Query struct {
 }
 
 // Read streams objects to visit, a page at a time.
-func (c *Cluster) Read(ctx context.Context, q Query, visit func(*manifest.Document)) error {
+func (c *Client) Read(ctx context.Context, q Query, visit func(*manifest.Document)) error {
 	served := func(object []byte) {
 		d := manifest.Served("", q.APIVersion, q.Kind, object)
 		_, name := d.Identity()
@@ -81,7 +81,7 @@ func (c *Cluster) Read(ctx context.Context, q Query, visit func(*manifest.Docume
 	}
 }
 
-func (c *Cluster) get(ctx context.Context, q Query, next string) ([]byte, error) {
+func (c *Client) get(ctx context.Context, q Query, next string) ([]byte, error) {
 	request := q.on(c.client.Get())
 	if q.Name != "" {
 		request.Name(q.Name)
@@ -100,7 +100,7 @@ func (c *Cluster) get(ctx context.Context, q Query, next string) ([]byte, error)
 
 func (q Query) on(request *rest.Request) *rest.Request {
 	root := "/apis"
-	if q.group() == "" {
+	if q.Group() == "" {
 		root = "/api"
 	}
 	return request.AbsPath(root, q.APIVersion).NamespaceIfScoped(q.Namespace, q.Namespace != "").Resource(q.Plural)
@@ -114,7 +114,7 @@ func body(result rest.Result) ([]byte, error) {
 }
 
 // Version returns the API server's version.
-func (c *Cluster) Version(ctx context.Context) (string, error) {
+func (c *Client) Version(ctx context.Context) (string, error) {
 	var info version.Info
 	body, err := c.client.Get().AbsPath("/version").DoRaw(ctx)
 	if err == nil {
@@ -124,12 +124,12 @@ func (c *Cluster) Version(ctx context.Context) (string, error) {
 }
 
 // DryRun puts an object through admission, stores nothing, and returns the result.
-func (c *Cluster) DryRun(ctx context.Context, q Query, object []byte) ([]byte, error) {
+func (c *Client) DryRun(ctx context.Context, q Query, object []byte) ([]byte, error) {
 	return body(q.on(c.client.Post()).Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(object).Do(ctx))
 }
 
 // List decodes the objects that q picks.
-func List[T any](ctx context.Context, c *Cluster, q Query) ([]*T, error) {
+func List[T any](ctx context.Context, c *Client, q Query) ([]*T, error) {
 	var (
 		objects []*T
 		found   diagnostic.List

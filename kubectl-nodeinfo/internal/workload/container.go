@@ -1,4 +1,4 @@
-package preview
+package workload
 
 import (
 	"maps"
@@ -11,8 +11,28 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/history"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
+
+// Container is what one container reads at its next start.
+type Container struct {
+	Name   string            `json:"name"`
+	Starts bool              `json:"starts"`
+	Env    map[string]string `json:"env"`
+	Files  map[string]string `json:"files"`
+	// Running is set for a container that runs now.
+	Running *Running `json:"running,omitempty"`
+	// Ended marks a container that has run and will not be started again.
+	Ended bool `json:"ended,omitzero"`
+}
+
+// Containers returns what each container reads, given the annotations that the controller sets.
+func (w *Workload) Containers(annotations map[string]string) []Container {
+	var containers []Container
+	for _, c := range engine.Project(w.Pod, annotations) {
+		containers = append(containers, Container{Name: c.Name, Starts: c.Starts, Env: c.Env, Files: c.Files})
+	}
+	return containers
+}
 
 // Running is what a container that runs has from nodeinfo now. Its env vars, and its files
 // under a subPath, were fixed when it started. A pod keeps no earlier text, so where
@@ -31,9 +51,9 @@ type Running struct {
 }
 
 // StaleEnv names the running containers of a pod whose env dates from before its text changed.
-func StaleEnv(w *input.Workload) []string {
-	containers := project(w, w.Pod.Annotations)
-	addStates(w, containers)
+func (w *Workload) StaleEnv() []string {
+	containers := w.Containers(w.Pod.Annotations)
+	w.AddStates(containers)
 	var names []string
 	for _, c := range containers {
 		if c.Running != nil && c.Running.staleEnv {
@@ -43,9 +63,9 @@ func StaleEnv(w *input.Workload) []string {
 	return names
 }
 
-// addStates says of each of an existing pod's containers whether it runs or has ended.
+// AddStates says of each of an existing pod's containers whether it runs or has ended.
 // The containers must be in the order of [engine.Project].
-func addStates(w *input.Workload, containers []Container) {
+func (w *Workload) AddStates(containers []Container) {
 	// With each annotation set to its own key, a projection tells which key each name reads.
 	keys := map[string]string{engine.KeyReady: engine.KeyReady, engine.KeyMissing: engine.KeyMissing, engine.KeyChangedAt: engine.KeyChangedAt}
 	for _, ask := range w.Request.Asks {
@@ -72,7 +92,7 @@ func addStates(w *input.Workload, containers []Container) {
 }
 
 type runningContainer struct {
-	w       *input.Workload
+	w       *Workload
 	spec    corev1.Container
 	started time.Time
 	gated   bool

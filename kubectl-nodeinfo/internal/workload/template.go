@@ -1,4 +1,4 @@
-package input
+package workload
 
 import (
 	"cmp"
@@ -21,24 +21,34 @@ import (
 
 const mostProblems = 100
 
-// admitter says what admission does with a pod.
-type admitter func(*corev1.Pod) engine.Admission
+// Options says how to read a workload.
+type Options struct {
+	// Namespace is for an object that names none.
+	Namespace string
+	// Admit says what admission does with a pod.
+	Admit func(*corev1.Pod) engine.Admission
+	// KeepSubmitted is true to set the workload's Submitted.
+	KeepSubmitted bool
+}
 
-func readWorkload(kind string, d *manifest.Document, config *Config, admit admitter) (*Workload, diagnostic.List) {
+// Read decodes d as a workload of the given kind, and puts its pod through admission.
+// The workload is nil if the diagnostics hold an error. Faults in its use of
+// nodeinfo are not among those, but in its Problems.
+func Read(kind string, d *manifest.Document, options Options) (*Workload, diagnostic.List) {
 	meta, pod, found := decodeWorkload(kind, d)
-	template := workloadResource(kind).template
+	template := findKind(kind).template
 	if !found.HasErrors() && len(pod.Spec.Containers) == 0 {
 		found = append(found, d.Fail(slices.Concat(template, engine.Path{"spec", "containers"}), "the pod has no containers",
 			"if this is a kustomize patch, give the output of `kustomize build` instead"))
 	}
 	if !found.HasErrors() && meta.Name+meta.GenerateName == "" {
-		found = append(found, d.Fail(namePath, "a "+kind+" needs a name", "check the indentation under `metadata:`"))
+		found = append(found, d.Fail(engine.Path{"metadata", "name"}, "a "+kind+" needs a name", "check the indentation under `metadata:`"))
 	}
 	if found.HasErrors() {
 		return nil, found
 	}
 
-	w := &Workload{Ref: Ref{kind, cmp.Or(meta.Namespace, config.Namespace), cmp.Or(meta.Name, meta.GenerateName)}, Position: d.Locate(nil), Pod: pod, Template: template}
+	w := &Workload{Ref: Ref{kind, cmp.Or(meta.Namespace, options.Namespace), cmp.Or(meta.Name, meta.GenerateName)}, Position: d.Locate(nil), Pod: pod, Template: template}
 	if owner := metav1.GetControllerOfNoCopy(meta); owner != nil {
 		w.Owner = Ref{owner.Kind, w.Namespace, owner.Name}
 	}
@@ -46,7 +56,7 @@ func readWorkload(kind string, d *manifest.Document, config *Config, admit admit
 	w.Exists = kind == "Pod" && (meta.UID != "" || pod.Status.Phase != "" || pod.Spec.NodeName != "" && w.holdsOwnedKeys())
 
 	submitted := w.submitted(pod)
-	admission := admit(submitted)
+	admission := options.Admit(submitted)
 	w.Served, w.Insertions = admission.Served, admission.Insertions
 	if !w.Served {
 		w.Insertions = engine.Wire(pod).Insertions
@@ -54,7 +64,7 @@ func readWorkload(kind string, d *manifest.Document, config *Config, admit admit
 	if !w.Exists {
 		w.Pod = admission.Pod
 	}
-	if config.KeepSubmitted {
+	if options.KeepSubmitted {
 		w.Submitted = submitted
 		if w.Exists {
 			w.Submitted = withoutAdmittedMounts(submitted, d)

@@ -6,21 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
-	"nodeinfo.dev/nodeinfo/policies"
 )
-
-// Guardrails returns the starter guardrail policy.
-var Guardrails = sync.OnceValue(func() *input.Policies {
-	inv := input.Load(input.Config{Policies: []string{"-"}, Stdin: strings.NewReader(policies.Guardrails)})
-	if err := inv.Diagnostics.Err(); err != nil {
-		panic(err) // it is built in, and tested
-	}
-	return &inv.Policies
-})
 
 // ShortestMark is the length below which text is too common to identify anything.
 const ShortestMark = 8

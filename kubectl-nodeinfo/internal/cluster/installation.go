@@ -1,4 +1,4 @@
-package input
+package cluster
 
 import (
 	"context"
@@ -19,9 +19,6 @@ const InstallName = "nodeinfo"
 // The webhooks' selectors say the same, but some clusters rewrite those.
 const keyExcluded = engine.Group + "/excluded-namespaces"
 
-// MutatingWebhooks is the resource that tells where the controller runs.
-var MutatingWebhooks = Resource{Kind: "MutatingWebhookConfiguration", APIVersion: "admissionregistration.k8s.io/v1", Plural: "mutatingwebhookconfigurations"}
-
 // Installation is what a cluster tells of its controller. The zero value serves every namespace.
 type Installation struct {
 	// Namespace is the controller's own. It is empty if it is not known.
@@ -37,25 +34,24 @@ func (i Installation) Serves(namespace string) bool {
 	return (i.Namespace == "" || namespace != i.Namespace) && !slices.Contains(i.Excluded, namespace)
 }
 
-// FetchInstallation must come before any workload is read, since admission depends on it.
+// Installation reads what the webhook configuration tells of the controller.
 // A cluster that cannot be reached is left for the next read to report.
-func (c *Config) FetchInstallation(ctx context.Context) {
-	if c.Cluster == nil {
-		return
-	}
-	configs, err := List[admissionv1.MutatingWebhookConfiguration](ctx, c.Cluster, Query{Resource: MutatingWebhooks, Name: InstallName})
-	c.Installation.Hidden = apierrors.IsForbidden(err)
+func (c *Client) Installation(ctx context.Context) Installation {
+	configs, err := List[admissionv1.MutatingWebhookConfiguration](ctx, c, Query{Resource: MutatingWebhooks, Name: InstallName})
+	installation := Installation{Hidden: apierrors.IsForbidden(err)}
+	hasService := func(hook admissionv1.MutatingWebhook) bool { return hook.ClientConfig.Service != nil }
 	for _, config := range configs {
-		if i := slices.IndexFunc(config.Webhooks, func(h admissionv1.MutatingWebhook) bool { return h.ClientConfig.Service != nil }); i >= 0 {
-			c.Installation.Namespace = config.Webhooks[i].ClientConfig.Service.Namespace
+		if i := slices.IndexFunc(config.Webhooks, hasService); i >= 0 {
+			installation.Namespace = config.Webhooks[i].ClientConfig.Service.Namespace
 		}
 		if names := config.Annotations[keyExcluded]; names != "" {
-			c.Installation.Excluded = strings.Split(names, ",")
+			installation.Excluded = strings.Split(names, ",")
 		}
 	}
+	return installation
 }
 
-// admit asks the engine what this installation does with a pod while it works.
-func (i Installation) admit(pod *corev1.Pod) engine.Admission {
+// Admit asks the engine what this installation does with a pod while it works.
+func (i Installation) Admit(pod *corev1.Pod) engine.Admission {
 	return engine.Admit(pod, engine.AdmitOptions{Unserved: !i.Serves(pod.Namespace)})
 }

@@ -1,4 +1,4 @@
-package preview
+package explain
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/spell"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Explanation says why an attribute is visible, or is not.
@@ -69,8 +70,8 @@ func Rules(policies *input.Policies, causes []engine.Cause) []Rule {
 	return rules
 }
 
-// Explain names the rules behind an outcome, and points at near misses.
-func Explain(policies *input.Policies, d *engine.Decision, node *input.Node, o engine.Outcome) Explanation {
+// Outcome names the rules behind an outcome, and points at near misses.
+func Outcome(policies *input.Policies, d *engine.Decision, node *workload.Node, o engine.Outcome) Explanation {
 	e := Explanation{Attribute: o.Attribute, Reason: o.Reason, Rules: Rules(policies, o.Causes), DerivedFrom: o.DerivedFrom}
 	e.Inputs = map[engine.Attribute]string{}
 	for _, a := range o.DerivedFrom {
@@ -103,7 +104,7 @@ func Explain(policies *input.Policies, d *engine.Decision, node *input.Node, o e
 }
 
 // nearMisses finds what the node has that a may have been meant to be.
-func nearMisses(node *input.Node, a engine.Attribute) []string {
+func nearMisses(node *workload.Node, a engine.Attribute) []string {
 	var hints, siblings []string
 	for other := range node.Attributes() {
 		switch {

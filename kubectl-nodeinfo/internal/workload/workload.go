@@ -1,15 +1,13 @@
-package input
+package workload
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/drift"
 	"nodeinfo.dev/nodeinfo/internal/history"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
@@ -23,7 +21,7 @@ type Workload struct {
 	Owner Ref
 	// Pod is as it runs: as admission leaves it, unless it exists already.
 	Pod *corev1.Pod
-	// Submitted is the pod before admission, as far as that can be told. It is nil unless the Config asks for it.
+	// Submitted is the pod before admission, as far as that can be told. It is nil unless [Options] asks for it.
 	Submitted *corev1.Pod
 	Request   engine.Request
 	// Template leads to the pod within the object, and Insertions are what wiring adds to it.
@@ -106,58 +104,20 @@ func (w *Workload) Deliver(d *engine.Decision, node *Node) engine.Delivery {
 	return w.Request.Redeliver(d, w.Holding())
 }
 
-// mayUse is a quick test that spares decoding most workloads. It is loose, so
+// MayUse is a quick test that spares decoding most workloads. It is loose, so
 // that misspelt keys get through.
-func mayUse(d *manifest.Document) bool { return d.Mentions("nodeinfo") || d.Mentions("nfo.dev/") }
+func MayUse(d *manifest.Document) bool { return d.Mentions("nodeinfo") || d.Mentions("nfo.dev/") }
 
-func (inv *Inventory) addWorkload(kind string, d *manifest.Document) {
-	namespace, name := d.Identity()
-	ref := Ref{kind, cmp.Or(namespace, inv.Namespace), name}
-	wanted := inv.Wanted != nil && inv.Wanted(ref)
-	var w *Workload
-	if wanted || mayUse(d) {
-		var found diagnostic.List
-		if w, found = readWorkload(kind, d, &inv.Config, inv.Installation.admit); w != nil && !wanted && !w.UsesNodeinfo() {
-			w = nil
-		}
-		inv.Diagnostics = append(inv.Diagnostics, found...)
+// Problems gathers what is wrong with the workloads' use of nodeinfo.
+func Problems(workloads []*Workload) diagnostic.List {
+	var found diagnostic.List
+	for _, w := range workloads {
+		found = append(found, w.Problems...)
 	}
-	if w != nil && name == "" { // generateName lets objects share a name
-		for ref = w.Ref; inv.Workload(ref) != nil; {
-			ref.Name += "*"
-		}
-		w.Ref = ref
-	}
-	if w == nil && (d.IsServed() || inv.Cluster == nil) && inv.Workload(ref) == nil {
-		return // there is nothing for it to overlay, and there may be 150,000 of these
-	}
-	old, replaced := inv.workloads.put(d, ref.id(), w)
-	switch {
-	case !replaced || old.object == nil:
-	case w == nil:
-		// Most likely a kustomize patch, which adds to the other and does not replace it.
-		inv.workloads.byName[ref.id()] = old
-		inv.warn(d.Locate(nil), fmt.Sprintf("%s is also in %s, where it uses nodeinfo: that one counts", ref, old.origin), "")
-	case !reflect.DeepEqual(old.object.Pod, w.Pod):
-		inv.replaced(d, ref.String(), old.origin)
-	}
+	return found
 }
 
-// AsWorkload returns nil unless d is a workload that uses nodeinfo. It reads d in
-// order to rewrite it, so whatever cannot be wired is an error, even where admission would only warn.
-func AsWorkload(d *manifest.Document, namespace string) (*Workload, diagnostic.List) {
-	kind, problem := classify(d)
-	if problem != nil {
-		return nil, diagnostic.List{*problem}
-	}
-	if workloadResource(kind).Kind == "" || !mayUse(d) {
-		return nil, nil
-	}
-	return readWorkload(kind, d, &Config{Namespace: namespace}, func(pod *corev1.Pod) engine.Admission {
-		admission := engine.Admit(pod, engine.AdmitOptions{})
-		if wiring := engine.Wire(pod); engine.HasErrors(wiring.Problems) && !admission.Refused {
-			admission.Problems = wiring.Problems
-		}
-		return admission
-	})
+// Drift lists the controller-owned keys in which an existing pod differs from a delivery.
+func (w *Workload) Drift(delivery engine.Delivery) []string {
+	return drift.Of(w.Pod.Annotations, w.Pod.Labels, delivery).Keys()
 }

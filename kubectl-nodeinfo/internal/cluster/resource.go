@@ -1,0 +1,40 @@
+package cluster
+
+import (
+	"strings"
+
+	"nodeinfo.dev/nodeinfo/engine"
+)
+
+// Resource is a kind that a cluster serves.
+type Resource struct {
+	Kind, APIVersion, Plural string
+}
+
+// Group is the API group, which is empty for the core group.
+func (r Resource) Group() string {
+	group, _, _ := strings.Cut(r.APIVersion, "/")
+	return strings.TrimPrefix(group, "v1")
+}
+
+// The resources that a decision is made from.
+var (
+	Policies   = Resource{Kind: "NodeInfoPolicy", APIVersion: engine.APIVersion, Plural: "nodeinfopolicies"}
+	Nodes      = Resource{Kind: "Node", APIVersion: "v1", Plural: "nodes"}
+	Namespaces = Resource{Kind: "Namespace", APIVersion: "v1", Plural: "namespaces"}
+)
+
+// MutatingWebhooks is the resource that tells where the controller runs.
+var MutatingWebhooks = Resource{
+	Kind: "MutatingWebhookConfiguration", APIVersion: "admissionregistration.k8s.io/v1", Plural: "mutatingwebhookconfigurations",
+}
+
+const rbacVersion = "rbac.authorization.k8s.io/v1"
+
+// RBAC holds the resources that say who may do what.
+var RBAC = []Resource{
+	{Kind: "ClusterRole", APIVersion: rbacVersion, Plural: "clusterroles"},
+	{Kind: "ClusterRoleBinding", APIVersion: rbacVersion, Plural: "clusterrolebindings"},
+	{Kind: "Role", APIVersion: rbacVersion, Plural: "roles"},
+	{Kind: "RoleBinding", APIVersion: rbacVersion, Plural: "rolebindings"},
+}

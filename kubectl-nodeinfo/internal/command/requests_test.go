@@ -1,0 +1,98 @@
+package command
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/apitest"
+)
+
+// A request too many fails for a tenant, and is slow on a large cluster.
+func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
+	const (
+		installation = "mutatingwebhookconfigurations/nodeinfo "
+		workloads    = "pods deployments statefulsets daemonsets replicasets replicationcontrollers jobs cronjobs"
+		policy       = `{apiVersion: nodeinfo.dev/v1alpha1, kind: NodeInfoPolicy, metadata: {name: rack},
+  spec: {match: "true", values: [{name: rack, expression: "'r1'"}]}}`
+	)
+	for name, test := range map[string]struct {
+		args, forbidden string
+		code            int
+		requests        string
+	}{
+		"a bound pod needs only its own node and namespace": {
+			args:     "preview pod/app -n team",
+			requests: installation + "pods/app nodes/n namespaces/team nodeinfopolicies",
+		},
+		"a tenant's preview stops at the first refusal": {
+			args: "preview pod/app -n team", forbidden: "nodes",
+			requests: installation + "pods/app nodes/n",
+		},
+		"policies in files stand in for the cluster's": {
+			args:     "preview -n team -p -",
+			requests: installation + "nodes namespaces/team",
+		},
+		"an expression that reads no namespace fetches none": {
+			args:     "eval node.name --node n",
+			requests: "nodes/n",
+		},
+		"an expression that reads the namespace fetches it": {
+			args:     "eval size(ns.labels) -n team",
+			requests: "nodes namespaces/team",
+		},
+		"a snapshot does without the policies": {
+			args: "snapshot", forbidden: "nodeinfopolicies",
+			requests: "nodes namespaces nodeinfopolicies",
+		},
+		"a diff lists no roles": {
+			args:     "diff -p - -n team",
+			requests: "nodeinfopolicies " + installation + "nodes namespaces/team " + workloads,
+		},
+		"a diff with bad old policies lists nothing": {
+			args: "diff -p - --from missing.yaml", code: 2,
+			requests: installation,
+		},
+		"an audit with a bad baseline lists nothing": {
+			args: "audit --baseline missing.yaml", code: 2,
+			requests: installation,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cluster := apitest.New()
+			cluster.PutNode("n", nil)
+			cluster.PutNamespace("team", nil)
+			cluster.Put(policy)
+			cluster.Put(apitest.Encode(apitest.Pod("team", "app", "n", map[string]string{
+				"env.nodeinfo.dev/RACK": "value/rack", "value.nodeinfo.dev/rack": "r1", engine.KeyReady: "true",
+			})))
+			requests := make(chan string, 100)
+			cluster.Intercept(func(r apitest.Request) error {
+				requests <- path.Join(r.Resource, r.Name)
+				if r.Resource == test.forbidden {
+					return apierrors.NewForbidden(schema.GroupResource{Resource: r.Resource}, r.Name, errors.New("no"))
+				}
+				return nil
+			})
+
+			code, stdout, stderr := run(t, "---\n"+policy, append(strings.Fields(test.args), "--server", listen(t, cluster))...)
+			if code != test.code {
+				t.Errorf("exit code %d, want %d\n%s%s", code, test.code, stdout, stderr)
+			}
+			close(requests)
+			var got []string
+			for request := range requests {
+				got = append(got, request)
+			}
+			if want := strings.Fields(test.requests); !slices.Equal(got, want) {
+				t.Errorf("got requests %q, want %q", got, want)
+			}
+		})
+	}
+}

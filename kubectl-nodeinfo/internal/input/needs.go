@@ -1,0 +1,62 @@
+package input
+
+// Needs says what a command wants from the cluster. [Load] asks for nothing else,
+// since a tenant may lack the right, and a large cluster is slow to list.
+// The zero value needs only the files.
+type Needs struct {
+	// Installation is true to learn which namespaces the controller serves.
+	Installation bool
+	// ValidWorkloads is true if a fault in a workload of the files is bad input.
+	// The same fault in a workload of the cluster is left in its Problems.
+	ValidWorkloads bool
+	// Target, unless nil, picks workloads. It sets Nodes and Namespaces to those that they need.
+	Target *Target
+
+	Nodes, Namespaces Selection
+	// Workloads selects the namespaces whose workloads are listed.
+	Workloads Selection
+	// FallBackToNamespace is true to list the workloads of [Config.Namespace] for a
+	// user who may not list the pods of every namespace.
+	FallBackToNamespace bool
+	Policies            PolicyNeed
+	// Access is true to list roles and their bindings. It goes with [Config.RBAC].
+	Access        bool
+	ServerVersion bool
+}
+
+// Selection picks objects of one kind by name. The zero value picks none.
+type Selection struct {
+	all   bool
+	names []string
+}
+
+// All picks every object.
+func All() Selection { return Selection{all: true} }
+
+// Named picks the named objects.
+func Named(names ...string) Selection { return Selection{names: names} }
+
+// NamedOrAll picks the named objects, or every object if there are no names, as flags do.
+func NamedOrAll(names ...string) Selection {
+	if len(names) == 0 {
+		return All()
+	}
+	return Named(names...)
+}
+
+// PolicyNeed says how much a command depends on policies. The cluster's are
+// fetched only if [Config.Policies] does not give the whole set.
+type PolicyNeed int
+
+const (
+	// PoliciesUnused fetches none.
+	PoliciesUnused PolicyNeed = iota
+	// PoliciesIfAllowed goes on if there are none, or if the user may not list them.
+	PoliciesIfAllowed
+	// PoliciesOptional goes on if there are none.
+	PoliciesOptional
+	// PoliciesRequired fails with [ErrNoPolicies] if there are none.
+	PoliciesRequired
+	// PoliciesInFiles fails with [ErrNoPolicies] if the files hold none, before anything is listed.
+	PoliciesInFiles
+)
