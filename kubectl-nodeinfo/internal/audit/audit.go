@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
@@ -164,15 +163,6 @@ func (a *Audit) checkMasking() {
 	if caveat := a.Inventory.MaskingCaveat(); caveat != "" {
 		a.skip(caveat, newExposure, policyError)
 	}
-}
-
-// List names the first few of some attributes.
-func List(attributes []engine.Attribute) string {
-	names := make([]string, len(attributes))
-	for i, a := range attributes {
-		names[i] = string(a)
-	}
-	return plural.Some(names, 4)
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

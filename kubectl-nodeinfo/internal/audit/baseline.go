@@ -6,6 +6,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
@@ -25,9 +26,9 @@ func (a *Audit) checkBaseline(reviewed *baseline.File) {
 			case approved && len(newInputs) == 0:
 				continue
 			case approved:
-				message = fmt.Sprintf("%s now reads %s, which is not approved", e.Attribute, List(newInputs))
+				message = fmt.Sprintf("%s now reads %s, which is not approved", e.Attribute, explain.ListAttributes(newInputs))
 			case len(newInputs) > 0:
-				message += "; it reads " + List(newInputs)
+				message += "; it reads " + explain.ListAttributes(newInputs)
 			}
 			f := a.about(e, message, fix)
 			f.Namespace = name

@@ -72,7 +72,7 @@ func (a *Audit) checkSensitive() {
 				findings = append(findings, a.about(e, fmt.Sprintf("%s is visible, and sensitive %s", e.Attribute, reason), fix))
 			}
 			if inputs := slices.DeleteFunc(slices.Clone(e.DerivedFrom), func(in engine.Attribute) bool { return why(in) == "" }); len(inputs) > 0 {
-				findings = append(findings, a.about(e, fmt.Sprintf("%s reads %s, which is sensitive %s", e.Attribute, List(inputs), why(inputs[0])), fix))
+				findings = append(findings, a.about(e, fmt.Sprintf("%s reads %s, which is sensitive %s", e.Attribute, explain.ListAttributes(inputs), why(inputs[0])), fix))
 			}
 		}
 		return findings

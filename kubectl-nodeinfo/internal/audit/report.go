@@ -1,4 +1,3 @@
-// Package audit finds who can see what, and what is wrong with that.
 package audit
 
 import (

@@ -1,4 +1,3 @@
-// Package baseline reads and updates the record of what has been reviewed.
 package baseline
 
 import (

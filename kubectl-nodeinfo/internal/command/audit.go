@@ -114,6 +114,7 @@ func (c *auditCommand) run(ctx context.Context) error {
 }
 
 // loadInventory lists nothing if the baseline is bad, since the audit will not run.
+// It still reads the files, so that all problems show at once.
 func (c *auditCommand) loadInventory(ctx context.Context, progress *terminal.Progress, baselineOK bool) (*input.Inventory, error) {
 	config, err := c.config(&c.inputs)
 	if err != nil {
@@ -122,7 +123,7 @@ func (c *auditCommand) loadInventory(ctx context.Context, progress *terminal.Pro
 	config.RBAC = true
 	config.Progress = progress.Read
 	if !baselineOK {
-		return input.Load(ctx, config, filesOnly)
+		return input.Load(ctx, config, input.Needs{Installation: true})
 	}
 	needs := surveyNeeds(c.chosenNamespace(&c.inputs))
 	needs.Policies = input.PoliciesRequired

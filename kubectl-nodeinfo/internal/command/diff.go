@@ -52,16 +52,16 @@ func (c *diffCommand) run(ctx context.Context) error {
 	}
 	progress := terminal.NewProgress(c.ErrOut)
 	defer progress.Clear()
-	inv, old, err := c.loadBoth(ctx, progress)
+	inv, err := c.loadInventory(ctx, progress)
 	progress.Clear()
 	if err != nil {
 		return err
 	}
 	c.announce(inv)
-	if old.Policies.Len() == 0 {
+	if inv.Before.Len() == 0 {
 		c.log.Say("Before: no policies")
 	} else {
-		c.log.Say("Before: %s", old.Policies.Origin())
+		c.log.Say("Before: %s", inv.Before.Origin())
 	}
 	if len(inv.ForbiddenWorkloads) > 0 {
 		c.log.Say("You may not list %s, so those that would be held are not shown.", strings.Join(inv.ForbiddenWorkloads, ", "))
@@ -71,7 +71,7 @@ func (c *diffCommand) run(ctx context.Context) error {
 	}
 
 	options := scope.Options{Inventory: inv, Namespace: c.chosenNamespace(&c.inputs), Progress: progress.Decided}
-	before, oldErr := scope.New(options, &old.Policies)
+	before, oldErr := scope.New(options, inv.Before)
 	after, err := scope.New(options, &inv.Policies)
 	progress.Clear()
 	if err := diagnostic.Join(err, oldErr); err != nil {
@@ -84,28 +84,14 @@ func (c *diffCommand) run(ctx context.Context) error {
 	return findingsIf(len(report.Changes)+len(report.Held) > 0)
 }
 
-// loadBoth returns the objects with the new policies, and the old policies alone.
-// The old ones come first, so that no cluster is listed if they cannot be read.
-func (c *diffCommand) loadBoth(ctx context.Context, progress *terminal.Progress) (inv, old *input.Inventory, err error) {
+func (c *diffCommand) loadInventory(ctx context.Context, progress *terminal.Progress) (*input.Inventory, error) {
 	config, err := c.config(&c.inputs)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	config.OldPolicies = c.from
 	config.Progress = progress.Read
 	needs := surveyNeeds(c.chosenNamespace(&c.inputs))
-	needs.Policies = input.PoliciesInFiles
-
-	// Having had no policies is how everyone starts.
-	old, oldErr := c.load(ctx, &inputFlags{policies: c.from}, input.Needs{Policies: input.PoliciesOptional})
-	if oldErr != nil {
-		needs = filesOnly
-	}
-	inv, err = input.Load(ctx, config, needs)
-	if old == nil { // the old files are bad, so their problems show with those of the others
-		return nil, nil, diagnostic.Join(err, oldErr)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return inv, old, oldErr
+	needs.Policies = input.PoliciesCompared
+	return input.Load(ctx, config, needs)
 }

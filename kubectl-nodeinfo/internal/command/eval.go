@@ -63,7 +63,7 @@ func (c *evalCommand) run(ctx context.Context, args []string) error {
 		}
 		c.log.Diagnostics(found)
 	}
-	needs := input.Needs{Nodes: input.NamedOrAll(c.nodes...)}
+	needs := input.Needs{Nodes: input.NamedOrAll(c.nodes...), RequireNodes: true}
 	config, err := c.config(&c.inputs)
 	if err != nil {
 		return err

@@ -123,10 +123,6 @@ func surveyNeeds(namespace string) input.Needs {
 	return input.Needs{Installation: true, ValidWorkloads: true, Nodes: input.All(), Namespaces: namespaces, Workloads: namespaces}
 }
 
-// filesOnly is for a command that is bound to fail already, and reads its files
-// so that all their problems show at once.
-var filesOnly = input.Needs{Installation: true}
-
 // announce prints the warnings that reading met, and where the inputs came from.
 func (a *app) announce(inv *input.Inventory) {
 	a.log.Diagnostics(inv.Diagnostics())

@@ -53,7 +53,7 @@ func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
 		},
 		"a diff lists no roles": {
 			args:     "diff -p - -n team",
-			requests: "nodeinfopolicies " + installation + "nodes namespaces/team " + workloads,
+			requests: installation + "nodeinfopolicies nodes namespaces/team " + workloads,
 		},
 		"a diff with bad old policies lists nothing": {
 			args: "diff -p - --from missing.yaml", code: 2,

@@ -1,5 +1,3 @@
-// Package command is the plugin's command line. Each command's flags hold what
-// was typed, and its run method knows nothing of cobra.
 package command
 
 import (

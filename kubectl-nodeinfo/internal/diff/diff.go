@@ -1,4 +1,3 @@
-// Package diff compares what two sets of policies expose.
 package diff
 
 import (

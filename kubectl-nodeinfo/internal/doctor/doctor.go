@@ -1,5 +1,3 @@
-// Package doctor checks an installation of the controller. It stores nothing in
-// the cluster.
 package doctor
 
 import (

@@ -16,6 +16,11 @@ func (inv *Inventory) fetchNeeds(ctx context.Context, needs Needs) error {
 	if err := fetchSelected(ctx, inv, cluster.Nodes, &inv.nodes, needs.Nodes); err != nil {
 		return err
 	}
+	if needs.RequireNodes {
+		if _, err := inv.Nodes(needs.Nodes.names...); err != nil {
+			return err
+		}
+	}
 	if err := fetchSelected(ctx, inv, cluster.Namespaces, &inv.namespaces, needs.Namespaces); err != nil {
 		return err
 	}
@@ -78,7 +83,7 @@ func fetchSelected[T any](ctx context.Context, inv *Inventory, r cluster.Resourc
 }
 
 func (inv *Inventory) fetchPolicies(ctx context.Context, need PolicyNeed) error {
-	if need == PoliciesUnused || need == PoliciesInFiles {
+	if need == PoliciesUnused || need == PoliciesCompared {
 		return nil
 	}
 	if len(inv.Config.Policies) == 0 {

@@ -27,7 +27,7 @@ func ReadFiles(config Config) *Inventory {
 
 func (inv *Inventory) readFiles() {
 	policyFiles, found := manifest.Find(inv.Config.Policies)
-	files, more := manifest.Find(inv.Config.Files)
+	files, more := manifest.Find(inv.Files)
 	inv.diagnostics = slices.Concat(found, more)
 
 	ignored := 0

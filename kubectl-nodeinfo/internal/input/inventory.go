@@ -1,4 +1,3 @@
-// Package input gathers what a command works on, from files and from a cluster.
 package input
 
 import (
@@ -20,7 +19,9 @@ type Config struct {
 	Files []string
 	// Policies, if given, is the whole policy set.
 	Policies []string
-	Stdin    io.Reader
+	// OldPolicies is the set to compare with, for [PoliciesCompared].
+	OldPolicies []string
+	Stdin       io.Reader
 	// Cluster is nil when no cluster may be contacted.
 	Cluster *cluster.Client
 	// Namespace is for the objects that name none.
@@ -47,6 +48,8 @@ type Inventory struct {
 	ServerVersion string
 	Policies      Policies
 	Access        Access
+	// Before holds the old policies. It is nil but for [PoliciesCompared].
+	Before *Policies
 	// Unchecked holds the objects of unknown kinds that carry nodeinfo's keys.
 	Unchecked []workload.Unchecked
 	// Tests and Baselines are not decoded yet.
@@ -68,5 +71,6 @@ type Inventory struct {
 	decoding  pipeline
 }
 
-// Diagnostics returns the problems that reading met, but not those of a workload.
+// Diagnostics returns the problems that reading met. They include those of a workload
+// only if it is a target, or [Needs.ValidWorkloads] checked it.
 func (inv *Inventory) Diagnostics() diagnostic.List { return slices.Clone(inv.diagnostics) }

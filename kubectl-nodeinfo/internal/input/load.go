@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"slices"
 
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Load reads the files of config, and adds beneath their objects what needs asks
 // of the cluster. Warnings are left in the inventory's Diagnostics.
 //
-// If the input is bad, the inventory is nil, and the error holds every problem in
-// the files at once. If the input is good and fetching fails, the inventory holds
-// what was read until then, for a command that can do with less.
+// If the files are bad, the error holds every problem in them at once. The inventory
+// is then nil, as it is if the target or the old policies cannot be read. If a later
+// request fails, it holds what was read until then, for a command that can do with less.
 func Load(ctx context.Context, config Config, needs Needs) (*Inventory, error) {
 	inv := &Inventory{Config: config}
 	// What admission does with a workload depends on the installation, so that comes first.
@@ -25,13 +26,13 @@ func Load(ctx context.Context, config Config, needs Needs) (*Inventory, error) {
 	}
 
 	inv.readFiles()
-	if inv.diagnostics.HasErrors() {
-		return nil, slices.Concat(inv.diagnostics, workload.Problems(inv.Workloads()))
-	}
-	if needs.Policies == PoliciesInFiles {
-		if err := inv.requirePolicies(); err != nil {
+	if needs.Policies == PoliciesCompared {
+		if err := inv.loadBefore(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if err := inv.checkFiles(); err != nil {
+		return nil, err
 	}
 	if needs.ValidWorkloads {
 		if err := inv.checkWorkloads(inv.Workloads()); err != nil {
@@ -46,6 +47,27 @@ func Load(ctx context.Context, config Config, needs Needs) (*Inventory, error) {
 		needs.Namespaces = inv.targetNamespaces(needs.Target)
 	}
 	return inv, inv.fetchNeeds(ctx, needs)
+}
+
+// checkFiles fails if reading met an error. The workloads' problems then show too.
+func (inv *Inventory) checkFiles() error {
+	if !inv.diagnostics.HasErrors() {
+		return nil
+	}
+	return slices.Concat(inv.diagnostics, workload.Problems(inv.Workloads()))
+}
+
+// loadBefore sets inv.Before. It asks the cluster only once the files of both sets are known to be good.
+func (inv *Inventory) loadBefore(ctx context.Context) error {
+	old := ReadFiles(Config{Policies: inv.OldPolicies, Stdin: inv.Stdin, Cluster: inv.Cluster})
+	if err := diagnostic.Join(inv.checkFiles(), old.checkFiles()); err != nil {
+		return err
+	}
+	if err := inv.requirePolicies(); err != nil {
+		return err
+	}
+	inv.Before = &old.Policies
+	return old.fetchPolicies(ctx, PoliciesOptional)
 }
 
 // checkWorkloads adds the workloads' problems to the inventory's, and fails if any is an error.

@@ -12,7 +12,10 @@ type Needs struct {
 	// Target, unless nil, picks workloads. It sets Nodes and Namespaces to those that they need.
 	Target *Target
 
-	Nodes, Namespaces Selection
+	Nodes Selection
+	// RequireNodes is true to fetch nothing more if there are no nodes, or a named one is missing.
+	RequireNodes bool
+	Namespaces   Selection
 	// Workloads selects the namespaces whose workloads are listed.
 	Workloads Selection
 	// FallBackToNamespace is true to list the workloads of [Config.Namespace] for a
@@ -57,6 +60,8 @@ const (
 	PoliciesOptional
 	// PoliciesRequired fails with [ErrNoPolicies] if there are none.
 	PoliciesRequired
-	// PoliciesInFiles fails with [ErrNoPolicies] if the files hold none, before anything is listed.
-	PoliciesInFiles
+	// PoliciesCompared loads two sets, before anything else is listed. The new one is
+	// required, and must be in the files. The old one is [Config.OldPolicies], or else
+	// the cluster's, and may be empty, since having had no policies is how everyone starts.
+	PoliciesCompared
 )

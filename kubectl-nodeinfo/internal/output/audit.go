@@ -10,6 +10,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
@@ -42,7 +43,7 @@ func givenBy(rules []string, inputs []engine.Attribute) string {
 	if len(inputs) == 0 {
 		return strings.Join(rules, ", ")
 	}
-	return strings.Join(rules, ", ") + ", from " + audit.List(inputs)
+	return strings.Join(rules, ", ") + ", from " + explain.ListAttributes(inputs)
 }
 
 func auditText(t *terminal.Terminal, report *audit.Report) {
@@ -115,4 +116,41 @@ func summary(report *audit.Report) string {
 		text += fmt.Sprintf(", %d accepted", len(report.Accepted))
 	}
 	return text
+}
+
+// sentence is a whole finding, escaped, for formats that have only a message.
+func sentence(g audit.Group) string {
+	text := g.Message
+	if len(g.Namespaces) > 0 {
+		text = block{namespaces: g.Namespaces}.title(func(names []string) string { return plural.Some(names, 10) }) + ": " + text
+	}
+	return terminal.Escape(strings.TrimSuffix(text, ".") + ". Fix: " + g.Fix + ".")
+}
+
+// auditCases has a case for each finding, and one for each check that has none.
+// A warning fails no case.
+func auditCases(report *audit.Report) []junitCase {
+	var cases []junitCase
+	all := audit.Grouped(report.Findings)
+	for _, check := range audit.Checks {
+		before := len(cases)
+		for _, g := range ofCheck(all, check) {
+			c := junitCase{Suite: check.Name, Name: g.Message, File: g.Position.File, Line: g.Position.Line}
+			if detail := (&junitMessage{terminal.Escape(g.Message), sentence(g)}); g.Severity == audit.Error || report.FailsOnWarnings {
+				c.Failure = detail
+			} else {
+				c.Output = &junitMessage{Text: "Warning: " + detail.Text}
+			}
+			cases = append(cases, c)
+		}
+		for _, skip := range report.Skipped {
+			if skip.Check == check.Name {
+				cases = append(cases, junitCase{Suite: check.Name, Name: "not checked: " + skip.Reason, Skipped: &junitMessage{Message: terminal.Escape(skip.Reason)}})
+			}
+		}
+		if len(cases) == before {
+			cases = append(cases, junitCase{Suite: check.Name, Name: "no findings"})
+		}
+	}
+	return cases
 }

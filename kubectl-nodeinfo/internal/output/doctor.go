@@ -3,8 +3,8 @@ package output
 import (
 	"fmt"
 
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/doctor"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
@@ -20,7 +20,7 @@ func Doctor(t *terminal.Terminal, report *doctor.Report) {
 	t.WriteLine("")
 	var rows [][]string
 	for _, w := range report.Workloads[:t.Limit(len(report.Workloads), 50)] {
-		rows = append(rows, []string{w.Namespace, w.Workload, string(w.InOutage), audit.List(w.Attributes)})
+		rows = append(rows, []string{w.Namespace, w.Workload, string(w.InOutage), explain.ListAttributes(w.Attributes)})
 	}
 	if len(rows) == 0 {
 		t.Say("Of the workloads that were listed, none depends on nodeinfo.")

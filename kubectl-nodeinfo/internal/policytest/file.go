@@ -1,4 +1,3 @@
-// Package policytest runs NodeInfoTest files.
 package policytest
 
 import (

@@ -1,4 +1,3 @@
-// Package preview works out what pods would receive.
 package preview
 
 import (

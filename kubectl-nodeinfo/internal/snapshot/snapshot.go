@@ -1,5 +1,3 @@
-// Package snapshot reduces a cluster to what an audit needs, in a form that is
-// safe to commit.
 package snapshot
 
 import (

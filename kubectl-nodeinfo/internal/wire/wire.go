@@ -1,4 +1,3 @@
-// Package wire rewrites manifests so that they need no admission.
 package wire
 
 import (

@@ -162,3 +162,12 @@ func noAllow(d *engine.Decision) string {
 	}
 	return "no allow is true for it in the policies that apply: " + plural.Some(applying, 4)
 }
+
+// ListAttributes names the first few of some attributes.
+func ListAttributes(attributes []engine.Attribute) string {
+	names := make([]string, len(attributes))
+	for i, a := range attributes {
+		names[i] = string(a)
+	}
+	return plural.Some(names, 4)
+}
