@@ -1,0 +1,6 @@
+// Package input gathers what a command works on, from files and from a cluster. A command
+// states its [Needs], and [Load] returns a finished [Inventory], in which the objects of the
+// files overlay those of the cluster.
+//
+// Imports: cluster, diagnostic, engine, manifest, plural, setlimit, spell, workload.
+package input
