@@ -2,7 +2,7 @@ VERSION ?= 0.2.0
 BINDIR ?= $(or $(shell go env GOBIN),$(firstword $(subst :, ,$(shell go env GOPATH)))/bin)
 PLUGIN := bin/kubectl-nodeinfo
 
-.PHONY: help build demo test race lint install schemas bench fuzz dist
+.PHONY: help build demo test race lint check-compatibility install schemas bench fuzz dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -20,7 +20,7 @@ race: ## Run all but the slowest of them under the race detector
 	go test -race ./...
 
 lint: ## Run go vet and golangci-lint
-	go vet -tags e2e ./...
+	go vet -tags compat,e2e ./...
 	golangci-lint run
 
 install: build ## Install the plugin into BINDIR, for kubectl to find
@@ -42,3 +42,8 @@ dist: ## Write plugin archives, checksums, a krew manifest and the chart to dist
 	tools/dist $(VERSION) '$(DIST_URL)'
 
 include controller/controller.mk
+
+# This follows the include, which defines released_plugin. With cgo off, it reuses what the plugins' builds compiled.
+check-compatibility: build $(released_plugin) ## Fail if code or files that worked with the last release no longer do
+	CGO_ENABLED=0 go test -C tools/apidiff .
+	CGO_ENABLED=0 go test -tags compat -count=1 -v ./internal/compat

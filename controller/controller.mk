@@ -7,7 +7,7 @@ SOAK_PODS ?= 10000
 # Passed to go test, such as E2E_FLAGS='-run TestGate'.
 E2E_FLAGS ?=
 
-# The last release, from which an end-to-end test upgrades.
+# The last release. An end-to-end test upgrades from it, and check-compatibility compares with it.
 RELEASED := 63ee9c540756d91544d4c3e2f413cabd04ea5383
 
 controller_image = go run -C tools/image .
@@ -27,21 +27,38 @@ image: controller-amd64 controller-arm64
 	$(controller_image) -name $(PUSH):$(VERSION) -push amd64="$(CURDIR)/bin/controller-amd64" arm64="$(CURDIR)/bin/controller-arm64"
 endif
 
-# Its chart, image and plugin, built from the repository's history.
-bin/released/$(RELEASED):
+# The last release is unpacked from the repository's history into bin/released, and built there by its own Makefile.
+released_source := bin/released/$(RELEASED)
+released_plugin := bin/released/bin/kubectl-nodeinfo
+released_image := bin/released/dist/controller.tar
+released_make = env -u MAKEFLAGS -u VERSION -u PUSH $(MAKE) -C bin/released
+
+# A half-written image must not pass for a finished one.
+.DELETE_ON_ERROR:
+
+$(released_source):
+	@git cat-file -e '$(RELEASED)^{commit}' 2>/dev/null || { \
+		echo 'The last release, commit $(RELEASED), is not in this clone.' >&2; \
+		echo 'If the clone is shallow, run: git fetch --unshallow' >&2; \
+		exit 1; }
 	rm -rf bin/released && mkdir -p bin/released
 	git archive $(RELEASED) | tar -x -C bin/released
-	env -u MAKEFLAGS -u VERSION -u PUSH $(MAKE) -C bin/released image build
 	touch $@
 
-e2e: image build bin/released/$(RELEASED) ## Test the chart, image and plugin on a real cluster (Linux, root, micromamba)
+$(released_plugin): $(released_source)
+	$(released_make) build
+
+$(released_image): $(released_source)
+	$(released_make) image
+
+e2e: image build $(released_image) $(released_plugin) ## Test the chart, image and plugin on a real cluster (Linux, root, micromamba)
 	$(cluster_test) -timeout 45m -parallel 6 ./controller/e2e $(E2E_FLAGS)
 
 soak: image build ## Churn SOAK_PODS pods through faults on a real cluster, with each freshness
 	$(cluster_test) -timeout 60m ./controller/e2e/soak -pods $(SOAK_PODS) -freshness live $(E2E_FLAGS)
 	$(cluster_test) -timeout 60m ./controller/e2e/soak -pods $(SOAK_PODS) -freshness watched $(E2E_FLAGS)
 
-bench-controller: image bin/released/$(RELEASED) ## Measure binds, memory and withdrawal on a real API server
+bench-controller: image $(released_image) $(released_plugin) ## Measure binds, memory and withdrawal on a real API server
 	$(cluster_test) -timeout 90m ./controller/e2e/bench -run '^$$' -bench . -benchtime 1x $(E2E_FLAGS)
 
 fuzz-controller: ## Fuzz the admission handler for two minutes

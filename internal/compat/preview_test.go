@@ -1,0 +1,127 @@
+//go:build compat
+
+package compat
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+type previewReport struct {
+	Results []previewResult
+}
+
+type previewResult struct {
+	Namespace, Workload string
+	Nodes               []string
+	Attributes, Labels  map[string]string
+	Missing             []struct {
+		Attribute, Reason string
+		Required          bool
+	}
+	Containers []struct {
+		Name       string
+		Starts     bool
+		Env, Files map[string]string
+	}
+}
+
+// writeReleasedSnapshot has the released plugin take a snapshot of the starter policies' test cluster, and returns its path.
+func writeReleasedSnapshot(t *testing.T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "snapshot.yaml")
+	snapshot := releasedPlugin.run(t, 0, "snapshot", "-f", "policies/tests/cluster.yaml", "-p", "policies")
+	check(t, os.WriteFile(path, snapshot, 0o644))
+	return path
+}
+
+func TestSnapshotThatTheReleaseWritesGivesTheSameValues(t *testing.T) {
+	snapshot := writeReleasedSnapshot(t)
+	preview := []string{"preview", "-A", "-f", snapshot, "-p", "policies"}
+	got := report[previewReport](t, todaysPlugin, 0, preview...)
+	assertSame(t, report[previewReport](t, releasedPlugin, 0, preview...), got)
+
+	want := map[string]string{"value/instance-type": "g5.12xlarge", "value/region": "eu-north-1", "value/zone": "eu-north-1b"}
+	isWanted := func(result previewResult) bool { return maps.Equal(result.Attributes, want) }
+	if !slices.ContainsFunc(got.Results, isWanted) {
+		t.Errorf("no node gives %v. The results are %+v", want, got.Results)
+	}
+
+	// If the marks on masked values were no longer read, an audit would claim to have checked the stand-ins.
+	type skipped struct{ Check string }
+	audit := report[struct{ Skipped []skipped }](t, todaysPlugin, 0, "audit", "-f", snapshot, "-p", "policies")
+	if !slices.Contains(audit.Skipped, skipped{Check: "denied-copy"}) {
+		t.Errorf("the audit takes the snapshot for a real cluster: it skips only %+v", audit.Skipped)
+	}
+}
+
+// wiredExamples are the released examples in which wire has something to change.
+var wiredExamples = map[string]struct {
+	// delivers is one env var or file that a container gets on some node, as NAME=CONTENT.
+	delivers string
+	// exit is preview's exit code, which is 1 where the example has a node that lacks a required attribute.
+	exit int
+}{
+	"cassandra/workload.yaml": {
+		delivers: "/etc/nodeinfo/cassandra-rackdc.properties=dc=eu-west-3\nrack=eu-west-3a\n",
+		exit:     1,
+	},
+	"cockroachdb/workload.yaml":        {delivers: "LOCALITY=region=us-east4,zone=us-east4-b", exit: 1},
+	"game-server/workload.yaml":        {delivers: "PUBLIC_IP=203.0.113.7", exit: 1},
+	"host-network-agent/workload.yaml": {delivers: "/etc/nodeinfo/addresses=192.0.2.22,2001:db8::22", exit: 1},
+	"kafka-msk/workload.yaml":          {delivers: "CLIENT_RACK=use2-az3", exit: 1},
+	"opentelemetry/workload.yaml":      {delivers: "OTEL_RESOURCE_ATTRIBUTES=k8s.node.name=otel-node-bare"},
+	"quickstart/workloads.yaml":        {delivers: "KAFKA_RACK=use2-az1"},
+	"rack-override/workload.yaml":      {delivers: "/etc/nodeinfo/rack=r42", exit: 1},
+	"thread-count/workload.yaml":       {delivers: "OMP_NUM_THREADS=16"},
+}
+
+func TestManifestsThatTheReleaseWiresStillWork(t *testing.T) {
+	for file, example := range wiredExamples {
+		t.Run(filepath.Dir(file), func(t *testing.T) {
+			manifest := filepath.Join(copyOfRelease(t, "examples"), file)
+			original, err := os.ReadFile(manifest)
+			check(t, err)
+			wired := releasedPlugin.run(t, 0, "wire", "-f", manifest)
+			if slices.Equal(wired, original) {
+				t.Fatal("the released plugin wired nothing")
+			}
+			check(t, os.WriteFile(manifest, wired, 0o644))
+
+			rewired := todaysPlugin.run(t, 0, "wire", "-f", manifest)
+			if diff := cmp.Diff(string(wired), string(rewired)); diff != "" {
+				t.Errorf("wiring it again changes it (-released +today):\n%s", diff)
+			}
+
+			preview := []string{"preview", "-f", filepath.Dir(manifest)}
+			got := report[previewReport](t, todaysPlugin, example.exit, preview...)
+			assertSame(t, report[previewReport](t, releasedPlugin, example.exit, preview...), got)
+			if delivered := got.delivered(); !slices.Contains(delivered, example.delivers) {
+				t.Errorf("no container gets %q. They get:\n%s", example.delivers, strings.Join(delivered, "\n"))
+			}
+		})
+	}
+}
+
+// delivered lists every container's env vars and files, as NAME=CONTENT.
+func (r previewReport) delivered() []string {
+	var all []string
+	for _, result := range r.Results {
+		for _, container := range result.Containers {
+			for name, value := range container.Env {
+				all = append(all, name+"="+value)
+			}
+			for path, content := range container.Files {
+				all = append(all, path+"="+content)
+			}
+		}
+	}
+	slices.Sort(all)
+	return all
+}
