@@ -48,9 +48,9 @@ func registerGauges(registry *prometheus.Registry, cluster *state.State, keeper 
 		}
 		return 0
 	})
-	for resource := range cluster.Watches() {
+	for resource := range cluster.WatchHealth() {
 		gauge("nodeinfo_watch_stale", "1 while a watch is down or silent, and this replica delivers nothing.", prometheus.Labels{"resource": resource}, func() int64 {
-			if cluster.Watches()[resource] {
+			if cluster.WatchHealth()[resource] {
 				return 0
 			}
 			return 1

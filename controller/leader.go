@@ -52,7 +52,7 @@ func lead(ctx context.Context, leases coordinationclient.LeasesGetter, namespace
 		}
 		return err
 	}
-	for cluster.WaitFresh(ctx) == nil {
+	for cluster.WaitForWatches(ctx) == nil {
 		if err := elect(); err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func lead(ctx context.Context, leases coordinationclient.LeasesGetter, namespace
 
 func whenStale(ctx context.Context, cluster *state.State, stepDown func()) {
 	for seconds := 0; ctx.Err() == nil; time.Sleep(time.Second) {
-		err := cluster.Fresh()
+		err := cluster.CheckWatches()
 		if err == nil {
 			seconds = 0
 		} else if seconds++; seconds > staleSeconds {

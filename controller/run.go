@@ -59,7 +59,7 @@ func run(stopping context.Context, o options) error {
 	}
 	probes := probeServer(o, registry, func() error {
 		_, err := keeper.Certificate()
-		return errors.Join(stopping.Err(), err, cluster.Fresh())
+		return errors.Join(stopping.Err(), err, cluster.CheckWatches())
 	})
 
 	slog.Info("Starting", "version", version, "namespace", o.certs.Namespace, "freshness", o.state.Freshness)

@@ -68,7 +68,7 @@ func (h *Handler) podOf(ctx context.Context, key state.Key, binding *corev1.Bind
 		return cached, nil
 	}
 	// A replica that has lost the API server would make every bind wait for this read.
-	if err := h.cluster.Fresh(); err != nil {
+	if err := h.cluster.CheckWatches(); err != nil {
 		return nil, err
 	}
 	live, err := h.cluster.ReadPod(ctx, key)

@@ -35,7 +35,7 @@ const (
 
 // Cluster is what admission needs of a [state.State].
 type Cluster interface {
-	Fresh() error
+	CheckWatches() error
 	Pod(state.Key) *state.Pod
 	Pods(keep func(*state.Pod) bool) []*state.Pod
 	ReadPod(context.Context, state.Key) (*corev1.Pod, error)
@@ -43,7 +43,7 @@ type Cluster interface {
 	ConfirmPolicies(context.Context) error
 	NamespacesUnder([]*engine.Policy) map[string]bool
 	DecidePlacement(ctx context.Context, pod *state.Pod, node string) (*engine.Decision, error)
-	GuessWith(*state.PolicySet, *state.Pod) (*engine.Decision, error)
+	DecideFromCacheWith(*state.PolicySet, *state.Pod) (*engine.Decision, error)
 }
 
 // Options configure a Handler.

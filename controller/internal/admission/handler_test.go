@@ -68,7 +68,7 @@ func newOnePod() *onePod {
 	return &onePod{pod: engine.Wire(&pod).Pod, set: engine.NewPolicySet(policy)}
 }
 
-func (c *onePod) Fresh() error                                     { return c.err }
+func (c *onePod) CheckWatches() error                              { return c.err }
 func (c *onePod) Pod(state.Key) *state.Pod                         { return state.NewPod(c.pod) }
 func (c *onePod) NamespacesUnder([]*engine.Policy) map[string]bool { return nil }
 

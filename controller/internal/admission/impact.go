@@ -48,7 +48,7 @@ func (h *Handler) warnOfImpact(ctx context.Context, request *admissionv1.Admissi
 		proposed = append(proposed, compiled)
 		versions = append(versions, compiled)
 	}
-	if h.cluster.Fresh() != nil {
+	if h.cluster.CheckWatches() != nil {
 		a.warnings = []string{"could not check whether pods would lose a required attribute: run `kubectl nodeinfo diff`"}
 	} else if namespaces := h.cluster.NamespacesUnder(versions); len(namespaces) > 0 {
 		a.warnings = h.impact(ctx, state.NewPolicySet(proposed), namespaces)
@@ -64,7 +64,7 @@ func (h *Handler) impact(ctx context.Context, proposed *state.PolicySet, namespa
 			warnings = append(warnings, fmt.Sprintf("there was time to check only %d of %d pods: run `kubectl nodeinfo diff`", i, len(pods)))
 			break
 		}
-		decision, err := h.cluster.GuessWith(proposed, pod)
+		decision, err := h.cluster.DecideFromCacheWith(proposed, pod)
 		if err != nil {
 			continue
 		}

@@ -51,7 +51,9 @@ func (b batch) affected(s *state.State) []*state.Pod {
 }
 
 // mayNeedWrite keeps a pod out of the queue until it is bound, when it is known whether it goes first.
-func mayNeedWrite(pod *state.Pod) bool { return pod.HasKeys() || pod.Request.Active && pod.Node != "" }
+func mayNeedWrite(pod *state.Pod) bool {
+	return pod.HasOwnedKeys() || pod.Request.Active && pod.Node != ""
+}
 
 func (c *changes) record(change func(*batch)) {
 	c.mu.Lock()

@@ -66,7 +66,7 @@ func (t *term) currentPod(ctx context.Context, key state.Key, failures int) *sta
 	case err != nil:
 		return cached // a failing read must not put off a withdrawal
 	}
-	return t.state.Slim(live)
+	return t.state.Summarize(live)
 }
 
 // plan reads from the API server only if the mirrors suggest a write. If those
@@ -75,7 +75,7 @@ func (t *term) plan(ctx context.Context, pod *state.Pod) (p plan, confirmed bool
 	if pod.Node == "" || !pod.Request.Active {
 		return planFor(pod, nil, time.Now()), true, nil
 	}
-	decision, err := t.state.Guess(pod)
+	decision, err := t.state.DecideFromCache(pod)
 	if err != nil {
 		return plan{}, false, err
 	}

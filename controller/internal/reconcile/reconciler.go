@@ -147,7 +147,7 @@ func (t *term) followStatuses(ctx context.Context) {
 func (t *term) work(ctx context.Context) {
 	for {
 		key, stopped := t.queue.Get()
-		if stopped || t.state.WaitFresh(ctx) != nil {
+		if stopped || t.state.WaitForWatches(ctx) != nil {
 			return
 		}
 		if err := t.syncPod(ctx, key); err == nil {

@@ -14,7 +14,7 @@ import (
 // PolicyResource is the resource of NodeInfoPolicy.
 var PolicyResource = schema.GroupVersionResource{Group: engine.Group, Version: engine.Version, Resource: "nodeinfopolicies"}
 
-// Clients reach the resources that a State mirrors.
+// Clients reach the resources that a State caches.
 type Clients struct {
 	Core     corev1client.CoreV1Interface
 	Policies rest.Interface
@@ -25,25 +25,36 @@ type Clients struct {
 // for them. The API server's priority and fairness still applies.
 func NewClients(config *rest.Config) (*Clients, error) {
 	config = rest.CopyConfig(config)
+	config.QPS = -1
+	config.ContentType = runtime.ContentTypeProtobuf
 	// Pages are decoded and dropped at once, so compressing them only costs both sides time.
-	config.QPS, config.ContentType, config.DisableCompression = -1, runtime.ContentTypeProtobuf, true
-	var c Clients
-	var err error
-	if c.Core, err = corev1client.NewForConfig(config); err != nil {
+	config.DisableCompression = true
+
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
 		return nil, err
 	}
-	if c.Metadata, err = metadata.NewForConfig(config); err != nil {
+	metadataClient, err := metadata.NewForConfig(config)
+	if err != nil {
 		return nil, err
 	}
+	policies, err := newPolicyClient(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Clients{Core: core, Policies: policies, Metadata: metadataClient}, nil
+}
+
+// newPolicyClient returns a client that speaks JSON, as custom resources have no protobuf form.
+func newPolicyClient(config *rest.Config) (*rest.RESTClient, error) {
 	scheme := runtime.NewScheme()
 	if err := engine.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
-	version := PolicyResource.GroupVersion()
-	config.APIPath, config.GroupVersion, config.ContentType = "/apis", &version, runtime.ContentTypeJSON
+	config = rest.CopyConfig(config)
+	config.APIPath = "/apis"
+	config.GroupVersion = new(PolicyResource.GroupVersion())
+	config.ContentType = runtime.ContentTypeJSON
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	if c.Policies, err = rest.RESTClientFor(config); err != nil {
-		return nil, err
-	}
-	return &c, nil
+	return rest.RESTClientFor(config)
 }

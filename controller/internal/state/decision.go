@@ -11,99 +11,164 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// maxRounds bounds the reads of one decision. A round is repeated if an input changes during it.
+// maxRounds bounds the rounds of live reads for one decision. Another round is needed
+// whenever a read finds that an input has changed.
 const maxRounds = 10
 
 var (
 	// ErrStale means that this replica may have missed changes.
 	ErrStale = errors.New("watch is not current")
 	// ErrUnknown means that the pod's Namespace does not exist, or that its Node
-	// does not and the pod has nothing to lose.
+	// does not exist and the pod has no controller-owned key that it could lose.
 	ErrUnknown = errors.New("unknown node or namespace")
 )
 
-// Guess decides for a bound pod from the mirrors alone. It shows whether a
-// write is due, but what is given to a pod must come from [State.Decide].
-func (s *State) Guess(pod *Pod) (*engine.Decision, error) {
-	return s.GuessWith(s.policySet().value, pod)
+// DecideFromCache decides for a bound pod without asking the API server. The result
+// shows whether a write is due, but its inputs may never have been current together,
+// so any value that is given to a pod must come from [State.Decide].
+func (s *State) DecideFromCache(pod *Pod) (*engine.Decision, error) {
+	return s.DecideFromCacheWith(s.policySet().value, pod)
 }
 
-// GuessWith is Guess for other policies than the stored ones.
-func (s *State) GuessWith(set *PolicySet, pod *Pod) (*engine.Decision, error) {
-	ns, node := s.namespaces.get(Key{Name: pod.Namespace}), s.nodes.get(Key{Name: pod.Node})
-	switch {
-	case ns == nil || node == nil && !pod.HasKeys():
+// DecideFromCacheWith is [State.DecideFromCache] with the given policies in place of the stored ones.
+func (s *State) DecideFromCacheWith(policies *PolicySet, pod *Pod) (*engine.Decision, error) {
+	namespace := s.namespaces.get(Key{Name: pod.Namespace})
+	node := s.nodes.get(Key{Name: pod.Node})
+	if namespace == nil {
 		return nil, ErrUnknown
-	case node == nil:
-		return set.decide(ns.value, nil), nil
 	}
-	return set.decide(ns.value, node.value), nil
+	if node != nil {
+		return policies.decide(namespace.value, node.value), nil
+	}
+	if !pod.HasOwnedKeys() {
+		return nil, ErrUnknown
+	}
+	// The node is gone, but a deny must still be able to take back what the pod has.
+	return policies.decide(namespace.value, nil), nil
 }
 
-// Decide decides for a bound pod, from policies, a namespace and a node that all
-// held together at some moment since the pod was last seen to change.
+// Decide decides for a bound pod. The policies, the namespace and the node that it
+// uses were all current at one moment, no earlier than the pod's last change. The
+// leader calls it before it writes a value to a pod.
 func (s *State) Decide(ctx context.Context, pod *Pod) (*engine.Decision, error) {
 	return s.decideSince(ctx, pod, pod.Node, pod.Seen)
 }
 
-// DecidePlacement decides for a pod that is being placed on a node. With [Live]
-// freshness it gives the guarantee of [State.Decide]. With [Watched], the inputs
-// held together at some moment, and the watches have reported no change since.
-func (s *State) DecidePlacement(ctx context.Context, pod *Pod, node string) (*engine.Decision, error) {
+// DecidePlacement decides for a pod that is being placed on a node, while the API
+// server waits for a webhook's answer.
+//
+// With [Live] freshness it gives the guarantee of [State.Decide]. With [Watched], the
+// inputs were all current at one moment, which may be before the pod existed, and the
+// watches have reported no change since.
+func (s *State) DecidePlacement(ctx context.Context, pod *Pod, nodeName string) (*engine.Decision, error) {
 	if s.options.Freshness == Watched {
-		if known := s.nodes.get(Key{Name: node}); !known.heldAt(s.newestInput(pod.Namespace, known)) {
-			s.backlog.readingNode(s.nodes.size())
+		cached := s.cachedInputs(pod.Namespace, nodeName)
+		if !cached.node.currentAt(cached.newestSeen()) {
+			s.nodeList.noteNodeRead(s.nodes.size())
 		}
-		return s.decideSince(ctx, pod, node, time.Time{})
+		return s.decideSince(ctx, pod, nodeName, time.Time{})
 	}
 	if pod.Node == "" {
-		s.backlog.binding(s.nodes.size())
+		s.nodeList.noteBind(s.nodes.size())
 	}
-	return s.decideSince(ctx, pod, node, pod.Seen)
+	return s.decideSince(ctx, pod, nodeName, pod.Seen)
 }
 
-// newestInput is when the newest of a decision's three inputs was first seen.
-func (s *State) newestInput(namespace string, node *input[*engine.Node]) time.Time {
-	return latest(s.policySet().firstSeen(), s.namespaces.get(Key{Name: namespace}).firstSeen(), node.firstSeen())
+// inputs is a version of each of the three things that a decision depends on. The
+// namespace and the node are nil while nothing is known about them.
+type inputs struct {
+	policies  *version[*PolicySet]
+	namespace *version[*engine.Namespace]
+	node      *version[*engine.Node]
+}
+
+func (s *State) cachedInputs(namespace, nodeName string) inputs {
+	return inputs{
+		policies:  s.policySet(),
+		namespace: s.namespaces.get(Key{Name: namespace}),
+		node:      s.nodes.get(Key{Name: nodeName}),
+	}
+}
+
+// newestSeen returns when this replica learned of the newest of the three versions.
+func (in inputs) newestSeen() time.Time {
+	return latest(in.policies.firstSeen(), in.namespace.firstSeen(), in.node.firstSeen())
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
-// decideSince decides from inputs that all held at one moment, not before notBefore.
+// decideSince decides from inputs that were all current at one moment, which is not
+// before notBefore. It fails rather than decide from any others.
 //
-// Watches promise no order between resources: a new label may arrive ahead of the
-// deny that came before it. So each input must have been confirmed by a live
-// read since the newest of them was seen. Reads are shared, and none is made
-// while nothing changes.
+// Watches promise no order between resources: a node's new label may arrive ahead of
+// the deny that was stored before it. So decideSince takes the moment at which it saw
+// the newest input, and requires of each input that a live read that began at or after
+// that moment returned it. Each was then seen before the moment and confirmed after it.
+// If a read finds a newer version, the moment moves on and another round begins.
+//
+// Confirmations are stored with the versions, so decisions share their reads, and
+// none is made while nothing changes. An input that changes after its confirmation is
+// harmless: its watch reports the change, and the leader then decides for the pod again.
 func (s *State) decideSince(ctx context.Context, pod *Pod, nodeName string, notBefore time.Time) (*engine.Decision, error) {
-	if err := s.Fresh(); err != nil {
+	if err := s.CheckWatches(); err != nil {
 		return nil, err
 	}
-	set, ns, node := s.policySet(), s.namespaces.get(Key{Name: pod.Namespace}), s.nodes.get(Key{Name: nodeName})
-	// A tenant who edits its Namespace without pause must not put off a decision.
-	// A Namespace that was read after the other two inputs were first seen needs no
-	// second read: if they still hold afterwards, all three held during that read.
-	namespaceIsEnclosed := false
+	in := s.cachedInputs(pod.Namespace, nodeName)
+
+	// A tenant who edits its Namespace without pause must not put off a decision, so a
+	// namespace that a live read has just returned is not read again. The policies and
+	// the node were seen before that read. If the next round finds both unchanged, then
+	// all three were current during it. If either has changed, the namespace is read anew.
+	namespaceIsSettled := false
 	for range maxRounds {
-		since := latest(notBefore, set.firstSeen(), ns.firstSeen(), node.firstSeen())
-		if set.heldAt(since) && node.heldAt(since) && (ns.heldAt(since) || namespaceIsEnclosed) {
-			return set.value.decide(ns.value, node.value), nil
+		moment := latest(notBefore, in.newestSeen())
+		namespaceIsCurrent := namespaceIsSettled || in.namespace.currentAt(moment)
+		if namespaceIsCurrent && in.policies.currentAt(moment) && in.node.currentAt(moment) {
+			return in.policies.value.decide(in.namespace.value, in.node.value), nil
 		}
 
-		oldSet, oldNamespace, oldNode := set, ns, node
-		var reads errgroup.Group
-		reads.Go(func() (err error) { set, err = s.confirmPolicies(ctx, since); return err })
-		reads.Go(func() (err error) { node, err = confirm(ctx, s.nodes, nodeName, node, since); return err })
-		if !namespaceIsEnclosed {
-			reads.Go(func() (err error) { ns, err = confirm(ctx, s.namespaces, pod.Namespace, ns, since); return err })
-		}
-		if err := reads.Wait(); err != nil {
+		live, err := s.confirmInputs(ctx, in, pod.Namespace, nodeName, moment, namespaceIsSettled)
+		if err != nil {
 			return nil, err
 		}
-		if ns.absent || node.absent && !pod.HasKeys() {
+		if live.namespace.absent || (live.node.absent && !pod.HasOwnedKeys()) {
 			return nil, ErrUnknown
 		}
-		namespaceIsEnclosed = set == oldSet && node == oldNode && (namespaceIsEnclosed || ns != oldNamespace)
+		if live.policies != in.policies || live.node != in.node {
+			namespaceIsSettled = false
+		} else if live.namespace != in.namespace {
+			namespaceIsSettled = true
+		}
+		in = live
 	}
 	return nil, errors.New("the policies or the node keep changing")
+}
+
+// confirmInputs makes one round of live reads, in parallel. For each input it returns
+// the known version if that was still current at since, and otherwise a newer one.
+// With skipNamespace, it returns the known namespace unread.
+func (s *State) confirmInputs(
+	ctx context.Context, known inputs, namespace, nodeName string, since time.Time, skipNamespace bool,
+) (inputs, error) {
+	// Each goroutine writes to a field of its own.
+	live := known
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		live.policies, err = s.confirmPolicies(ctx, since)
+		return err
+	})
+	reads.Go(func() (err error) {
+		live.node, err = confirm(ctx, s.nodes, nodeName, known.node, since)
+		return err
+	})
+	if !skipNamespace {
+		reads.Go(func() (err error) {
+			live.namespace, err = confirm(ctx, s.namespaces, namespace, known.namespace, since)
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return inputs{}, err
+	}
+	return live, nil
 }

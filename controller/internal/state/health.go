@@ -5,128 +5,120 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/utils/ptr"
 )
 
-// A quiet watch looks like a dead one. So each is opened for a short term, and
-// the API server ending it on time is a sign of life, as is any event.
 const (
-	watchTerm = 10 * time.Second
-	// probeTerm is the term while stale, to recover sooner.
-	probeTerm = 2 * time.Second
-	// grace is how long after its term a watch is given up.
-	grace      = 5 * time.Second
-	staleAfter = watchTerm + grace
-	// reopenWithin is how long there may be no watch at all.
+	// watchTimeout is how long the API server is asked to keep a watch open.
+	watchTimeout = 10 * time.Second
+	// recoveryWatchTimeout takes its place while the cache is stale, so that it recovers sooner.
+	recoveryWatchTimeout = 2 * time.Second
+	// responseGrace is how late the API server may be before a request is given up.
+	responseGrace = 5 * time.Second
+	// staleAfter is how long a cache is trusted without contact from the API server.
+	staleAfter = watchTimeout + responseGrace
+	// reopenWithin is how long a cache is trusted with no watch open at all.
 	reopenWithin = time.Second
 )
 
-// pulse tells whether a mirror can be trusted. Its zero value cannot.
-type pulse struct {
-	mu    sync.Mutex
-	heard time.Time
-	open  bool
-	// closed is when the last watch ended.
-	closed time.Time
+// watchHealth tells whether a cache's watch can be trusted to have reported every
+// change. Its zero value is unhealthy.
+//
+// A watch on which nothing happens looks just like one whose connection is dead. So
+// each watch is opened with a short timeout. It counts as contact when the API server
+// ends the watch on time, when it sends an event, and when a list succeeds.
+type watchHealth struct {
+	mu          sync.Mutex
+	lastContact time.Time
+	open        bool
+	// openChanged is when open was last set. While no watch is open, that is when the last one ended.
+	openChanged time.Time
 }
 
-func (p *pulse) fresh() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return time.Since(p.heard) < staleAfter && (p.open || time.Since(p.closed) < reopenWithin)
+func (h *watchHealth) healthy() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	watching := h.open || time.Since(h.openChanged) < reopenWithin
+	return watching && time.Since(h.lastContact) < staleAfter
 }
 
-func (p *pulse) hear() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.heard = time.Now()
+// recordContact notes that the API server has just shown the cache to be up to date.
+func (h *watchHealth) recordContact() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.lastContact = time.Now()
 }
 
-// lose records that events were missed.
-func (p *pulse) lose() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.heard = time.Time{}
+// recordGap notes that events were missed. The watch is unhealthy until the next contact.
+func (h *watchHealth) recordGap() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.lastContact = time.Time{}
 }
 
-func (p *pulse) setOpen(open bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.open, p.closed = open, time.Now()
+func (h *watchHealth) setOpen(open bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.open = open
+	h.openChanged = time.Now()
 }
 
-func (m *mirror[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	if m.lacksCRD {
-		m.awaitCRD(ctx)
-		return nil, apierrors.NewResourceExpired("the CRD may be back") // so that the reflector lists again
-	}
-	return m.pulse.watch(ctx, func(ctx context.Context, term time.Duration) (watch.Interface, error) {
-		options.Watch, options.TimeoutSeconds = true, ptr.To(int64(term.Seconds()))
-		return m.client.Get().Resource(m.resource).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Watch(ctx)
-	})
-}
+// openWatchFunc opens a watch that the API server will end after the timeout.
+type openWatchFunc func(ctx context.Context, timeout time.Duration) (watch.Interface, error)
 
-// awaitCRD stands in for the watch of a resource that is not served. It returns
-// at any answer other than "not found", and each of those is a sign of life.
-func (m *mirror[T]) awaitCRD(ctx context.Context) {
-	m.pulse.setOpen(true)
-	defer m.pulse.setOpen(false)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-		}
-		err := m.client.Get().Resource(m.resource).Param("limit", "1").Timeout(grace).Do(ctx).Error()
-		if !apierrors.IsNotFound(err) {
-			return
-		}
-		m.pulse.hear()
-	}
-}
-
-// watch opens a watch for one term, and listens in on it.
-func (p *pulse) watch(ctx context.Context, open func(context.Context, time.Duration) (watch.Interface, error)) (watch.Interface, error) {
-	term := watchTerm
-	if !p.fresh() {
-		term = probeTerm
+// monitor opens one watch, and returns another that passes on its events. On the way
+// it records each contact.
+//
+// If the API server does not end the watch on time, monitor gives it up. The returned
+// watch then ends with no error, so the reflector resumes and need not list again.
+func (h *watchHealth) monitor(ctx context.Context, open openWatchFunc) (watch.Interface, error) {
+	timeout := watchTimeout
+	if !h.healthy() {
+		timeout = recoveryWatchTimeout
 	}
 	start := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, term+grace)
-	source, err := open(ctx, term)
+	ctx, cancel := context.WithTimeout(ctx, timeout+responseGrace)
+	source, err := open(ctx, timeout)
 	if err != nil {
 		cancel()
 		return nil, err
 	}
+
 	events := make(chan watch.Event)
-	relay := watch.NewProxyWatcher(events)
+	proxy := watch.NewProxyWatcher(events)
 	go func() {
 		defer close(events)
 		defer cancel()
 		defer source.Stop()
-		p.setOpen(true)
-		defer p.setOpen(false)
-		// Giving up ends the stream with no error, so the reflector resumes and need not list again.
-		for event := range source.ResultChan() {
-			if ctx.Err() != nil {
-				return
-			}
-			select {
-			case events <- event:
-			case <-relay.StopChan():
-				return
-			}
-			if event.Type == watch.Error {
-				return
-			}
-			p.hear()
-		}
-		if ctx.Err() == nil && time.Since(start) >= term {
-			p.hear()
+		h.setOpen(true)
+		defer h.setOpen(false)
+
+		sourceEnded := h.forward(ctx, source, events, proxy.StopChan())
+		// A watch that ends early proves nothing, since a broken connection ends it too.
+		if sourceEnded && ctx.Err() == nil && time.Since(start) >= timeout {
+			h.recordContact()
 		}
 	}()
-	return relay, nil
+	return proxy, nil
+}
+
+// forward copies the events of source to events, and records each as contact once the
+// reflector has taken it. It returns true if source ended. It returns false if it
+// stopped before that: ctx ended, the reflector stopped the watch, or an event was an error.
+func (h *watchHealth) forward(ctx context.Context, source watch.Interface, events chan<- watch.Event, stop <-chan struct{}) bool {
+	for event := range source.ResultChan() {
+		if ctx.Err() != nil {
+			return false
+		}
+		select {
+		case events <- event:
+		case <-stop:
+			return false
+		}
+		if event.Type == watch.Error {
+			return false
+		}
+		h.recordContact()
+	}
+	return true
 }

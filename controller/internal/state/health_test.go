@@ -10,60 +10,90 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// TestPulse plays the API server, on a fake clock, for a mirror that has just listed.
-func TestPulse(t *testing.T) {
-	type server func(ctx context.Context, term time.Duration, events chan<- watch.Event)
+// serveWatchFunc plays the API server for one watch, which ends when it returns.
+type serveWatchFunc func(ctx context.Context, timeout time.Duration, events chan<- watch.Event)
+
+// keepWatching plays the reflector: it opens one watch after another until ctx ends.
+func keepWatching(ctx context.Context, health *watchHealth, serve serveWatchFunc, pause time.Duration) {
+	open := func(ctx context.Context, timeout time.Duration) (watch.Interface, error) {
+		events := make(chan watch.Event)
+		go func() {
+			defer close(events)
+			serve(ctx, timeout, events)
+		}()
+		return watch.NewProxyWatcher(events), nil
+	}
+	for ctx.Err() == nil {
+		watcher, _ := health.monitor(ctx, open)
+		for isOpen := true; isOpen; {
+			_, isOpen = <-watcher.ResultChan()
+		}
+		time.Sleep(pause)
+	}
+}
+
+// Each case starts with a cache that has just listed, and runs on a fake clock.
+func TestWatchHealth(t *testing.T) {
+	staySilent := func(ctx context.Context, _ time.Duration, _ chan<- watch.Event) { <-ctx.Done() }
 	for name, test := range map[string]struct {
-		serve server
-		// retry is the reflector's pause between watches.
-		retry, after time.Duration
-		fresh        bool
+		serve serveWatchFunc
+		// pause is the reflector's pause between watches.
+		pause       time.Duration
+		after       time.Duration
+		wantHealthy bool
 	}{
-		"a quiet watch that ends on time is alive": {
-			func(_ context.Context, term time.Duration, _ chan<- watch.Event) { time.Sleep(term) }, 0, time.Hour, true},
+		"a quiet watch that ends on time is healthy": {
+			serve: func(_ context.Context, timeout time.Duration, _ chan<- watch.Event) { time.Sleep(timeout) },
+			after: time.Hour, wantHealthy: true,
+		},
 		"a silent watch is trusted for a while": {
-			func(ctx context.Context, _ time.Duration, _ chan<- watch.Event) { <-ctx.Done() }, 0, staleAfter - time.Second, true},
+			serve: staySilent,
+			after: staleAfter - time.Second, wantHealthy: true,
+		},
 		"opening silent watches again proves nothing": {
-			func(ctx context.Context, _ time.Duration, _ chan<- watch.Event) { <-ctx.Done() }, 0, staleAfter + time.Second, false},
-		"nor do watches that end early": {
-			func(context.Context, time.Duration, chan<- watch.Event) { time.Sleep(time.Second) }, 0, time.Minute, false},
-		"nor do errors": {
-			func(_ context.Context, _ time.Duration, events chan<- watch.Event) {
+			serve: staySilent,
+			after: staleAfter + time.Second, wantHealthy: false,
+		},
+		"watches that end early prove nothing": {
+			serve: func(context.Context, time.Duration, chan<- watch.Event) { time.Sleep(time.Second) },
+			after: time.Minute, wantHealthy: false,
+		},
+		"errors prove nothing": {
+			serve: func(_ context.Context, _ time.Duration, events chan<- watch.Event) {
 				events <- watch.Event{Type: watch.Error, Object: &metav1.Status{}}
-			}, reopenWithin / 2, time.Minute, false},
-		"events do": {
-			func(_ context.Context, _ time.Duration, events chan<- watch.Event) {
+			},
+			pause: reopenWithin / 2,
+			after: time.Minute, wantHealthy: false,
+		},
+		"events keep a watch healthy": {
+			serve: func(_ context.Context, _ time.Duration, events chan<- watch.Event) {
 				time.Sleep(time.Second)
 				events <- watch.Event{Type: watch.Bookmark}
-			}, 0, time.Minute, true},
+			},
+			after: time.Minute, wantHealthy: true,
+		},
 		"a watch that is known to be down is stale at once": {
-			func(context.Context, time.Duration, chan<- watch.Event) {}, time.Minute, reopenWithin, false},
+			serve: func(context.Context, time.Duration, chan<- watch.Event) {},
+			pause: time.Minute,
+			after: reopenWithin, wantHealthy: false,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				var p pulse
-				if p.fresh() {
-					t.Error("fresh before any list")
+				var health watchHealth
+				if health.healthy() {
+					t.Error("healthy before any list")
 				}
-				p.hear()
+				health.recordContact()
 				ctx, stop := context.WithCancel(t.Context())
 				done := make(chan struct{})
 				go func() {
 					defer close(done)
-					for ; ctx.Err() == nil; time.Sleep(test.retry) {
-						w, _ := p.watch(ctx, func(ctx context.Context, term time.Duration) (watch.Interface, error) {
-							events := make(chan watch.Event)
-							go func() { defer close(events); test.serve(ctx, term, events) }()
-							return watch.NewProxyWatcher(events), nil
-						})
-						for open := true; open; {
-							_, open = <-w.ResultChan()
-						}
-					}
+					keepWatching(ctx, &health, test.serve, test.pause)
 				}()
 				time.Sleep(test.after)
-				if p.fresh() != test.fresh {
-					t.Errorf("after %s, fresh is %v", test.after, !test.fresh)
+				if got := health.healthy(); got != test.wantHealthy {
+					t.Errorf("after %s, healthy is %v", test.after, got)
 				}
 				stop()
 				<-done

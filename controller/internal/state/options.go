@@ -7,29 +7,30 @@ import (
 
 // Options configure a State.
 type Options struct {
-	// Unserved holds the namespaces whose pods are given nothing.
-	Unserved  []string
+	// Unserved lists the namespaces whose pods are given nothing.
+	Unserved []string
+	// Freshness applies only as a pod is placed. The leader's decisions are always live.
 	Freshness Freshness
 }
 
-// Serves reports whether the pods of a namespace are answered.
+// Serves reports whether the pods of a namespace are given attributes.
 func (o Options) Serves(namespace string) bool { return !slices.Contains(o.Unserved, namespace) }
 
-// Freshness is how recent the inputs are from which a pod is answered as it is
-// placed on a node. It can serve as a command-line flag.
+// Freshness says how recent the inputs of a decision must be when a pod is placed
+// on a node. It implements flag.Value.
 type Freshness string
 
 // The kinds of freshness.
 const (
-	// Live inputs held at some moment since the pod was submitted.
+	// Live requires inputs that were current at some moment since the pod was submitted.
 	Live Freshness = "live"
-	// Watched inputs held within the time that a watch may be silent.
+	// Watched trusts the watches, so an input may be as old as a watch may be silent.
 	Watched Freshness = "watched"
 )
 
 func (f Freshness) String() string { return string(f) }
 
-// Set reads the flag's text.
+// Set reads the flag's text, and refuses any but the two kinds.
 func (f *Freshness) Set(text string) error {
 	if Freshness(text) != Live && Freshness(text) != Watched {
 		return fmt.Errorf("write %s or %s", Live, Watched)

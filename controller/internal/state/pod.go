@@ -1,10 +1,8 @@
 package state
 
 import (
-	"cmp"
 	"slices"
 	"time"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,7 +12,7 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/history"
 )
 
-// Pod is the little that the controller keeps of a pod. It is immutable.
+// Pod is the summary that the controller keeps of a pod. It is immutable.
 type Pod struct {
 	Key
 	UID             types.UID
@@ -22,129 +20,128 @@ type Pod struct {
 	// Node is empty until the pod is bound.
 	Node    string
 	Request engine.Request
-	// Seen is when this replica first saw the pod as it is, status updates aside.
-	Seen     time.Time
+	// Seen is when this replica first saw the pod as it is now. Changes that have no
+	// bearing on delivery, such as most updates of its status, do not move it.
+	Seen time.Time
+	// Finished is true if the pod has succeeded or failed.
 	Finished bool
 	// Waiting is true if the pod has a container that the gate may be keeping from starting.
 	Waiting bool
 	// History is the pod's record of changes, still encoded.
 	History string
 
-	annotations, labels owned
+	annotations, labels ownedKeys
 }
 
-// NewPod reads a pod, and keeps no reference to it.
+// NewPod summarizes a pod, and keeps no reference to it.
 func NewPod(pod *corev1.Pod) *Pod {
-	p := &Pod{
-		Key: keyOf(pod), UID: pod.UID, ResourceVersion: pod.ResourceVersion, Node: share(pod.Spec.NodeName), Seen: time.Now(),
-		Finished: pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+	summary := &Pod{
+		Key:             keyOf(pod),
+		UID:             pod.UID,
+		ResourceVersion: pod.ResourceVersion,
+		Node:            intern(pod.Spec.NodeName),
+		Seen:            time.Now(),
+		Finished:        pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
 	}
-	if isMirror(pod) {
-		return p
+	if isMirrorPod(pod) {
+		return summary
 	}
-	p.Waiting = isWaiting(pod)
-	p.History = share(history.Message(pod))
-	p.Request, p.annotations, p.labels = engine.ReadRequest(pod), ownedOf(pod.Annotations), ownedOf(pod.Labels)
-	for i, ask := range p.Request.Asks {
-		p.Request.Asks[i].Attribute = share(ask.Attribute)
+	summary.Waiting = isWaiting(pod)
+	summary.History = intern(history.Message(pod))
+	summary.annotations = ownedKeysOf(pod.Annotations)
+	summary.labels = ownedKeysOf(pod.Labels)
+	summary.Request = engine.ReadRequest(pod)
+	for i, ask := range summary.Request.Asks {
+		summary.Request.Asks[i].Attribute = intern(ask.Attribute)
 	}
-	return p
+	return summary
 }
 
-// isWaiting counts a pod that has not started yet, and one whose container cannot be created again.
+// isWaiting reports whether a gated pod has not started yet, or has a container that
+// the kubelet cannot create again, which is how the gate stops a restart.
 func isWaiting(pod *corev1.Pod) bool {
 	if pod.Annotations[engine.KeyGate] == "false" {
 		return false
 	}
-	cannotBeCreated := func(status corev1.ContainerStatus) bool {
-		return status.State.Waiting != nil && status.State.Waiting.Reason == "CreateContainerConfigError"
-	}
 	return pod.Status.Phase == corev1.PodPending ||
-		slices.ContainsFunc(pod.Status.InitContainerStatuses, cannotBeCreated) || slices.ContainsFunc(pod.Status.ContainerStatuses, cannotBeCreated)
+		slices.ContainsFunc(pod.Status.InitContainerStatuses, cannotBeCreated) ||
+		slices.ContainsFunc(pod.Status.ContainerStatuses, cannotBeCreated)
 }
 
-// isMirror reports whether the pod stands for a static one. No kubelet runs such a pod.
-func isMirror(pod *corev1.Pod) bool {
-	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
-	return mirror
+func cannotBeCreated(status corev1.ContainerStatus) bool {
+	return status.State.Waiting != nil && status.State.Waiting.Reason == "CreateContainerConfigError"
 }
 
-// Holding returns the controller-owned keys that the pod has.
+// isMirrorPod reports whether the pod only stands for a static pod. The kubelet runs
+// the static pod from its own file, so nothing written to this one reaches a container.
+func isMirrorPod(pod *corev1.Pod) bool {
+	_, isMirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	return isMirror
+}
+
+// Holding returns the controller-owned keys that the pod has, in new maps.
 func (p *Pod) Holding() engine.Holding {
-	return engine.Holding{Annotations: p.annotations.expand(), Labels: p.labels.expand(), Finished: p.Finished}
+	return engine.Holding{Annotations: p.annotations.toMap(), Labels: p.labels.toMap(), Finished: p.Finished}
 }
 
-// Concerned reports whether the pod asks for something, or has something.
-func (p *Pod) Concerned() bool { return p.Request.Active || p.HasKeys() }
+// HasOwnedKeys reports whether the pod has any controller-owned annotation or label.
+func (p *Pod) HasOwnedKeys() bool { return len(p.annotations) > 0 || len(p.labels) > 0 }
 
-// HasKeys reports whether the pod has any controller-owned key.
-func (p *Pod) HasKeys() bool { return len(p.annotations)+len(p.labels) > 0 }
+// usesNodeinfo reports whether the pod asks for something, or has been given something.
+func (p *Pod) usesNodeinfo() bool { return p.Request.Active || p.HasOwnedKeys() }
 
-// Held reports whether the pod is on a node and waits for its attributes.
+// Held reports whether the pod asks for attributes, is on a node, has not finished, and
+// is not marked ready, so that the gate would keep its containers from starting. It does
+// not look at whether they have the gate or are running already: [Pod.Waiting] tells that.
 func (p *Pod) Held() bool {
-	return p.Request.Active && p.Node != "" && !p.Finished &&
-		!slices.ContainsFunc(p.annotations, func(e entry) bool { return e.key.Value() == engine.KeyReady })
+	return p.Request.Active && p.Node != "" && !p.Finished && !p.annotations.contains(engine.KeyReady)
 }
 
-func (p *Pod) same(other *Pod) bool {
-	return other != nil && p.UID == other.UID && p.Node == other.Node && p.Finished == other.Finished &&
-		p.Request.Equal(other.Request) && slices.Equal(p.annotations, other.annotations) && slices.Equal(p.labels, other.labels)
+// sameForDelivery reports whether other, which may be nil, is the same pod and
+// differs in nothing that bears on what it is given.
+func (p *Pod) sameForDelivery(other *Pod) bool {
+	return other != nil &&
+		p.UID == other.UID &&
+		p.Node == other.Node &&
+		p.Finished == other.Finished &&
+		p.Request.Equal(other.Request) &&
+		slices.Equal(p.annotations, other.annotations) &&
+		slices.Equal(p.labels, other.labels)
 }
 
-// Slim is [NewPod] for a pod that may be in a namespace that is not served. Such a
+// Summarize is [NewPod] for a pod that may be in a namespace that is not served. Such a
 // pod asks for nothing, and so loses what it was given while its namespace was served.
-func (s *State) Slim(pod *corev1.Pod) *Pod {
-	p := NewPod(pod)
-	if s.options.Serves(p.Namespace) {
-		return p
+func (s *State) Summarize(pod *corev1.Pod) *Pod {
+	summary := NewPod(pod)
+	if s.options.Serves(summary.Namespace) {
+		return summary
 	}
-	p.Request = engine.Request{}
-	// Labels alone were never delivered. Nothing here stops an owner from selecting
-	// on them, and it would replace its pods without end if they were removed.
-	if len(p.annotations) == 0 {
-		p.labels = nil
+	summary.Request = engine.Request{}
+	// The controller never delivers labels without annotations, so labels alone are the
+	// owner's. In this namespace nothing stops the owner from selecting on them, and it
+	// would replace its pods without end if they were removed.
+	if len(summary.annotations) == 0 {
+		summary.labels = nil
 	}
-	return p
+	return summary
 }
 
-// slimPod keeps an unrelated pod only until it is bound, so that binding it needs no read.
-func (s *State) slimPod(object runtime.Object, old *Pod) *Pod {
-	p := s.Slim(object.(*corev1.Pod))
-	switch {
-	case !p.Concerned() && (p.Node != "" || !s.options.Serves(p.Namespace)):
+// summarizeForCache is the summarize function of the cache of pods.
+//
+// A pod that does not use nodeinfo is cached only until it is bound. A Binding does not
+// say whether its pod uses nodeinfo, so without that entry each bind would need a live read.
+func (s *State) summarizeForCache(object runtime.Object, old *Pod) *Pod {
+	pod := s.Summarize(object.(*corev1.Pod))
+	awaitsBinding := pod.Node == "" && s.options.Serves(pod.Namespace)
+	if !pod.usesNodeinfo() && !awaitsBinding {
 		return nil
-	case !p.same(old):
-		return p
-	case p.ResourceVersion == old.ResourceVersion:
+	}
+	if !pod.sameForDelivery(old) {
+		return pod
+	}
+	if pod.ResourceVersion == old.ResourceVersion {
 		return old
 	}
-	p.Seen = old.Seen
-	return p
+	pod.Seen = old.Seen
+	return pod
 }
-
-// owned is a compact map of controller-owned keys, whose strings all pods share.
-type owned []entry
-
-type entry struct{ key, value unique.Handle[string] }
-
-func ownedOf(all map[string]string) owned {
-	var entries owned
-	for key, value := range all {
-		if engine.IsOwned(key) {
-			entries = append(entries, entry{unique.Make(key), unique.Make(value)})
-		}
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.key.Value(), b.key.Value()) })
-	return slices.Clone(entries) // without spare capacity
-}
-
-func (o owned) expand() map[string]string {
-	all := make(map[string]string, len(o))
-	for _, e := range o {
-		all[e.key.Value()] = e.value.Value()
-	}
-	return all
-}
-
-// share returns a copy of text that recent callers have too.
-func share[T ~string](text T) T { return unique.Make(text).Value() }

@@ -11,38 +11,52 @@ import (
 // rememberedNamespaces bounds the memory of a PolicySet.
 const rememberedNamespaces = 1024
 
-// PolicySet is some policies that decide together. It remembers which of them apply
+// PolicySet is a group of policies that decide together. It remembers which of them apply
 // in each namespace, so that a pod does not pay for the policies of every other team.
 type PolicySet struct {
 	policies []*engine.Policy
-	// applying holds an *engine.PolicySet for each *engine.Namespace, which is one version of a Namespace.
-	applying *lru.Cache
+	// byNamespace maps an *engine.Namespace to the *engine.PolicySet that applies in it.
+	// A Namespace that changes gets a new pointer, so no entry is ever out of date.
+	byNamespace *lru.Cache
 }
 
-// NewPolicySet takes over the slice.
+// NewPolicySet keeps the slice, so the caller must not change it afterwards.
 func NewPolicySet(policies []*engine.Policy) *PolicySet {
-	return &PolicySet{policies: policies, applying: lru.New(rememberedNamespaces)}
+	return &PolicySet{policies: policies, byNamespace: lru.New(rememberedNamespaces)}
 }
 
-func (set *PolicySet) decide(ns *engine.Namespace, node *engine.Node) *engine.Decision {
-	if known, found := set.applying.Get(ns); found {
-		return known.(*engine.PolicySet).Decide(ns, node)
+// decide asks the engine. The node is nil if it no longer exists.
+func (set *PolicySet) decide(namespace *engine.Namespace, node *engine.Node) *engine.Decision {
+	return set.applyingIn(namespace).Decide(namespace, node)
+}
+
+// applyingIn returns the policies that apply in a namespace. Two callers may work
+// that out at once, which is harmless, as they come to the same result.
+func (set *PolicySet) applyingIn(namespace *engine.Namespace) *engine.PolicySet {
+	if remembered, found := set.byNamespace.Get(namespace); found {
+		return remembered.(*engine.PolicySet)
 	}
-	policies := slices.DeleteFunc(slices.Clone(set.policies), func(p *engine.Policy) bool { return !p.AppliesTo(ns) })
+	var policies []*engine.Policy
+	for _, policy := range set.policies {
+		if policy.AppliesTo(namespace) {
+			policies = append(policies, policy)
+		}
+	}
 	applying := engine.NewPolicySet(policies...)
-	set.applying.Add(ns, applying)
-	return applying.Decide(ns, node)
+	set.byNamespace.Add(namespace, applying)
+	return applying
 }
 
-// NamespacesUnder returns the names of the namespaces in which any of the policies has a say.
+// NamespacesUnder returns the names of the cached namespaces to which any of the policies applies.
 func (s *State) NamespacesUnder(policies []*engine.Policy) map[string]bool {
 	names := map[string]bool{}
 	if len(policies) == 0 {
 		return names
 	}
-	for _, ns := range s.namespaces.values(func(*input[*engine.Namespace]) bool { return true }) {
-		if slices.ContainsFunc(policies, func(p *engine.Policy) bool { return p.AppliesTo(ns.value) }) {
-			names[ns.value.Name()] = true
+	for _, namespace := range s.namespaces.all() {
+		applies := func(policy *engine.Policy) bool { return policy.AppliesTo(namespace.value) }
+		if slices.ContainsFunc(policies, applies) {
+			names[namespace.value.Name()] = true
 		}
 	}
 	return names

@@ -1,5 +1,3 @@
-// Package state mirrors the pods, nodes, namespaces and policies of a cluster,
-// and hands them to the engine when they can be trusted.
 package state
 
 import (
@@ -17,54 +15,74 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// Observer hears of the changes that matter to a decision. Its methods must
-// not block, or call the State.
+// Observer is told of the changes that matter to a decision. Its methods run while
+// a cache is locked, so they must not block or call the State.
 type Observer interface {
-	// PodChanged is given nil for a pod that is gone, or of no more concern.
+	// PodChanged is given nil for a pod that is gone, or that is no longer cached.
 	PodChanged(key Key, pod *Pod)
 	NodeChanged(name string)
 	NamespaceChanged(name string)
-	// PolicyChanged is given the policy's rules before and after the change. Either
-	// may be missing, and both are if only its status changed.
+	// PolicyChanged is given the policy's rules before and after the change. A policy that
+	// was created or deleted has one version, and one whose spec did not change has none.
 	PolicyChanged(versions []*engine.Policy)
 }
 
-// State is one replica's view of the cluster.
+// State is one replica's view of the cluster. It is safe for concurrent use.
 type State struct {
 	clients  *Clients
 	options  Options
 	observer atomic.Pointer[Observer]
 
-	pods       *mirror[Pod]
-	nodes      *mirror[input[*engine.Node]]
-	namespaces *mirror[input[*engine.Namespace]]
-	policies   *mirror[Policy]
+	pods       *resourceCache[Pod]
+	nodes      *resourceCache[version[*engine.Node]]
+	namespaces *resourceCache[version[*engine.Namespace]]
+	policies   *resourceCache[Policy]
 
-	// set is nil from a change of policies until it is next needed.
-	set        atomic.Pointer[input[*PolicySet]]
-	confirming *semaphore.Weighted
-	backlog    backlog
+	// builtPolicySet is the cached policies as one input. A change of policies sets it to
+	// nil, and it is built again when it is next needed.
+	builtPolicySet atomic.Pointer[version[*PolicySet]]
+	// policyListSlots bounds the live lists of policies that are in flight.
+	policyListSlots *semaphore.Weighted
+	nodeList        nodeListTrigger
 }
 
-// New returns an empty view.
+// New returns a view that is empty and stale until [State.Run] has filled it.
 func New(clients *Clients, options Options) *State {
-	s := &State{clients: clients, options: options, confirming: semaphore.NewWeighted(policyReads), backlog: backlog{due: make(chan struct{}, 1)}}
+	s := &State{
+		clients:         clients,
+		options:         options,
+		policyListSlots: semaphore.NewWeighted(maxPolicyLists),
+		nodeList:        nodeListTrigger{due: make(chan struct{}, 1)},
+	}
 	core := clients.Core.RESTClient()
-	s.pods = &mirror[Pod]{resource: "pods", client: core, slim: s.slimPod, changed: func(key Key, old, now *Pod) {
-		s.backlog.podChanged(old, now)
-		if now == nil || !now.same(old) {
-			s.tell(func(o Observer) { o.PodChanged(key, now) })
-		}
-	}}
-	s.nodes = &mirror[input[*engine.Node]]{resource: "nodes", client: core, slim: slimInput(engine.NewNode),
-		changed: func(key Key, _, _ *input[*engine.Node]) { s.tell(func(o Observer) { o.NodeChanged(key.Name) }) }}
-	s.namespaces = &mirror[input[*engine.Namespace]]{resource: "namespaces", client: core, slim: slimInput(engine.NewNamespace),
-		changed: func(key Key, _, _ *input[*engine.Namespace]) {
-			s.tell(func(o Observer) { o.NamespaceChanged(key.Name) })
-		}}
-	s.policies = &mirror[Policy]{
-		resource: PolicyResource.Resource, client: clients.Policies, slim: slimPolicy, changed: s.policyChanged,
-		isCustom: true, pageSize: policyPageSize,
+	s.pods = &resourceCache[Pod]{
+		resource:  "pods",
+		client:    core,
+		pageSize:  defaultPageSize,
+		summarize: s.summarizeForCache,
+		onChange:  s.podChanged,
+	}
+	s.nodes = &resourceCache[version[*engine.Node]]{
+		resource:  "nodes",
+		client:    core,
+		pageSize:  defaultPageSize,
+		summarize: summarizeAsVersion(engine.NewNode),
+		onChange:  s.nodeChanged,
+	}
+	s.namespaces = &resourceCache[version[*engine.Namespace]]{
+		resource:  "namespaces",
+		client:    core,
+		pageSize:  defaultPageSize,
+		summarize: summarizeAsVersion(engine.NewNamespace),
+		onChange:  s.namespaceChanged,
+	}
+	s.policies = &resourceCache[Policy]{
+		resource:  PolicyResource.Resource,
+		client:    clients.Policies,
+		pageSize:  policyPageSize,
+		isCustom:  true,
+		summarize: summarizePolicy,
+		onChange:  s.policyChanged,
 	}
 	return s
 }
@@ -72,60 +90,82 @@ func New(clients *Clients, options Options) *State {
 // Run keeps the view current until ctx ends.
 func (s *State) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, run := range []func(context.Context){s.pods.run, s.nodes.run, s.namespaces.run, s.policies.run, s.serveBacklog} {
-		running.Go(func() { run(ctx) })
-	}
+	running.Go(func() { s.pods.run(ctx) })
+	running.Go(func() { s.nodes.run(ctx) })
+	running.Go(func() { s.namespaces.run(ctx) })
+	running.Go(func() { s.policies.run(ctx) })
+	running.Go(func() { s.listNodesWhenDue(ctx) })
 	running.Wait()
 }
 
-// Observe sends changes to o, and to no one else, until stop is called.
-func (s *State) Observe(o Observer) (stop func()) {
-	s.observer.Store(&o)
-	return func() { s.observer.CompareAndSwap(&o, nil) }
+// Observe sends changes to observer, in place of any earlier one, until stop is called.
+func (s *State) Observe(observer Observer) (stop func()) {
+	s.observer.Store(&observer)
+	return func() { s.observer.CompareAndSwap(&observer, nil) }
 }
 
-func (s *State) tell(call func(Observer)) {
-	if o := s.observer.Load(); o != nil {
-		call(*o)
+// notify calls the observer, if there is one.
+func (s *State) notify(call func(Observer)) {
+	if observer := s.observer.Load(); observer != nil {
+		call(*observer)
 	}
 }
 
-// Watches reports, for each resource, whether its mirror can be trusted.
-func (s *State) Watches() map[string]bool {
+func (s *State) podChanged(key Key, old, updated *Pod) {
+	s.nodeList.podChanged(old, updated)
+	if updated == nil || !updated.sameForDelivery(old) {
+		s.notify(func(o Observer) { o.PodChanged(key, updated) })
+	}
+}
+
+func (s *State) nodeChanged(key Key, _, _ *version[*engine.Node]) {
+	s.notify(func(o Observer) { o.NodeChanged(key.Name) })
+}
+
+func (s *State) namespaceChanged(key Key, _, _ *version[*engine.Namespace]) {
+	s.notify(func(o Observer) { o.NamespaceChanged(key.Name) })
+}
+
+// WatchHealth reports, by the name of each resource, whether its watch is healthy.
+func (s *State) WatchHealth() map[string]bool {
 	return map[string]bool{
-		s.pods.resource: s.pods.pulse.fresh(), s.nodes.resource: s.nodes.pulse.fresh(),
-		s.namespaces.resource: s.namespaces.pulse.fresh(), s.policies.resource: s.policies.pulse.fresh(),
+		s.pods.resource:       s.pods.health.healthy(),
+		s.nodes.resource:      s.nodes.health.healthy(),
+		s.namespaces.resource: s.namespaces.health.healthy(),
+		s.policies.resource:   s.policies.health.healthy(),
 	}
 }
 
-// Fresh returns [ErrStale] before the first sync, and while a watch is down or silent.
-func (s *State) Fresh() error {
+// CheckWatches returns nil if every watch is healthy. It returns [ErrStale] before
+// the first lists have ended, and while any watch is down or silent.
+func (s *State) CheckWatches() error {
 	var stale []error
-	for resource, fresh := range s.Watches() {
-		if !fresh {
+	for resource, healthy := range s.WatchHealth() {
+		if !healthy {
 			stale = append(stale, fmt.Errorf("%w: %s", ErrStale, resource))
 		}
 	}
 	return errors.Join(stale...)
 }
 
-// WaitFresh returns when the view is fresh, or with an error when ctx ends.
-func (s *State) WaitFresh(ctx context.Context) error {
-	for s.Fresh() != nil && ctx.Err() == nil {
+// WaitForWatches returns nil once every watch is healthy, or an error once ctx has ended.
+func (s *State) WaitForWatches(ctx context.Context) error {
+	for s.CheckWatches() != nil && ctx.Err() == nil {
 		time.Sleep(100 * time.Millisecond)
 	}
 	return ctx.Err()
 }
 
-// Pod returns nil for an unknown pod, and for a bound one that has nothing to do with nodeinfo.
+// Pod returns a cached pod. It returns nil for an unknown pod, and for a bound one that does not use nodeinfo.
 func (s *State) Pod(key Key) *Pod { return s.pods.get(key) }
 
-// Pods returns those that use nodeinfo and that keep accepts. It must not call the State.
+// Pods returns the cached pods that use nodeinfo and that keep accepts, in no order.
+// The cache is locked while keep runs, so keep must not call the State.
 func (s *State) Pods(keep func(*Pod) bool) []*Pod {
-	return s.pods.values(func(p *Pod) bool { return p.Concerned() && keep(p) })
+	return s.pods.filter(func(pod *Pod) bool { return pod.usesNodeinfo() && keep(pod) })
 }
 
-// ReadPod asks the API server.
+// ReadPod makes a live read of a pod.
 func (s *State) ReadPod(ctx context.Context, key Key) (*corev1.Pod, error) {
 	return s.clients.Core.Pods(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
 }

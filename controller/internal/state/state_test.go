@@ -48,9 +48,10 @@ func withState(t *testing.T, freshness Freshness, test func(fixture)) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		f := fixture{New(clients, Options{Freshness: freshness, Unserved: []string{"left-out"}}), t, server}
-		if !errors.Is(f.Fresh(), ErrStale) {
-			t.Error("a State that has listed nothing calls itself fresh")
+		options := Options{Freshness: freshness, Unserved: []string{"left-out"}}
+		f := fixture{State: New(clients, options), t: t, server: server}
+		if !errors.Is(f.CheckWatches(), ErrStale) {
+			t.Error("a State that has listed nothing calls its watches healthy")
 		}
 		go f.Run(t.Context())
 		t.Cleanup(func() { time.Sleep(time.Minute) }) // for the watches to end
@@ -89,6 +90,7 @@ func (f fixture) placePod(pod *Pod, node string) string {
 	return outcome.Value + string(outcome.Reason)
 }
 
+// want checks what a new pod in the namespace "team" gets on a node.
 func (f fixture) want(node, want string) {
 	f.t.Helper()
 	if got := f.place(node); got != want {
@@ -96,8 +98,11 @@ func (f fixture) want(node, want string) {
 	}
 }
 
+// reads counts the live reads of nodes, namespaces and policies so far.
 func (f fixture) reads() int {
-	return f.server.Count("nodes", "get", "list") + f.server.Count("namespaces", "get", "list") + f.server.Count("nodeinfopolicies", "list")
+	return f.server.Count("nodes", "get", "list") +
+		f.server.Count("namespaces", "get", "list") +
+		f.server.Count("nodeinfopolicies", "list")
 }
 
 // revocations each take value/rack away through one resource, and give what a pod gets afterwards.
@@ -154,7 +159,7 @@ func TestASilentWatchOfPodsStopsDeliveryToo(t *testing.T) {
 }
 
 // The new rack was never allowed, since the deny came before it.
-func TestInputsThatNeverHeldTogetherAreNotCombined(t *testing.T) {
+func TestInputsThatWereNeverCurrentTogetherAreNotCombined(t *testing.T) {
 	forBothKindsOfFreshness(t, func(f fixture) {
 		f.want("n", "r1")
 		f.server.Silence("nodeinfopolicies")
@@ -272,18 +277,20 @@ func TestOneListTakesThePlaceOfManyReadsOfNodes(t *testing.T) {
 			f.server.PutNode(fmt.Sprint("n", i), keys{"rack": "r1"})
 		}
 		for i := range count {
-			f.server.Put(apitest.Encode(apitest.Pod("team", fmt.Sprint("p", i), "", keys{engine.EnvPrefix + "RACK": "value/rack"})))
+			pod := apitest.Pod("team", fmt.Sprint("p", i), "", keys{engine.EnvPrefix + "RACK": "value/rack"})
+			f.server.Put(apitest.Encode(pod))
 		}
 		time.Sleep(time.Second)
-		lists := f.server.Count("nodes", "list")
+		listsBefore := f.server.Count("nodes", "list")
 		for i := range count {
-			if _, err := f.DecidePlacement(f.t.Context(), f.Pod(Key{Namespace: "team", Name: fmt.Sprint("p", i)}), fmt.Sprint("n", i)); err != nil {
+			pod := f.Pod(Key{Namespace: "team", Name: fmt.Sprint("p", i)})
+			if _, err := f.DecidePlacement(f.t.Context(), pod, fmt.Sprint("n", i)); err != nil {
 				f.t.Fatal(err)
 			}
 			time.Sleep(10 * time.Millisecond)
 		}
-		lists = f.server.Count("nodes", "list") - lists
-		if gets := f.server.Count("nodes", "get"); gets > 2*smallestBacklog || lists > 2 {
+		lists := f.server.Count("nodes", "list") - listsBefore
+		if gets := f.server.Count("nodes", "get"); gets > 2*minReadsForList || lists > 2 {
 			f.t.Errorf("%d binds took %d gets and %d lists", count, gets, lists)
 		}
 	})

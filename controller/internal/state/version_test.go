@@ -6,15 +6,16 @@ import (
 )
 
 func TestAReadThatEndsLateKeepsALaterConfirmation(t *testing.T) {
-	in := newInput("value")
-	early, late := in.seen.Add(time.Second), in.seen.Add(2*time.Second)
-	in.agreedAt(early)
-	if !in.heldAt(early) || in.heldAt(late) {
+	v := newVersion("value")
+	early := v.seen.Add(time.Second)
+	late := v.seen.Add(2 * time.Second)
+	v.markConfirmed(early)
+	if !v.currentAt(early) || v.currentAt(late) {
 		t.Error("a read must confirm up to its start, and no further")
 	}
-	in.agreedAt(late)
-	in.agreedAt(early)
-	if !in.heldAt(late) {
+	v.markConfirmed(late)
+	v.markConfirmed(early)
+	if !v.currentAt(late) {
 		t.Error("the earlier read undid the later one")
 	}
 }
