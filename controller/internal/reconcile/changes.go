@@ -7,82 +7,99 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// changes gathers what the state reports, so that a burst costs one pass over
-// the pods, and they need no index.
+// changes is the leader's [state.Observer]. It gathers changes into batches, so that a
+// burst costs one pass over the pods, and the pods need no index by node or namespace.
 type changes struct {
-	// pending and statuses each hold a signal while there is work.
-	pending, statuses chan struct{}
+	// batchDue carries a signal while there is a batch to take.
+	batchDue chan struct{}
+	// statusesDue carries a signal while the status of a policy may be out of date.
+	statusesDue chan struct{}
 
 	mu    sync.Mutex
 	batch batch
 }
 
+// batch is what has changed since the last batch was taken.
 type batch struct {
 	pods              map[state.Key]bool
 	nodes, namespaces map[string]bool
-	// policies holds each changed policy as it was and as it is.
+	// policies has each changed policy as it was and as it is.
 	policies []*engine.Policy
 }
 
 func newChanges() *changes {
-	c := &changes{pending: make(chan struct{}, 1), statuses: make(chan struct{}, 1)}
-	c.take()
-	return c
+	return &changes{batchDue: make(chan struct{}, 1), statusesDue: make(chan struct{}, 1), batch: newBatch()}
 }
 
+func newBatch() batch {
+	return batch{pods: map[state.Key]bool{}, nodes: map[string]bool{}, namespaces: map[string]bool{}}
+}
+
+// take returns the batch so far, and starts an empty one.
 func (c *changes) take() batch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	taken := c.batch
-	c.batch = batch{pods: map[state.Key]bool{}, nodes: map[string]bool{}, namespaces: map[string]bool{}}
+	c.batch = newBatch()
 	return taken
 }
 
-// affected returns the pods that the batch may change through their node, their
-// namespace or a policy. A policy counts only in the namespaces where it has or had a say.
-func (b batch) affected(s *state.State) []*state.Pod {
-	governed := s.NamespacesUnder(b.policies)
-	if len(b.nodes)+len(b.namespaces)+len(governed) == 0 {
+// affectedPods returns the pods that the batch may change through their node, their
+// namespace or a policy. A policy counts only in the namespaces where it applies or applied.
+func (b batch) affectedPods(cluster *state.State) []*state.Pod {
+	underPolicy := cluster.NamespacesUnder(b.policies)
+	if len(b.nodes) == 0 && len(b.namespaces) == 0 && len(underPolicy) == 0 {
 		return nil
 	}
-	return s.Pods(func(pod *state.Pod) bool {
-		return mayNeedWrite(pod) && (b.nodes[pod.Node] || b.namespaces[pod.Namespace] || governed[pod.Namespace])
+	return cluster.Pods(func(pod *state.Pod) bool {
+		return mayNeedWrite(pod) && (b.nodes[pod.Node] || b.namespaces[pod.Namespace] || underPolicy[pod.Namespace])
 	})
 }
 
-// mayNeedWrite keeps a pod out of the queue until it is bound, when it is known whether it goes first.
+// mayNeedWrite reports whether a pod has something to lose, or could be given something.
+// It keeps a new pod out of the queue until the pod is bound, because only then is it
+// known whether the pod is held, and so whether it goes ahead of the others.
 func mayNeedWrite(pod *state.Pod) bool {
-	return pod.HasOwnedKeys() || pod.Request.Active && pod.Node != ""
+	return pod.HasOwnedKeys() || (pod.Request.Active && pod.Node != "")
 }
 
-func (c *changes) record(change func(*batch)) {
+// record adds a change to the batch.
+func (c *changes) record(add func(*batch)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	change(&c.batch)
-	signal(c.pending)
+	add(&c.batch)
+	signal(c.batchDue)
 }
 
-func signal(to chan<- struct{}) {
+// signal wakes the reader of a channel with a buffer of one. It never blocks.
+func signal(due chan<- struct{}) {
 	select {
-	case to <- struct{}{}:
-	default:
+	case due <- struct{}{}:
+	default: // A signal is waiting already.
 	}
 }
 
+// PodChanged implements [state.Observer]. A pod that is gone is queued too, so that
+// the leader forgets what it remembers about that pod.
 func (c *changes) PodChanged(key state.Key, pod *state.Pod) {
 	if pod == nil || mayNeedWrite(pod) {
 		c.record(func(b *batch) { b.pods[key] = true })
 	}
 }
 
-func (c *changes) NodeChanged(name string) { c.record(func(b *batch) { b.nodes[name] = true }) }
+// NodeChanged implements [state.Observer].
+func (c *changes) NodeChanged(name string) {
+	c.record(func(b *batch) { b.nodes[name] = true })
+}
 
+// NamespaceChanged implements [state.Observer].
 func (c *changes) NamespaceChanged(name string) {
 	c.record(func(b *batch) { b.namespaces[name] = true })
 }
 
+// PolicyChanged implements [state.Observer].
 func (c *changes) PolicyChanged(versions []*engine.Policy) {
-	signal(c.statuses)
+	signal(c.statusesDue)
 	if len(versions) > 0 {
 		c.record(func(b *batch) { b.policies = append(b.policies, versions...) })
 	}

@@ -13,96 +13,134 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// maxListed keeps an Event within the API server's limit of 1 KiB.
-const maxListed = 700
+// maxListBytes bounds a list of attributes, to keep an Event within the API server's limit of 1 KiB.
+const maxListBytes = 700
 
-// events tells tenants what happened to their pods: never why, and never a value.
+// events tells tenants what happened to their pods, through Kubernetes Events. It never
+// gives a value, or the reason why a policy withholds one.
 type events struct {
 	recorder record.EventRecorder
 
 	mu sync.Mutex
-	// told holds the standing warnings of the few pods that have any, so that each is raised once.
-	told map[state.Key]warnings
+	// warned has the standing warnings of the few pods that have any, so that each is raised once.
+	warned map[state.Key]warnings
 }
 
+// warnings is what stays wrong with one pod until something changes.
 type warnings struct {
-	uid                     types.UID
-	unavailable, unlabelled string
+	uid types.UID
+	// unavailable lists the required attributes that the pod lacks.
+	unavailable string
+	// unlabelled lists the attributes that the pod wants as labels, and that are not valid as labels.
+	unlabelled string
 }
 
-func (e *events) report(pod *state.Pod, p plan) {
+func newEvents(recorder record.EventRecorder) *events {
+	return &events{recorder: recorder, warned: map[state.Key]warnings{}}
+}
+
+// reportApplied is called once a pod is in line with a plan, which may have been empty.
+// The pod is given as it was before the plan.
+func (e *events) reportApplied(pod *state.Pod, applied plan) {
+	if pod.Finished {
+		e.forget(pod.Key)
+		return
+	}
+	e.reportWarnings(pod, applied.delivery)
+	if !applied.delivery.Ready {
+		return
+	}
+	opensGate := applied.annotations[engine.KeyReady] != nil
+	switch {
+	case pod.Held() && opensGate:
+		e.raise(pod, corev1.EventTypeNormal, "NodeInfoDelivered", "Every required node attribute is now delivered")
+	case !pod.Held() && applied.changesValues():
+		e.raise(pod, corev1.EventTypeNormal, "NodeInfoChanged",
+			"Node attributes changed: files follow now, env vars at the next restart")
+	}
+}
+
+// reportWarnings raises each warning about a delivery that the pod has not had already.
+func (e *events) reportWarnings(pod *state.Pod, delivery engine.Delivery) {
 	var unavailable []engine.Attribute
-	for i, o := range p.delivery.Outcomes {
-		if !o.Visible && pod.Request.Asks[i].Required {
-			unavailable = append(unavailable, o.Attribute)
+	for i, outcome := range delivery.Outcomes {
+		if !outcome.Visible && pod.Request.Asks[i].Required {
+			unavailable = append(unavailable, outcome.Attribute)
 		}
 	}
-	if pod.Finished || len(unavailable)+len(p.delivery.Unlabelled) == 0 {
+	if len(unavailable) == 0 && len(delivery.Unlabelled) == 0 {
 		e.forget(pod.Key)
-	} else {
-		e.warn(pod, warnings{pod.UID, list(unavailable), list(p.delivery.Unlabelled)})
+		return
 	}
-	switch {
-	case pod.Finished || !p.delivery.Ready:
-	case pod.Held() && p.annotations[engine.KeyReady] != nil:
-		e.raise(pod, corev1.EventTypeNormal, "NodeInfoDelivered", "Every required node attribute is now delivered")
-	case !pod.Held() && p.annotations.touchValues():
-		e.raise(pod, corev1.EventTypeNormal, "NodeInfoChanged", "Node attributes changed: files follow now, env vars at the next restart")
+
+	current := warnings{uid: pod.UID, unavailable: listAttributes(unavailable), unlabelled: listAttributes(delivery.Unlabelled)}
+	previous := e.remember(pod.Key, current)
+	if current.unavailable != "" && current.unavailable != previous.unavailable {
+		e.raise(pod, corev1.EventTypeWarning, "NodeInfoUnavailable",
+			"Required node attributes are not available: "+current.unavailable)
+	}
+	if current.unlabelled != "" && current.unlabelled != previous.unlabelled {
+		e.raise(pod, corev1.EventTypeWarning, "NodeInfoLabelInvalid",
+			"No label is set for attributes that a label cannot hold: "+current.unlabelled)
 	}
 }
 
-func (e *events) warn(pod *state.Pod, now warnings) {
+// remember stores a pod's warnings, and returns those that it had before. The warnings
+// of an earlier pod of the same name do not count.
+func (e *events) remember(key state.Key, current warnings) (previous warnings) {
 	e.mu.Lock()
-	before := e.told[pod.Key]
-	e.told[pod.Key] = now
-	e.mu.Unlock()
-	if before.uid != now.uid {
-		before = warnings{}
+	defer e.mu.Unlock()
+	previous = e.warned[key]
+	e.warned[key] = current
+	if previous.uid != current.uid {
+		return warnings{}
 	}
-	if now.unavailable != "" && now.unavailable != before.unavailable {
-		e.raise(pod, corev1.EventTypeWarning, "NodeInfoUnavailable", "Required node attributes are not available: "+now.unavailable)
-	}
-	if now.unlabelled != "" && now.unlabelled != before.unlabelled {
-		e.raise(pod, corev1.EventTypeWarning, "NodeInfoLabelInvalid", "No label is set for attributes that a label cannot hold: "+now.unlabelled)
-	}
-}
-
-// reportPatchError tells of a refusal at once, and of any other failure once it has
-// lasted. It leaves out the API server's message, which may quote the patch.
-func (e *events) reportPatchError(pod *state.Pod, err error, hasLasted bool) {
-	switch {
-	case isRefusal(err):
-		e.raise(pod, corev1.EventTypeWarning, "NodeInfoPatchRefused", "The API server refused to update this pod's node attributes: the controller's log has its reason")
-	case err != nil && !isRace(err) && hasLasted:
-		e.raise(pod, corev1.EventTypeWarning, "NodeInfoPatchFailed", "The API server fails to update this pod's node attributes: the controller's log has its reason")
-	}
-}
-
-func (e *events) reportFailedWithdrawal(pod *state.Pod, removals plan) {
-	attributes := slices.Concat(removals.annotations.attributes(), removals.labels.attributes())
-	slices.Sort(attributes)
-	e.raise(pod, corev1.EventTypeWarning, "NodeInfoWithdrawalFailed", "Node attributes could not be taken off this pod: "+list(slices.Compact(attributes)))
+	return previous
 }
 
 func (e *events) forget(key state.Key) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	delete(e.told, key)
+	delete(e.warned, key)
 }
 
-func (e *events) raise(pod *state.Pod, kind, reason, message string) {
-	e.recorder.Event(&corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}, kind, reason, message)
+// reportPatchError tells of a refusal at once, and of any other failure only if patches
+// keep failing. It leaves out the API server's message, which may quote the patch.
+func (e *events) reportPatchError(pod *state.Pod, err error, keepsFailing bool) {
+	switch {
+	case isRefusal(err):
+		e.raise(pod, corev1.EventTypeWarning, "NodeInfoPatchRefused",
+			"The API server refused to update this pod's node attributes: the controller's log has its reason")
+	case keepsFailing && !isRace(err):
+		e.raise(pod, corev1.EventTypeWarning, "NodeInfoPatchFailed",
+			"The API server fails to update this pod's node attributes: the controller's log has its reason")
+	}
 }
 
-func list(attributes []engine.Attribute) string {
+func (e *events) reportFailedWithdrawal(pod *state.Pod, removals plan) {
+	attributes := slices.Concat(editedAttributes(removals.annotations), editedAttributes(removals.labels))
+	slices.Sort(attributes)
+	attributes = slices.Compact(attributes)
+	e.raise(pod, corev1.EventTypeWarning, "NodeInfoWithdrawalFailed",
+		"Node attributes could not be taken off this pod: "+listAttributes(attributes))
+}
+
+func (e *events) raise(pod *state.Pod, eventType, reason, message string) {
+	reference := &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}
+	e.recorder.Event(reference, eventType, reason, message)
+}
+
+// listAttributes joins as many attributes as fit in maxListBytes.
+func listAttributes(attributes []engine.Attribute) string {
 	var names []string
 	size := 0
-	for _, a := range attributes {
-		if size += len(a) + len(", "); size > maxListed {
+	for _, attribute := range attributes {
+		size += len(attribute) + len(", ")
+		if size > maxListBytes {
 			names = append(names, "and more")
 			break
 		}
-		names = append(names, string(a))
+		names = append(names, string(attribute))
 	}
 	return strings.Join(names, ", ")
 }

@@ -27,9 +27,11 @@ const (
 	denyingPolicy = `{match: "true", deny: [{name: all, expression: "true"}]}`
 )
 
+// lacking is the controller-owned annotations of a pod that is not given value/rack.
 var lacking = keys{engine.KeyMissing: "value/rack"}
 
-func holding(text string) keys { return keys{rack: text, engine.KeyReady: "true"} }
+// delivered returns the controller-owned annotations of a pod that is given this text for value/rack.
+func delivered(text string) keys { return keys{rack: text, engine.KeyReady: "true"} }
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
@@ -45,14 +47,14 @@ type fixture struct {
 	recorder *record.FakeRecorder
 }
 
-// withLeader runs a test on a fake clock. Placements are watched, which must not weaken the leader's own reads.
+// withLeader runs a test on a fake clock. It uses Watched freshness, which must not weaken the leader's own reads.
 func withLeader(t *testing.T, test func(fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := fixture{apitest.New(), t, prometheus.NewRegistry(), record.NewFakeRecorder(10_000)}
+		f := fixture{Server: apitest.New(), t: t, registry: prometheus.NewRegistry(), recorder: record.NewFakeRecorder(10_000)}
 		f.PutNamespace("team", keys{"team": "a"})
 		f.PutNode("n", keys{"rack": "r1"})
 		f.PutPolicy("rack", rackPolicy)
-		f.putPod("team", "app", holding("r1"))
+		f.putPod("team", "app", delivered("r1"))
 		clients, err := state.NewClients(f.Config())
 		if err != nil {
 			t.Fatal(err)
@@ -61,7 +63,9 @@ func withLeader(t *testing.T, test func(fixture)) {
 		go cluster.Run(t.Context())
 		t.Cleanup(func() { time.Sleep(time.Minute) }) // for the watches and workers to end
 		time.Sleep(time.Second)
-		go New(cluster, clients, f.recorder, func() []byte { return []byte("secret") }, f.registry).Run(t.Context())
+		fingerprintKey := func() []byte { return []byte("secret") }
+		reconciler := New(cluster, clients, f.recorder, fingerprintKey, f.registry)
+		go reconciler.Run(t.Context())
 		time.Sleep(time.Second)
 		test(f)
 	})
@@ -84,6 +88,7 @@ func (f fixture) want(annotations keys) {
 	f.wantOf("team", "app", annotations)
 }
 
+// wantOf is want for any pod.
 func (f fixture) wantOf(namespace, name string, annotations keys) {
 	f.t.Helper()
 	time.Sleep(3 * time.Second)
@@ -130,10 +135,10 @@ func (f fixture) wantEvents(reasons ...string) {
 	}
 }
 
-// failPatches answers with err each patch of a pod that picks accepts.
-func (f fixture) failPatches(err error, picks func(apitest.Request) bool) {
+// failPatches answers with err each patch of a pod for which shouldFail is true.
+func (f fixture) failPatches(err error, shouldFail func(apitest.Request) bool) {
 	f.Intercept(func(r apitest.Request) error {
-		if r.Verb == "patch" && r.Resource == "pods" && picks(r) {
+		if r.Verb == "patch" && r.Resource == "pods" && shouldFail(r) {
 			return err
 		}
 		return nil

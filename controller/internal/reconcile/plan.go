@@ -1,12 +1,10 @@
 package reconcile
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
 	"nodeinfo.dev/nodeinfo/engine"
@@ -14,135 +12,121 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/history"
 )
 
-// fileDelay is the time between a pod's values and its release. The kubelet
-// refreshes volumes apart from starting containers, so a container released at
-// once may read an empty file.
+// fileDelay is the time between writing a held pod's values and opening its gate, if it
+// reads them from files. The kubelet refreshes volumes apart from starting containers,
+// so a container that was released at once might read an empty file.
 const fileDelay = 2 * time.Second
 
-// edits is part of a merge patch: nil removes a key.
-type edits drift.Edits
-
-// plan is the next write to a pod.
+// plan is the next write to a pod. Making one takes no I/O.
 type plan struct {
-	annotations, labels edits
-	// delivery is where the pod is headed.
+	annotations, labels drift.Edits
+	// delivery is what the pod should have in the end, which may take a second write.
 	delivery engine.Delivery
-	// changedAt is the time that the plan stamps on the pod, or zero.
+	// changedAt is the time that the plan records for a change of values, or zero if it records none.
 	changedAt time.Time
-	// wait is when to plan again, if the release is still to come.
-	wait time.Duration
+	// requeueAfter is when to plan again, if the gate is still to be opened.
+	requeueAfter time.Duration
 }
 
-// planFor works out the write that brings a pod in line with a decision, which
-// is nil for a pod that should have nothing.
-func planFor(pod *state.Pod, decision *engine.Decision, now time.Time) plan {
+// planRemoval removes every controller-owned key, for a pod that should have none:
+// one that has no node, or that asks for nothing.
+func planRemoval(pod *state.Pod) plan {
 	has := pod.Holding()
-	if decision == nil {
-		return plan{annotations: edits(drift.Between(has.Annotations, nil)), labels: edits(drift.Between(has.Labels, nil))}
-	}
-	p := plan{delivery: pod.Request.Redeliver(decision, has)}
-	difference := drift.Of(has.Annotations, has.Labels, p.delivery)
-	p.annotations = edits(difference.Annotations)
-	p.labels = edits(difference.Labels)
+	return plan{annotations: drift.Between(has.Annotations, nil), labels: drift.Between(has.Labels, nil)}
+}
 
-	changed := p.annotations.touchValues()
-	// A pod with no room for an answer has none for the time either.
-	if changed && len(p.delivery.Annotations) > 0 {
+// planDelivery works out the write that brings a pod in line with a decision. That is
+// the pod's drift from its delivery, with two changes: a write of values records its
+// time, and a held pod that reads files has its gate opened by a later write.
+func planDelivery(pod *state.Pod, decision *engine.Decision, now time.Time) plan {
+	has := pod.Holding()
+	delivery := pod.Request.Redeliver(decision, has)
+	edits := drift.Of(has.Annotations, has.Labels, delivery)
+	p := plan{annotations: edits.Annotations, labels: edits.Labels, delivery: delivery}
+
+	changesValues := p.changesValues()
+	// A delivery has no annotations if the pod has no room for any, and then the time does not fit either.
+	if changesValues && len(delivery.Annotations) > 0 {
 		p.changedAt = now.UTC().Truncate(time.Second)
 		p.annotations[engine.KeyChangedAt] = new(p.changedAt.Format(time.RFC3339))
 	}
-	if pod.Held() && p.delivery.Ready && pod.Request.ReadsFiles {
-		if p.wait = fileDelay; !changed {
-			p.wait = max(0, fileDelay-now.Sub(pod.Seen))
+
+	if pod.Held() && delivery.Ready && pod.Request.ReadsFiles {
+		p.requeueAfter = fileDelay
+		if !changesValues {
+			// The values are there already, and have been since the pod was seen to change.
+			p.requeueAfter = max(0, fileDelay-now.Sub(pod.Seen))
 		}
-		if p.wait > 0 {
+		if p.requeueAfter > 0 {
 			delete(p.annotations, engine.KeyReady)
 		}
 	}
 	return p
 }
 
-// attributes returns, in order, those whose keys are edited.
-func (e edits) attributes() []engine.Attribute {
+func (p plan) empty() bool { return len(p.annotations) == 0 && len(p.labels) == 0 }
+
+// changesValues reports whether the plan adds, replaces or removes the annotation of any attribute.
+func (p plan) changesValues() bool { return len(editedAttributes(p.annotations)) > 0 }
+
+// editedAttributes returns, sorted, the attributes whose keys are among the edits.
+func editedAttributes(edits drift.Edits) []engine.Attribute {
 	var attributes []engine.Attribute
-	for key := range e {
-		if a, isValue := engine.AttributeOfKey(key); isValue {
-			attributes = append(attributes, a)
+	for key := range edits {
+		if attribute, ok := engine.AttributeOfKey(key); ok {
+			attributes = append(attributes, attribute)
 		}
 	}
 	slices.Sort(attributes)
 	return attributes
 }
 
-func (e edits) touchValues() bool { return len(e.attributes()) > 0 }
-
-// appliedTo reports whether stored is as the edits would have left it.
-func (e edits) appliedTo(stored map[string]string) bool {
-	for key, want := range e {
-		if got, present := stored[key]; present != (want != nil) || present && got != *want {
-			return false
-		}
-	}
-	return true
-}
-
-func (p plan) empty() bool { return len(p.annotations)+len(p.labels) == 0 }
-
-// withdrawal is the plan reduced to removing each value that it would remove or
-// replace. It adds no byte, and is safe on any version of the pod.
+// withdrawal reduces the plan to removing each value that it would remove or replace.
+// The result adds no byte to the pod, and is safe on any version of it.
 func (p plan) withdrawal(pod *state.Pod) plan {
 	has := pod.Holding()
-	only := func(e edits, has map[string]string) edits {
-		removals := edits{}
-		for key := range e {
-			_, isValue := engine.AttributeOfKey(key)
-			if _, had := has[key]; had && isValue {
-				removals[key] = nil
-			}
-		}
-		return removals
+	removals := plan{
+		annotations: valueRemovals(p.annotations, has.Annotations),
+		labels:      valueRemovals(p.labels, has.Labels),
 	}
-	w := plan{annotations: only(p.annotations, has.Annotations), labels: only(p.labels, has.Labels)}
-	if len(w.annotations) > 0 {
-		w.annotations[engine.KeyReady] = nil // or a container could restart without them
+	if len(removals.annotations) > 0 {
+		// Close the gate too, or a container could restart without the values.
+		removals.annotations[engine.KeyReady] = nil
 	}
-	return w
+	return removals
 }
 
-// record returns the pod's history with the plan's changes in it, or nil if the plan stamps no change.
-func (p plan) record(pod *state.Pod, secret []byte) *corev1.PodCondition {
+// valueRemovals returns a removal for each attribute's key that is both edited and present.
+func valueRemovals(edits drift.Edits, present map[string]string) drift.Edits {
+	removals := drift.Edits{}
+	for key := range edits {
+		_, isAttribute := engine.AttributeOfKey(key)
+		_, isPresent := present[key]
+		if isAttribute && isPresent {
+			removals[key] = nil
+		}
+	}
+	return removals
+}
+
+// historyCondition returns the pod's history with the plan's changes added, or nil if
+// the plan records no change.
+func (p plan) historyCondition(pod *state.Pod, fingerprintKey []byte) *corev1.PodCondition {
 	if p.changedAt.IsZero() {
 		return nil
 	}
-	has := pod.Holding().Annotations
+	before := pod.Holding().Annotations
 	var changes []history.Change
-	for _, a := range p.annotations.attributes() {
+	for _, attribute := range editedAttributes(p.annotations) {
 		// A container reads a missing value as "", so the two need not be told apart.
-		key := a.AnnotationKey()
+		key := attribute.AnnotationKey()
 		changes = append(changes, history.Change{
-			At: p.changedAt, Attribute: a,
-			Old: history.Fingerprint(secret, pod.Namespace, a, has[key]),
-			New: history.Fingerprint(secret, pod.Namespace, a, p.delivery.Annotations[key]),
+			At:        p.changedAt,
+			Attribute: attribute,
+			Old:       history.Fingerprint(fingerprintKey, pod.Namespace, attribute, before[key]),
+			New:       history.Fingerprint(fingerprintKey, pod.Namespace, attribute, p.delivery.Annotations[key]),
 		})
 	}
-	return new(history.Parse(pod.History, has[engine.KeyChangedAt]).Condition(changes))
-}
-
-// patch returns a strategic merge patch. It applies to one pod, not a successor
-// of its name, and to one version of it if given. The condition may be nil.
-func (p plan) patch(uid types.UID, resourceVersion string, condition *corev1.PodCondition) ([]byte, error) {
-	type metadata struct {
-		UID             types.UID `json:"uid"`
-		ResourceVersion string    `json:"resourceVersion,omitempty"`
-		Annotations     edits     `json:"annotations,omitempty"`
-		Labels          edits     `json:"labels,omitempty"`
-	}
-	patch := struct {
-		Metadata metadata          `json:"metadata"`
-		Status   *corev1.PodStatus `json:"status,omitempty"`
-	}{Metadata: metadata{uid, resourceVersion, p.annotations, p.labels}}
-	if condition != nil {
-		patch.Status = &corev1.PodStatus{Conditions: []corev1.PodCondition{*condition}}
-	}
-	return json.Marshal(patch)
+	recorded := history.Parse(pod.History, before[engine.KeyChangedAt])
+	return new(recorded.Condition(changes))
 }

@@ -1,68 +1,99 @@
 package reconcile
 
-import "nodeinfo.dev/nodeinfo/controller/internal/state"
+import (
+	"time"
 
-// urgentShare is how many held pods go for each other one. Were they always to
-// go first, a namespace that kept making them could put off every withdrawal.
-const urgentShare = 4
+	"k8s.io/client-go/util/workqueue"
 
-// fairQueue is the order of a workqueue, which locks it and drops duplicates:
-// held pods go first, and namespaces take turns.
-type fairQueue struct {
-	urgent       func(state.Key) bool
-	first, later turns
-	streak       int
+	"nodeinfo.dev/nodeinfo/controller/internal/state"
+)
+
+const (
+	// A pod that fails is retried after firstRetryDelay, which doubles up to maxRetryDelay.
+	firstRetryDelay = 50 * time.Millisecond
+	maxRetryDelay   = 30 * time.Second
+
+	// maxHeldInARow is how many held pods are served before one other pod is. If held pods
+	// always went first, a namespace that kept making them could put off every withdrawal.
+	maxHeldInARow = 4
+)
+
+// podQueue is the pods that are waiting to be synced.
+type podQueue = workqueue.TypedRateLimitingInterface[state.Key]
+
+// newPodQueue returns a workqueue that serves pods in the order of a fairQueue.
+func newPodQueue(isHeld func(state.Key) bool) podQueue {
+	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[state.Key]{Queue: &fairQueue{isHeld: isHeld}})
+	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[state.Key]{Queue: ordered})
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[state.Key](firstRetryDelay, maxRetryDelay)
+	return workqueue.NewTypedRateLimitingQueueWithConfig(backoff,
+		workqueue.TypedRateLimitingQueueConfig[state.Key]{DelayingQueue: delaying})
 }
 
-// Touch leaves a queued pod where it is. A pod is held from the change that first queues it.
+// fairQueue puts held pods first, and lets namespaces take turns. It implements
+// [workqueue.Queue], so the workqueue around it does the locking and drops duplicates.
+type fairQueue struct {
+	isHeld       func(state.Key) bool
+	held, others roundRobin
+	// heldInARow counts the held pods that were served since the last other one.
+	heldInARow int
+}
+
+// Touch is called when a queued pod is added again, and leaves it where it is. A pod is
+// held from the change that first queues it, so its place is right already.
 func (*fairQueue) Touch(state.Key) {}
 
-func (q *fairQueue) Len() int { return q.first.size + q.later.size }
+func (q *fairQueue) Len() int { return q.held.size + q.others.size }
 
 func (q *fairQueue) Push(key state.Key) {
-	if q.urgent(key) {
-		q.first.push(key)
+	if q.isHeld(key) {
+		q.held.push(key)
 	} else {
-		q.later.push(key)
+		q.others.push(key)
 	}
 }
 
+// Pop is called only when the queue is not empty.
 func (q *fairQueue) Pop() state.Key {
-	if q.later.size == 0 || q.first.size > 0 && q.streak < urgentShare {
-		q.streak++
-		return q.first.pop()
+	heldGoesNext := q.held.size > 0 && q.heldInARow < maxHeldInARow
+	if heldGoesNext || q.others.size == 0 {
+		q.heldInARow++
+		return q.held.pop()
 	}
-	q.streak = 0
-	return q.later.pop()
+	q.heldInARow = 0
+	return q.others.pop()
 }
 
-// turns gives one pod of each namespace in turn.
-type turns struct {
-	order []string            // the namespaces that have pods waiting
-	names map[string][]string // by namespace
-	size  int
+// roundRobin is a queue that serves one pod of each namespace in turn. Its zero value is empty.
+type roundRobin struct {
+	// namespaces lists those that have pods waiting, with the next to be served first.
+	namespaces []string
+	// podNames has the waiting pods of each namespace, oldest first.
+	podNames map[string][]string
+	size     int
 }
 
-func (t *turns) push(key state.Key) {
-	if t.names == nil {
-		t.names = map[string][]string{}
+func (r *roundRobin) push(key state.Key) {
+	if r.podNames == nil {
+		r.podNames = map[string][]string{}
 	}
-	if len(t.names[key.Namespace]) == 0 {
-		t.order = append(t.order, key.Namespace)
+	if len(r.podNames[key.Namespace]) == 0 {
+		r.namespaces = append(r.namespaces, key.Namespace)
 	}
-	t.names[key.Namespace] = append(t.names[key.Namespace], key.Name)
-	t.size++
+	r.podNames[key.Namespace] = append(r.podNames[key.Namespace], key.Name)
+	r.size++
 }
 
-func (t *turns) pop() state.Key {
-	namespace := t.order[0]
-	names := t.names[namespace]
-	t.order = t.order[1:]
+func (r *roundRobin) pop() state.Key {
+	namespace := r.namespaces[0]
+	r.namespaces = r.namespaces[1:]
+	names := r.podNames[namespace]
 	if len(names) > 1 {
-		t.names[namespace], t.order = names[1:], append(t.order, namespace)
+		r.podNames[namespace] = names[1:]
+		r.namespaces = append(r.namespaces, namespace)
 	} else {
-		delete(t.names, namespace)
+		delete(r.podNames, namespace)
 	}
-	t.size--
+	r.size--
 	return state.Key{Namespace: namespace, Name: names[0]}
 }

@@ -15,7 +15,7 @@ func TestQueueOrder(t *testing.T) {
 		"held pods of namespaces take turns":    {"a1! a2! a3! b1!", "a1! b1! a2! a3!"},
 		"held pods cannot put off a withdrawal": {"b1 a1! a2! a3! a4! a5! a6!", "a1! a2! a3! a4! b1 a5! a6!"},
 	} {
-		q := &fairQueue{urgent: func(key state.Key) bool { return strings.HasSuffix(key.Name, "!") }}
+		q := &fairQueue{isHeld: func(key state.Key) bool { return strings.HasSuffix(key.Name, "!") }}
 		for name := range strings.FieldsSeq(test.pushed) {
 			q.Push(state.Key{Namespace: name[:1], Name: name})
 		}

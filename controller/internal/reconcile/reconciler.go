@@ -1,5 +1,3 @@
-// Package reconcile keeps bound pods, and the status of policies, in line with
-// the cluster. Only the leader runs it.
 package reconcile
 
 import (
@@ -10,10 +8,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
 	"k8s.io/client-go/tools/record"
-	"k8s.io/client-go/util/workqueue"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
 )
@@ -21,144 +17,141 @@ import (
 const (
 	fieldManager = "nodeinfo"
 	workers      = 8
-	// requestTimeout is longer than the 10 s that a webhook has by default.
+	// requestTimeout is longer than the 10 s that a webhook has by default, so that
+	// a patch outlasts another party's webhook that hangs and fails open.
 	requestTimeout = 15 * time.Second
+	// statusRetryDelay is the pause after a failed write of a policy's status.
+	statusRetryDelay = 5 * time.Second
 )
 
-// Reconciler outlives its terms as leader.
+// Reconciler has what lasts as long as the process. A replica may become leader many
+// times, and calls [Reconciler.Run] each time.
 type Reconciler struct {
-	state    *state.State
-	clients  *state.Clients
-	recorder record.EventRecorder
-	secret   func() []byte
-	current  atomic.Pointer[term]
-
-	evaluations     prometheus.Counter
-	doubts, patches *prometheus.CounterVec
+	state          *state.State
+	clients        *state.Clients
+	recorder       record.EventRecorder
+	fingerprintKey func() []byte
+	metrics        metrics
+	// running is nil while this replica is not the leader.
+	running atomic.Pointer[leader]
 }
 
-// New returns a reconciler that is not yet running. The function secret gives
-// the key of the fingerprints in a pod's history, which tenants must not know.
-func New(s *state.State, clients *state.Clients, recorder record.EventRecorder, secret func() []byte, registry prometheus.Registerer) *Reconciler {
-	metrics := promauto.With(registry)
-	r := &Reconciler{
-		state: s, clients: clients, recorder: recorder, secret: secret,
-		evaluations: metrics.NewCounter(prometheus.CounterOpts{
-			Name: "nodeinfo_evaluations_total", Help: "Times that the leader decided for a bound pod."}),
-		doubts: metrics.NewCounterVec(prometheus.CounterOpts{
-			Name: "nodeinfo_evaluation_errors_total", Help: "Attributes on which the policies failed or disagreed."}, []string{"reason"}),
-		patches: metrics.NewCounterVec(prometheus.CounterOpts{
-			Name: "nodeinfo_patches_total", Help: "Patches of pods, by outcome."}, []string{"outcome"}),
-	}
-	// A series that starts at zero lets an alert see its first increase.
-	for _, outcome := range []string{"applied", "conflict", "refused", "failed"} {
-		r.patches.WithLabelValues(outcome)
-	}
-	r.doubts.WithLabelValues("Error")
-	r.doubts.WithLabelValues("Conflict")
-	gauge := func(name, help string, ofTerm func(*term) int) {
-		metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
-			if t := r.current.Load(); t != nil {
-				return float64(ofTerm(t))
-			}
-			return 0
-		})
-	}
-	gauge("nodeinfo_leader", "1 on the replica that reconciles.", func(*term) int { return 1 })
-	gauge("nodeinfo_queued_pods", "Pods waiting to be reconciled.", func(t *term) int { return t.queue.Len() })
-	gauge("nodeinfo_unwithdrawn_pods", "Pods that hold a value which policy no longer gives them, and from which it could not be removed.",
-		func(t *term) int { return t.unwithdrawn.size() })
+// New returns a reconciler that is not yet running, and registers its metrics.
+// The function fingerprintKey gives the key for the fingerprints in a pod's history,
+// which tenants must not know.
+func New(
+	cluster *state.State, clients *state.Clients, recorder record.EventRecorder,
+	fingerprintKey func() []byte, registry prometheus.Registerer,
+) *Reconciler {
+	r := &Reconciler{state: cluster, clients: clients, recorder: recorder, fingerprintKey: fingerprintKey}
+	r.metrics = newMetrics(registry)
+	registerLeaderGauges(registry, r.running.Load)
 	return r
 }
 
-// term is one spell as leader.
-type term struct {
+// leader has what lasts for one call of [Reconciler.Run]. None of it need survive a
+// change of leader, since each run begins by checking every pod.
+type leader struct {
 	*Reconciler
-	queue    workqueue.TypedRateLimitingInterface[state.Key]
-	changes  *changes
-	events   events
-	doubtLog rate.Sometimes
-	// unwithdrawn holds the pods on which the last forced withdrawal failed.
+	queue   podQueue
+	changes *changes
+	events  *events
+	// errorLog thins the log of failing rules, since one bad rule can fail for every pod.
+	errorLog rate.Sometimes
+	// unwithdrawn is the pods on which the last forced withdrawal failed.
 	unwithdrawn podSet
 }
 
-// Run checks every pod, and then follows changes until ctx ends.
+// Run checks every pod and policy, and then follows changes until ctx ends.
 func (r *Reconciler) Run(ctx context.Context) {
-	t := &term{
-		Reconciler: r, changes: newChanges(), doubtLog: rate.Sometimes{Interval: time.Second},
-		events: events{recorder: r.recorder, told: map[state.Key]warnings{}},
+	l := &leader{
+		Reconciler: r,
+		queue:      newPodQueue(r.isHeld),
+		changes:    newChanges(),
+		events:     newEvents(r.recorder),
+		errorLog:   rate.Sometimes{Interval: time.Second},
 	}
-	order := &fairQueue{urgent: func(key state.Key) bool { pod := r.state.Pod(key); return pod != nil && pod.Held() }}
-	t.queue = workqueue.NewTypedRateLimitingQueueWithConfig(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[state.Key](50*time.Millisecond, 30*time.Second),
-		workqueue.TypedRateLimitingQueueConfig[state.Key]{DelayingQueue: workqueue.NewTypedDelayingQueueWithConfig(
-			workqueue.TypedDelayingQueueConfig[state.Key]{Queue: workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[state.Key]{Queue: order})})})
-	r.current.Store(t)
-	defer r.current.CompareAndSwap(t, nil)
-	defer r.state.Observe(t.changes)()
-	signal(t.changes.statuses)
+	r.running.Store(l)
+	defer r.running.CompareAndSwap(l, nil)
+
+	// Observing begins before the first pass, so no change can fall between the two.
+	stopObserving := r.state.Observe(l.changes)
+	defer stopObserving()
+	signal(l.changes.statusesDue)
 	for _, pod := range r.state.Pods(mayNeedWrite) {
-		t.queue.Add(pod.Key)
+		l.queue.Add(pod.Key)
 	}
 
-	var running sync.WaitGroup
+	var goroutines sync.WaitGroup
 	for range workers {
-		running.Go(func() { t.work(ctx) })
+		goroutines.Go(func() { l.work(ctx) })
 	}
-	running.Go(func() { t.followStatuses(ctx) })
-	t.followChanges(ctx)
-	t.queue.ShutDown()
-	running.Wait()
+	goroutines.Go(func() { l.followStatuses(ctx) })
+	l.followChanges(ctx)
+	l.queue.ShutDown()
+	goroutines.Wait()
 }
 
-func (t *term) followChanges(ctx context.Context) {
+func (r *Reconciler) isHeld(key state.Key) bool {
+	pod := r.state.Pod(key)
+	return pod != nil && pod.Held()
+}
+
+// followChanges queues the pods that each batch of changes may affect, until ctx ends.
+func (l *leader) followChanges(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-t.changes.pending:
+		case <-l.changes.batchDue:
 		}
-		batch := t.changes.take()
+		batch := l.changes.take()
 		for key := range batch.pods {
-			t.queue.Add(key)
+			l.queue.Add(key)
 		}
-		for _, pod := range batch.affected(t.state) {
-			t.queue.Add(pod.Key)
+		for _, pod := range batch.affectedPods(l.state) {
+			l.queue.Add(pod.Key)
 		}
 	}
 }
 
-func (t *term) followStatuses(ctx context.Context) {
+// followStatuses brings the policies' statuses up to date after each change to a policy, until ctx ends.
+func (l *leader) followStatuses(ctx context.Context) {
 	var retry <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-t.changes.statuses:
+		case <-l.changes.statusesDue:
 		case <-retry:
 		}
-		if err := t.syncStatuses(ctx); err != nil && ctx.Err() == nil {
+		if err := l.syncStatuses(ctx); err != nil && ctx.Err() == nil {
 			slog.Warn("Could not write a policy's status", "err", err)
-			retry = time.After(5 * time.Second)
+			retry = time.After(statusRetryDelay)
 		}
 	}
 }
 
-func (t *term) work(ctx context.Context) {
+// work syncs one queued pod after another, until the queue shuts down or ctx ends.
+// It pauses while any watch is stale, since the caches may then be wrong.
+func (l *leader) work(ctx context.Context) {
 	for {
-		key, stopped := t.queue.Get()
-		if stopped || t.state.WaitForWatches(ctx) != nil {
+		key, shutDown := l.queue.Get()
+		if shutDown {
 			return
 		}
-		if err := t.syncPod(ctx, key); err == nil {
-			t.unwithdrawn.set(key, false)
-			t.queue.Forget(key)
-		} else {
+		if err := l.state.WaitForWatches(ctx); err != nil {
+			return
+		}
+		if err := l.syncPod(ctx, key); err != nil {
 			if !isRace(err) && ctx.Err() == nil {
 				slog.Warn("Could not update a pod", "pod", key.String(), "err", err)
 			}
-			t.queue.AddRateLimited(key)
+			l.queue.AddRateLimited(key)
+		} else {
+			l.unwithdrawn.remove(key)
+			l.queue.Forget(key)
 		}
-		t.queue.Done(key)
+		l.queue.Done(key)
 	}
 }

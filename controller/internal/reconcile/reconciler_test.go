@@ -19,7 +19,7 @@ func TestAPodFollowsItsNodeNamespaceAndPolicies(t *testing.T) {
 			f.t.Errorf("%d writes at rest", patches)
 		}
 		f.PutNode("n", keys{"rack": "r2"})
-		f.want(holding("r2"))
+		f.want(delivered("r2"))
 		f.wantEvents("NodeInfoChanged")
 
 		f.PutPolicy("deny", strings.Replace(denyingPolicy, `"true"`, `"'team' in ns.labels"`, 1))
@@ -27,13 +27,13 @@ func TestAPodFollowsItsNodeNamespaceAndPolicies(t *testing.T) {
 		f.wantEvents("NodeInfoUnavailable")
 
 		f.PutNamespace("team", nil)
-		f.want(holding("r2"))
+		f.want(delivered("r2"))
 		f.wantEvents("NodeInfoDelivered")
 
 		f.PutPolicy("rack", strings.Replace(rackPolicy, "team", "other", 1)) // only its old version matches
 		f.want(lacking)
 		f.PutPolicy("rack", rackPolicy) // only its new version does
-		f.want(holding("r2"))
+		f.want(delivered("r2"))
 		f.Delete("nodeinfopolicies", "", "rack")
 		f.want(lacking)
 	})
@@ -43,24 +43,25 @@ func TestAPodThatReadsFilesGetsThemAheadOfItsRelease(t *testing.T) {
 	withLeader(t, func(f fixture) {
 		f.putPod("team", "files", keys{engine.FilePrefix + "rack": "value/rack", engine.KeyLabels: "value/rack"})
 		time.Sleep(fileDelay / 2)
-		if pod := f.pod("team", "files"); pod.Annotations[rack] != "r1" || pod.Labels[rack] != "r1" || pod.Annotations[engine.KeyReady] != "" {
+		pod := f.pod("team", "files")
+		if pod.Annotations[rack] != "r1" || pod.Labels[rack] != "r1" || pod.Annotations[engine.KeyReady] != "" {
 			f.t.Errorf("got %v and the labels %v", pod.Annotations, pod.Labels)
 		}
-		f.wantOf("team", "files", holding("r1"))
+		f.wantOf("team", "files", delivered("r1"))
 	})
 }
 
 func TestTheLeaderWritesNothingFromAWatchThatIsBehind(t *testing.T) {
 	withLeader(t, func(f fixture) {
 		f.PutNode("n", keys{"rack": "r2"})
-		f.want(holding("r2")) // which confirms every input
+		f.want(delivered("r2")) // which confirms every input
 		f.Silence("nodeinfopolicies")
 		f.PutPolicy("deny", denyingPolicy)
 		f.putPod("team", "new", nil)
 		f.wantOf("team", "new", nil)
 		f.PutNode("n", keys{"rack": "never-allowed"})
 		time.Sleep(time.Minute)
-		f.want(holding("r2"))
+		f.want(delivered("r2"))
 		f.Silence()
 		time.Sleep(time.Minute)
 		f.want(lacking)
@@ -94,9 +95,9 @@ func TestAPolicyThatMatchesNoNamespaceCausesNoDecision(t *testing.T) {
 			f.t.Errorf("%v pods were decided again", decisions)
 		}
 
-		// A match that fails has a say.
+		// A policy whose match fails counts as applying.
 		f.PutPolicy("failing", `{match: "ns.labels['absent'] == ''", deny: [{name: all, expression: "true"}]}`)
-		f.want(holding("r1"))
+		f.want(delivered("r1"))
 		if f.metric("nodeinfo_evaluation_errors_total") == 0 {
 			f.t.Error("the failure was not counted")
 		}
@@ -107,7 +108,7 @@ func TestANamespaceThatIsLeftOutLosesItsValuesAndGetsNone(t *testing.T) {
 	withLeader(t, func(f fixture) {
 		f.PutNamespace("left-out", nil)
 		f.PutPolicy("rack", strings.Replace(rackPolicy, "ns.name == 'team'", "true", 1))
-		f.putPod("left-out", "old", holding("r1"))
+		f.putPod("left-out", "old", delivered("r1"))
 		f.putPod("left-out", "new", nil)
 		f.wantOf("left-out", "old", nil)
 		f.wantOf("left-out", "new", nil)
@@ -122,14 +123,15 @@ func TestTheHistoryTellsAChangeFromAChangeBack(t *testing.T) {
 			want history.Comparison
 		}{{"r2", history.Different}, {"r1", history.Same}} {
 			f.PutNode("n", keys{"rack": step.text})
-			f.want(holding(step.text))
+			f.want(delivered(step.text))
 			pod := f.pod("team", "app")
 			message := history.Message(pod)
-			if got := history.Parse(message, pod.Annotations[engine.KeyChangedAt]).Compare("value/rack", started, true); got != step.want {
+			recorded := history.Parse(message, pod.Annotations[engine.KeyChangedAt])
+			if got := recorded.Compare("value/rack", started, true); got != step.want {
 				f.t.Errorf("at %s: got %d from %s", step.text, got, message)
 			}
 			if strings.Contains(message, `"r1"`) || strings.Contains(message, `"r2"`) {
-				f.t.Errorf("the history holds a value: %s", message)
+				f.t.Errorf("the history contains a value: %s", message)
 			}
 		}
 	})
@@ -139,7 +141,8 @@ func TestAPolicysStatusIsWrittenOnceForEachSpec(t *testing.T) {
 	withLeader(t, func(f fixture) {
 		isReady := func() bool {
 			time.Sleep(time.Second)
-			return meta.IsStatusConditionTrue(apitest.Get[engine.NodeInfoPolicy](f.Server, "nodeinfopolicies", "", "rack").Status.Conditions, "Ready")
+			policy := apitest.Get[engine.NodeInfoPolicy](f.Server, "nodeinfopolicies", "", "rack")
+			return meta.IsStatusConditionTrue(policy.Status.Conditions, "Ready")
 		}
 		if !isReady() {
 			f.t.Error("a good policy is not Ready")

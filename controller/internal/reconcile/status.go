@@ -16,50 +16,75 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// maxStatus is well within the 32 KiB that a condition's message may have.
-const maxStatus = 16 << 10
-
-func readyCondition(policy *state.Policy) metav1.Condition {
-	c := metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, Reason: "Compiled", ObservedGeneration: policy.Generation}
-	broken := engine.HasErrors(policy.Problems)
-	if broken {
-		c.Status, c.Reason = metav1.ConditionFalse, "CompileError"
-	}
-	var lines []string
-	size := 0
-	for _, problem := range policy.Problems {
-		if broken && problem.Warning {
-			continue
-		}
-		if size += len(problem.String()) + 1; size > maxStatus {
-			lines = append(lines, "`kubectl nodeinfo lint` lists more")
-			break
-		}
-		lines = append(lines, problem.String())
-	}
-	c.Message = strings.Join(lines, "\n")
-	return c
-}
+// maxMessageBytes is well within the 32 KiB that a condition's message may have.
+const maxMessageBytes = 16 << 10
 
 // syncStatuses writes the status of each policy whose Ready condition is out of date.
-func (t *term) syncStatuses(ctx context.Context) error {
+// One policy's failure does not stop the others from being written.
+func (l *leader) syncStatuses(ctx context.Context) error {
 	var failures []error
-	for _, policy := range t.state.Policies() {
+	for _, policy := range l.state.Policies() {
 		status := engine.PolicyStatus{Conditions: slices.Clone(policy.Conditions)}
-		if !meta.SetStatusCondition(&status.Conditions, readyCondition(policy)) {
+		changed := meta.SetStatusCondition(&status.Conditions, readyCondition(policy))
+		if !changed {
 			continue
 		}
-		patch, err := json.Marshal(struct {
-			Metadata metav1.ObjectMeta   `json:"metadata"`
-			Status   engine.PolicyStatus `json:"status"`
-		}{metav1.ObjectMeta{UID: policy.UID}, status})
-		if err == nil {
-			_, err = t.clients.Metadata.Resource(state.PolicyResource).
-				Patch(ctx, policy.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}, "status")
-		}
-		if !apierrors.IsNotFound(err) {
+		// A policy that is not found has been deleted, and needs no status.
+		if err := l.patchStatus(ctx, policy, status); err != nil && !apierrors.IsNotFound(err) {
 			failures = append(failures, err)
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// statusPatch is a merge patch of a policy's status. Its metadata has only the UID,
+// which keeps the patch off a later policy of the same name.
+type statusPatch struct {
+	Metadata metav1.ObjectMeta   `json:"metadata"`
+	Status   engine.PolicyStatus `json:"status"`
+}
+
+func (l *leader) patchStatus(ctx context.Context, policy *state.Policy, status engine.PolicyStatus) error {
+	patch, err := json.Marshal(statusPatch{Metadata: metav1.ObjectMeta{UID: policy.UID}, Status: status})
+	if err != nil {
+		return err
+	}
+	policies := l.clients.Metadata.Resource(state.PolicyResource)
+	_, err = policies.Patch(ctx, policy.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}, "status")
+	return err
+}
+
+// readyCondition says whether a policy compiles. Its message lists the policy's errors,
+// or its warnings if it has no errors.
+func readyCondition(policy *state.Policy) metav1.Condition {
+	condition := metav1.Condition{
+		Type:               "Ready",
+		Status:             metav1.ConditionTrue,
+		Reason:             "Compiled",
+		ObservedGeneration: policy.Generation,
+	}
+	problems := policy.Problems
+	if engine.HasErrors(problems) {
+		condition.Status = metav1.ConditionFalse
+		condition.Reason = "CompileError"
+		problems = slices.DeleteFunc(slices.Clone(problems), func(problem engine.Problem) bool { return problem.Warning })
+	}
+	condition.Message = listProblems(problems)
+	return condition
+}
+
+// listProblems gives a line to each of as many problems as fit in maxMessageBytes.
+func listProblems(problems []engine.Problem) string {
+	var lines []string
+	size := 0
+	for _, problem := range problems {
+		line := problem.String()
+		size += len(line) + len("\n")
+		if size > maxMessageBytes {
+			lines = append(lines, "`kubectl nodeinfo lint` lists more")
+			break
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
 }

@@ -13,119 +13,151 @@ import (
 )
 
 const (
-	// patience is how many attempts may fail before a withdrawal is forced.
-	patience = 3
-	// unconfirmedPatience is the same for a decision that cannot be confirmed. These
-	// attempts take 25 s, by when a watch that had gone silent would have been noticed.
-	unconfirmedPatience = 9
+	// forceAfterFailures is how many attempts to sync a pod may fail before a withdrawal is forced.
+	forceAfterFailures = 3
+	// forceUnconfirmedAfterFailures is the same for a decision that live reads could not confirm.
+	// So many attempts take 25 s, by when a watch that had gone silent would have been noticed.
+	forceUnconfirmedAfterFailures = 9
 )
 
-// syncPod brings one pod in line. An error means that it is to be tried again.
-func (t *term) syncPod(ctx context.Context, key state.Key) error {
-	failures := t.queue.NumRequeues(key)
-	pod := t.currentPod(ctx, key, failures)
+// syncPod gives one pod what the policies allow it now, and takes away the rest. It
+// runs when the pod, its node, its namespace or a policy that applies to it has changed,
+// and for every pod when this replica becomes leader. An error queues the pod again.
+//
+// A value is written only from a confirmed decision, and only to the version of the pod
+// that the decision was made for. If the pod changes in between, the patch meets a
+// conflict and is planned again. If another input does, that change queues the pod again.
+//
+// If attempts keep failing, syncPod falls back on forceWithdrawal, which needs neither
+// of those guarantees because it only removes.
+func (l *leader) syncPod(ctx context.Context, key state.Key) error {
+	failures := l.queue.NumRequeues(key)
+	pod := l.podToSync(ctx, key, failures)
 	if pod == nil {
-		t.events.forget(key)
+		l.events.forget(key)
 		return nil
 	}
-	p, confirmed, err := t.plan(ctx, pod)
+
+	next, err := l.decideAndPlan(ctx, pod)
 	if errors.Is(err, state.ErrUnknown) {
-		return nil // the node or namespace queues the pod when it appears
-	}
-	if err == nil && !p.empty() {
-		err = t.write(ctx, pod, p, pod.ResourceVersion)
-		t.events.reportPatchError(pod, err, failures >= patience)
+		// The missing node or namespace queues the pod when it appears.
+		return nil
 	}
 	if err != nil {
-		if confirmed && failures >= patience || failures >= unconfirmedPatience {
-			return errors.Join(err, t.withdraw(ctx, pod, p))
+		if failures >= forceUnconfirmedAfterFailures {
+			return errors.Join(err, l.forceWithdrawal(ctx, pod, next))
 		}
 		return err
 	}
-	t.events.report(pod, p)
-	if p.wait > 0 {
-		t.queue.AddAfter(key, p.wait)
+
+	if !next.empty() {
+		if err := l.apply(ctx, pod, next, pod.ResourceVersion); err != nil {
+			keepsFailing := failures >= forceAfterFailures
+			l.events.reportPatchError(pod, err, keepsFailing)
+			if keepsFailing {
+				return errors.Join(err, l.forceWithdrawal(ctx, pod, next))
+			}
+			return err
+		}
+	}
+	l.events.reportApplied(pod, next)
+	if next.requeueAfter > 0 {
+		l.queue.AddAfter(key, next.requeueAfter)
 	}
 	return nil
 }
 
-// currentPod returns nil for a pod that is gone or needs nothing. Once patience has
-// run out it reads the pod live, since the conflicts so far may come from a watch
-// that is behind, which is no reason to force anything.
-func (t *term) currentPod(ctx context.Context, key state.Key, failures int) *state.Pod {
-	cached := t.state.Pod(key)
-	if cached == nil || failures < patience {
+// podToSync returns the pod to plan for, or nil if it is gone or needs nothing.
+//
+// That is the cached pod, until so many attempts have failed that the next may force a
+// withdrawal. Then it makes a live read, since the conflicts so far may come from a
+// watch that is behind, which is no reason to force anything.
+func (l *leader) podToSync(ctx context.Context, key state.Key, failures int) *state.Pod {
+	cached := l.state.Pod(key)
+	if cached == nil || failures < forceAfterFailures {
 		return cached
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	live, err := t.state.ReadPod(ctx, key)
-	switch {
-	case apierrors.IsNotFound(err):
+	live, err := l.state.ReadPod(ctx, key)
+	if apierrors.IsNotFound(err) {
 		return nil
-	case err != nil:
-		return cached // a failing read must not put off a withdrawal
 	}
-	return t.state.Summarize(live)
+	if err != nil {
+		// A failing read must not put off a withdrawal.
+		return cached
+	}
+	return l.state.Summarize(live)
 }
 
-// plan reads from the API server only if the mirrors suggest a write. If those
-// reads fail, it returns the mirrors' plan, unconfirmed, along with the error.
-func (t *term) plan(ctx context.Context, pod *state.Pod) (p plan, confirmed bool, err error) {
+// decideAndPlan returns the write that a pod needs. It decides from the caches first,
+// and confirms with live reads only if that calls for a write, so a pod that is in
+// line costs no request.
+//
+// If the live reads fail, it returns the error along with the plan from the caches.
+// That plan is unconfirmed, and only its removals may ever be applied.
+func (l *leader) decideAndPlan(ctx context.Context, pod *state.Pod) (plan, error) {
 	if pod.Node == "" || !pod.Request.Active {
-		return planFor(pod, nil, time.Now()), true, nil
+		return planRemoval(pod), nil
 	}
-	decision, err := t.state.DecideFromCache(pod)
+	decision, err := l.state.DecideFromCache(pod)
 	if err != nil {
-		return plan{}, false, err
+		return plan{}, err
 	}
-	p = planFor(pod, decision, time.Now())
-	if !p.empty() {
+	next := planDelivery(pod, decision, time.Now())
+	if !next.empty() {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
-		decision, err = t.state.Decide(ctx, pod)
+		decision, err = l.state.Decide(ctx, pod)
 		if err != nil {
-			return p, false, err
+			return next, err
 		}
-		p = planFor(pod, decision, time.Now())
+		next = planDelivery(pod, decision, time.Now())
 	}
-	t.evaluations.Inc()
-	t.reportDoubts(pod, decision, p.delivery)
-	return p, true, nil
+	l.metrics.evaluations.Inc()
+	l.reportEvaluationErrors(pod, decision, next.delivery)
+	return next, nil
 }
 
-// withdraw removes each value that the plan would remove or replace, from any
-// version of the pod. Updating a pod without pause, or making it unfit for the
-// full patch, must not be a way to keep a value.
-func (t *term) withdraw(ctx context.Context, pod *state.Pod, p plan) error {
-	removals := p.withdrawal(pod)
-	var err error
+// forceWithdrawal removes each value that a plan would remove or replace, from whatever
+// version of the pod is stored. A tenant must not be able to keep a value by updating
+// its pod without pause, or by making the pod unfit for the full patch.
+func (l *leader) forceWithdrawal(ctx context.Context, pod *state.Pod, failed plan) error {
+	removals := failed.withdrawal(pod)
 	if !removals.empty() {
-		err = t.write(ctx, pod, removals, "")
+		if err := l.apply(ctx, pod, removals, anyResourceVersion); err != nil {
+			l.unwithdrawn.add(pod.Key)
+			l.events.reportFailedWithdrawal(pod, removals)
+			return err
+		}
 	}
-	t.unwithdrawn.set(pod.Key, err != nil)
-	if err != nil {
-		t.events.reportFailedWithdrawal(pod, removals)
-	}
-	return err
+	l.unwithdrawn.remove(pod.Key)
+	return nil
 }
 
-// reportDoubts tells operators what tenants are not told. One bad rule can fail for every pod, so the log is thinned.
-func (t *term) reportDoubts(pod *state.Pod, decision *engine.Decision, delivery engine.Delivery) {
-	for _, o := range delivery.Outcomes {
-		if o.Kept {
-			o = decision.Outcome(o.Attribute) // the pod kept what it had: see why
+// reportEvaluationErrors counts and logs the attributes on which the policies failed or
+// disagreed. It is for operators: tenants are never told why an attribute is missing.
+func (l *leader) reportEvaluationErrors(pod *state.Pod, decision *engine.Decision, delivery engine.Delivery) {
+	for _, outcome := range delivery.Outcomes {
+		if outcome.Kept {
+			// The delivery shows the value that the pod keeps. The decision has the failure behind that.
+			outcome = decision.Outcome(outcome.Attribute)
 		}
-		// An Error with no cause is that of a node that is gone, which is no fault of a policy.
-		if o.Reason != engine.Error && o.Reason != engine.Conflict || len(o.Causes) == 0 {
+		if outcome.Reason != engine.Error && outcome.Reason != engine.Conflict {
 			continue
 		}
-		t.doubts.WithLabelValues(string(o.Reason)).Inc()
-		t.doubtLog.Do(func() {
-			for _, cause := range o.Causes {
-				slog.Warn("A policy gave no answer", "pod", pod.String(), "node", pod.Node, "attribute", o.Attribute,
-					"reason", o.Reason, "rule", cause.Rule.String(), "err", cause.Err)
-			}
-		})
+		// An Error with no cause means that the node is gone, which is no fault of a policy.
+		if len(outcome.Causes) == 0 {
+			continue
+		}
+		l.metrics.evaluationErrors.WithLabelValues(string(outcome.Reason)).Inc()
+		l.errorLog.Do(func() { logCauses(pod, outcome) })
+	}
+}
+
+func logCauses(pod *state.Pod, outcome engine.Outcome) {
+	for _, cause := range outcome.Causes {
+		slog.Warn("A policy gave no answer", "pod", pod.String(), "node", pod.Node, "attribute", outcome.Attribute,
+			"reason", outcome.Reason, "rule", cause.Rule.String(), "err", cause.Err)
 	}
 }

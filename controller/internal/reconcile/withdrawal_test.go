@@ -24,6 +24,7 @@ var (
 func addsAKey(r apitest.Request) bool {
 	return strings.Contains(r.Body, engine.KeyChangedAt) || strings.Contains(r.Body, engine.KeyMissing)
 }
+
 func isOfStatus(r apitest.Request) bool { return r.Subresource == "status" }
 func isAny(apitest.Request) bool        { return true }
 
@@ -51,13 +52,14 @@ func TestWhateverMakesThePatchFailTheValueIsWithdrawn(t *testing.T) {
 
 func TestEitherWayToPatchAPodIsEnough(t *testing.T) {
 	for name, isBlocked := range map[string]func(apitest.Request) bool{
-		"pods is refused": func(r apitest.Request) bool { return !isOfStatus(r) }, "pods/status is refused": isOfStatus,
+		"pods is refused":        func(r apitest.Request) bool { return !isOfStatus(r) },
+		"pods/status is refused": isOfStatus,
 	} {
 		t.Run(name, func(t *testing.T) {
 			withLeader(t, func(f fixture) {
 				f.failPatches(errRefused, isBlocked)
 				f.PutNode("n", keys{"rack": "r2"})
-				f.want(holding("r2"))
+				f.want(delivered("r2"))
 				f.PutPolicy("deny", denyingPolicy)
 				f.want(lacking)
 				f.wantEvents("NodeInfoChanged", "NodeInfoUnavailable")
@@ -88,7 +90,7 @@ func TestTextThatCannotBeReplacedIsRemoved(t *testing.T) {
 		f.wantEvents("NodeInfoPatchFailed")
 		f.Intercept(nil)
 		time.Sleep(time.Minute)
-		f.want(holding("r2"))
+		f.want(delivered("r2"))
 	})
 }
 
@@ -96,16 +98,19 @@ func TestOneFailedPatchForcesNothing(t *testing.T) {
 	withLeader(t, func(f fixture) {
 		f.failPatches(errTooLarge, func(apitest.Request) bool { return f.Count("pods", "patch") <= 2 })
 		f.PutNode("n", keys{"rack": "r2"})
-		f.want(holding("r2"))
+		f.want(delivered("r2"))
 		f.wantEvents("NodeInfoChanged")
 	})
 }
 
 func TestEditingAPodWithoutPauseKeepsNoValue(t *testing.T) {
 	withLeader(t, func(f fixture) {
-		f.failPatches(nil, func(apitest.Request) bool {
-			f.Patch("pods", "team", "app", fmt.Sprintf(`{"metadata": {"labels": {"edit": "%d"}}}`, f.Count("pods", "patch")))
-			return false
+		// The pod changes just ahead of each patch, so every patch that names a version meets a conflict.
+		f.Intercept(func(r apitest.Request) error {
+			if r.Verb == "patch" && r.Resource == "pods" {
+				f.Patch("pods", "team", "app", fmt.Sprintf(`{"metadata": {"labels": {"edit": "%d"}}}`, f.Count("pods", "patch")))
+			}
+			return nil
 		})
 		f.PutPolicy("deny", denyingPolicy)
 		f.want(nil)
@@ -121,7 +126,7 @@ func TestAValueIsWithdrawnEvenIfNoReadSucceeds(t *testing.T) {
 			return nil
 		})
 		f.PutPolicy("deny", denyingPolicy)
-		f.want(holding("r1")) // the watch alone is not believed at once
+		f.want(delivered("r1")) // the watch alone is not believed at once
 		time.Sleep(time.Minute)
 		f.want(nil)
 	})
@@ -159,8 +164,8 @@ func TestAWithdrawalThatIsImpossibleIsReportedUntilItSucceeds(t *testing.T) {
 	}
 }
 
-func TestDoubtKeepsAValueOnlyUntilADenyCoversIt(t *testing.T) {
-	for name, castDoubt := range map[string]func(fixture){
+func TestAnErrorKeepsAValueOnlyUntilADenyCoversIt(t *testing.T) {
+	for name, causeError := range map[string]func(fixture){
 		"the match fails": func(f fixture) {
 			f.PutPolicy("rack", strings.Replace(rackPolicy, "ns.name == 'team'", "ns.labels['team'] == 'a'", 1))
 			f.PutNamespace("team", nil)
@@ -169,8 +174,8 @@ func TestDoubtKeepsAValueOnlyUntilADenyCoversIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withLeader(t, func(f fixture) {
-				castDoubt(f)
-				f.want(holding("r1"))
+				causeError(f)
+				f.want(delivered("r1"))
 				f.PutPolicy("deny", `{match: "true", deny: [{name: input, expression: "attr.name == 'label/rack'"}]}`)
 				f.want(lacking)
 			})
