@@ -13,27 +13,32 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// outcome is a label of the reviews metric.
+// outcome is the label "outcome" of nodeinfo_admission_reviews_total.
 type outcome string
 
 const (
-	allowed   outcome = "allowed"   // with nothing to deliver
-	delivered outcome = "delivered" // every required attribute
-	held      outcome = "held"      // some required attribute is missing
-	deferred  outcome = "deferred"  // left to the reconciler, since this replica could not decide
-	refused   outcome = "refused"
+	// allowed is an object that was admitted with nothing to deliver.
+	allowed outcome = "allowed"
+	// delivered is a pod that was given every required attribute.
+	delivered outcome = "delivered"
+	// held is a pod that lacks a required attribute, so its gate stays closed.
+	held outcome = "held"
+	// deferred is a pod that was left to the leader, because this replica could not decide.
+	deferred outcome = "deferred"
+	// refused is an object that was not admitted.
+	refused outcome = "refused"
+	// malformed is a request that was not a review that a webhook could read.
 	malformed outcome = "malformed"
 )
 
-// maxMessages keeps a refusal readable. The rest are counted.
+// maxMessages keeps a refusal, or a list of warnings, short enough to read.
 const maxMessages = 20
 
-// answer is what a hook concludes. Tenants read its refusal and warnings.
+// answer is what a webhook concludes. Tenants read its refusal and its warnings.
 type answer struct {
 	outcome  outcome
 	refusal  string
@@ -41,48 +46,53 @@ type answer struct {
 	patch    []jsonpatch.Operation
 }
 
+func allow() answer { return answer{outcome: allowed} }
+
 func refuse(reason string) answer { return answer{outcome: refused, refusal: reason} }
 
-// judge refuses for the errors among problems, and warns of the rest.
-func judge(problems []engine.Problem) answer {
-	var faults, warnings []string
-	for _, p := range problems {
-		if p.Warning {
-			warnings = append(warnings, p.String())
+// answerFor refuses if any of the problems is an error. The other problems become warnings.
+func answerFor(problems []engine.Problem) answer {
+	var errorMessages, warnings []string
+	for _, problem := range problems {
+		if problem.Warning {
+			warnings = append(warnings, problem.String())
 		} else {
-			faults = append(faults, p.String())
+			errorMessages = append(errorMessages, problem.String())
 		}
 	}
-	a := answer{outcome: allowed}
-	if len(faults) > 0 {
-		a = refuse(strings.Join(first(faults), "\n"))
+	ans := allow()
+	if len(errorMessages) > 0 {
+		ans = refuse(strings.Join(truncate(errorMessages), "\n"))
 	}
-	a.warnings = first(warnings)
-	return a
+	ans.warnings = truncate(warnings)
+	return ans
 }
 
-func first(messages []string) []string {
+// truncate replaces the messages past maxMessages with a count of them. It may overwrite its argument.
+func truncate(messages []string) []string {
 	if len(messages) <= maxMessages {
 		return messages
 	}
 	return append(messages[:maxMessages], fmt.Sprintf("and %d more", len(messages)-maxMessages))
 }
 
+// add appends an "add" operation to the patch.
 func (a *answer) add(pointer string, value any) {
 	a.patch = append(a.patch, jsonpatch.NewOperation("add", pointer, value))
 }
 
-// insert adds to the pod's lists in place, so fields that this build does not know survive.
+// insert adds the items that wiring needs to the pod's lists. It never replaces a list
+// that exists, so fields that this build does not know survive.
 func (a *answer) insert(insertions []engine.Insertion) {
-	for _, in := range insertions {
-		list := pointer(in.Path...)
-		if in.Create {
-			a.add(list, in.Items)
+	for _, insertion := range insertions {
+		list := jsonPointer(insertion.Path...)
+		if insertion.Create {
+			a.add(list, insertion.Items)
 			continue
 		}
-		for i, item := range in.Items {
-			position := "-"
-			if in.Front {
+		for i, item := range insertion.Items {
+			position := "-" // the end of the list
+			if insertion.Front {
 				position = strconv.Itoa(i)
 			}
 			a.add(list+"/"+position, item)
@@ -90,61 +100,61 @@ func (a *answer) insert(insertions []engine.Insertion) {
 	}
 }
 
+// remove appends a "remove" operation to the patch for each path.
 func (a *answer) remove(paths []engine.Path) {
 	for _, path := range paths {
-		a.patch = append(a.patch, jsonpatch.NewOperation("remove", pointer(path...), nil))
+		a.patch = append(a.patch, jsonpatch.NewOperation("remove", jsonPointer(path...), nil))
 	}
 }
 
-// deliver adds a delivery's annotations to an object that arrived with those in has.
-// Labels are left to the reconciler: a Binding drops them.
-func (a *answer) deliver(d engine.Delivery, has map[string]string) {
+// deliver adds a delivery's annotations to an object that has the existing ones.
+// Labels are left to the leader, because the API server drops those of a Binding.
+func (a *answer) deliver(delivery engine.Delivery, existing map[string]string) {
 	a.outcome = held
-	if d.Ready {
+	if delivery.Ready {
 		a.outcome = delivered
 	}
-	if len(has) == 0 {
-		a.add("/metadata/annotations", d.Annotations)
+	if len(existing) == 0 {
+		// A JSON patch cannot add a key to a map that is missing.
+		a.add("/metadata/annotations", delivery.Annotations)
 		return
 	}
-	for _, key := range slices.Sorted(maps.Keys(d.Annotations)) {
-		a.add(pointer("metadata", "annotations", key), d.Annotations[key])
+	for _, key := range slices.Sorted(maps.Keys(delivery.Annotations)) {
+		a.add(jsonPointer("metadata", "annotations", key), delivery.Annotations[key])
 	}
 }
 
-func ownedKeys(all map[string]string) []string {
-	var keys []string
-	for key := range all {
-		if engine.IsOwned(key) {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
-}
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
-var escapeStep = strings.NewReplacer("~", "~0", "/", "~1")
-
-func pointer(steps ...string) string {
-	var p strings.Builder
+// jsonPointer writes a path as RFC 6901 does.
+func jsonPointer(steps ...string) string {
+	var pointer strings.Builder
 	for _, step := range steps {
-		p.WriteString("/" + escapeStep.Replace(step))
+		pointer.WriteString("/" + pointerEscaper.Replace(step))
 	}
-	return p.String()
+	return pointer.String()
 }
 
+// response puts the answer in the API server's form, for the request with that UID.
 func (a *answer) response(uid types.UID) (*admissionv1.AdmissionResponse, error) {
-	r := &admissionv1.AdmissionResponse{UID: uid, Allowed: a.outcome != refused}
+	response := &admissionv1.AdmissionResponse{UID: uid, Allowed: a.outcome != refused}
 	for _, warning := range a.warnings {
-		// The API server drops a warning that holds a control character.
-		r.Warnings = append(r.Warnings, "nodeinfo: "+strings.Join(strings.Fields(warning), " "))
+		// The API server drops a warning that has a control character, such as a line break.
+		oneLine := strings.Join(strings.Fields(warning), " ")
+		response.Warnings = append(response.Warnings, "nodeinfo: "+oneLine)
 	}
-	var err error
-	if !r.Allowed {
-		r.Result = &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: a.refusal}
-	} else if len(a.patch) > 0 {
-		r.PatchType = ptr.To(admissionv1.PatchTypeJSONPatch)
-		r.Patch, err = json.Marshal(a.patch)
+	if !response.Allowed {
+		response.Result = &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: a.refusal}
+		return response, nil
 	}
-	return r, err
+	if len(a.patch) == 0 {
+		return response, nil
+	}
+	patch, err := json.Marshal(a.patch)
+	if err != nil {
+		return nil, err
+	}
+	response.Patch = patch
+	response.PatchType = new(admissionv1.PatchTypeJSONPatch)
+	return response, nil
 }

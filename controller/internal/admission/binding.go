@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -11,63 +12,95 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	kjson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/utils/ptr"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
+	"nodeinfo.dev/nodeinfo/engine"
 )
 
+// refuseForgedBinding refuses a Binding that has controller-owned keys, since the API server
+// would copy them to the pod. It uses nothing but the Binding, so it is served on a public path.
 func refuseForgedBinding(_ context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
-	a, _, err := readBinding(request)
-	return a, err
-}
-
-func readBinding(request *admissionv1.AdmissionRequest) (answer, *corev1.Binding, error) {
 	var binding corev1.Binding
 	if err := kjson.Unmarshal(request.Object.Raw, &binding); err != nil {
-		return answer{}, nil, err
+		return answer{}, err
 	}
-	if forged := append(ownedKeys(binding.Annotations), ownedKeys(binding.Labels)...); len(forged) > 0 {
-		return refuse("only nodeinfo may set " + strings.Join(first(forged), ", ") + ": remove it from the Binding"), nil, nil
-	}
-	return answer{outcome: allowed}, &binding, nil
+	return checkForgery(&binding), nil
 }
 
-// deliverOnBinding annotates the Binding, which the API server copies to the pod in the same write as its node.
+func checkForgery(binding *corev1.Binding) answer {
+	forged := slices.Concat(ownedKeys(binding.Annotations), ownedKeys(binding.Labels))
+	if len(forged) > 0 {
+		return refuse("only nodeinfo may set " + strings.Join(truncate(forged), ", ") + ": remove it from the Binding")
+	}
+	return allow()
+}
+
+// ownedKeys returns the controller-owned keys among some annotations or labels, sorted.
+func ownedKeys(all map[string]string) []string {
+	var keys []string
+	for key := range all {
+		if engine.IsOwned(key) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// deliverOnBinding gives a pod its attributes as the scheduler binds it, which is how most
+// pods get them. It annotates the Binding, and the API server copies the annotations to the
+// pod in the same write as its node. So the kubelet never sees the pod without them.
+//
+// It refuses only a forged Binding. Whatever else goes wrong, the pod is bound and left to the leader.
 func (h *Handler) deliverOnBinding(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
-	a, binding, err := readBinding(request)
-	if binding == nil || !h.options.Serves(request.Namespace) || ptr.Deref(request.DryRun, false) {
-		return a, err
+	var binding corev1.Binding
+	if err := kjson.Unmarshal(request.Object.Raw, &binding); err != nil {
+		return answer{}, err
 	}
+	ans := checkForgery(&binding)
+	if ans.outcome == refused || !h.options.Serves(request.Namespace) || isDryRun(request) {
+		return ans, nil
+	}
+
 	key := state.Key{Namespace: request.Namespace, Name: binding.Name}
-	// The API server copies these to the pod unchecked, and then refuses every update
-	// of a pod that they make invalid. A value given to it could never be withdrawn.
-	invalid := append(apivalidation.ValidateAnnotations(binding.Annotations, nil), metavalidation.ValidateLabels(binding.Labels, nil)...)
-	if len(invalid) > 0 {
-		a.leaveToReconciler(key, errors.New("the Binding has invalid annotations or labels"))
-		return a, nil
+	// The API server copies a Binding's metadata to the pod unchecked, and then refuses every
+	// update of a pod that this has made invalid. A value given to it could never be withdrawn.
+	if !hasValidMetadata(&binding) {
+		ans.leaveToLeader(key, errors.New("the Binding has invalid annotations or labels"))
+		return ans, nil
 	}
-	pod, err := h.podOf(ctx, key, binding)
+	pod, err := h.podToBind(ctx, key, &binding)
 	if err != nil {
-		a.leaveToReconciler(key, err)
-		return a, nil
+		ans.leaveToLeader(key, err)
+		return ans, nil
 	}
-	if pod.Node != "" || binding.UID != "" && binding.UID != pod.UID {
-		return a, nil // the API server is about to refuse it
+	isForAnotherPod := binding.UID != "" && binding.UID != pod.UID
+	if pod.Node != "" || isForAnotherPod {
+		// The API server is about to refuse this Binding.
+		return ans, nil
 	}
-	h.deliver(ctx, &a, pod, binding.Target.Name, binding.Annotations)
-	if len(a.patch) > 0 && binding.UID == "" {
-		a.add("/metadata/uid", pod.UID) // so that it cannot land on a successor of the same name
+
+	h.deliver(ctx, &ans, pod, binding.Target.Name, binding.Annotations)
+	if len(ans.patch) > 0 && binding.UID == "" {
+		// With a UID, the Binding cannot take these values to a later pod of the same name.
+		ans.add("/metadata/uid", pod.UID)
 	}
-	return a, nil
+	return ans, nil
 }
 
-// podOf returns the pod as the Binding will leave it, but for its node.
-func (h *Handler) podOf(ctx context.Context, key state.Key, binding *corev1.Binding) (*state.Pod, error) {
+func hasValidMetadata(binding *corev1.Binding) bool {
+	return len(apivalidation.ValidateAnnotations(binding.Annotations, nil)) == 0 &&
+		len(metavalidation.ValidateLabels(binding.Labels, nil)) == 0
+}
+
+// podToBind returns the pod as the Binding will leave it, except that its node is not set.
+// It makes a live read, unless the Binding names the cached pod's UID and adds no annotations.
+func (h *Handler) podToBind(ctx context.Context, key state.Key, binding *corev1.Binding) (*state.Pod, error) {
 	cached := h.cluster.Pod(key)
 	if cached != nil && cached.UID == binding.UID && len(binding.Annotations) == 0 {
 		return cached, nil
 	}
-	// A replica that has lost the API server would make every bind wait for this read.
+	// Without this check, a replica that has lost the API server would make every bind wait for the read.
 	if err := h.cluster.CheckWatches(); err != nil {
 		return nil, err
 	}
@@ -75,7 +108,8 @@ func (h *Handler) podOf(ctx context.Context, key state.Key, binding *corev1.Bind
 	if err != nil {
 		return nil, err
 	}
-	// The API server does not check a Binding's annotations against the pod's limit, so they must count here.
+	// The API server does not check a Binding's annotations against the size limit of a pod's,
+	// so they must count here toward the room that is left for values.
 	if live.Annotations == nil {
 		live.Annotations = map[string]string{}
 	}

@@ -179,7 +179,7 @@ func TestWiringKeepsFieldsThatThisBuildDoesNotKnow(t *testing.T) {
 
 func TestOversizedReviewsAreTurnedAway(t *testing.T) {
 	for name, object := range map[string]string{
-		"too many bytes": `{"a": "` + strings.Repeat("a", maxBody) + `"}`,
+		"too many bytes": `{"a": "` + strings.Repeat("a", maxBodyBytes) + `"}`,
 		"too many items": `{"spec": {"containers": [` + strings.Repeat("{},", maxItems) + `{}]}}`,
 	} {
 		if _, err := admit(t, newOnePod(), "/wire", "Pod", object, false); err == nil || !strings.HasPrefix(err.Error(), "400") {

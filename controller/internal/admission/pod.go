@@ -13,58 +13,74 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// wirePod uses nothing but the pod itself, so anyone may call it.
+// wirePod wires a new pod, and strips the controller-owned keys that it came with.
+// It uses nothing but the pod itself, so it is served on a public path.
 func (h *Handler) wirePod(_ context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
-	a, _, err := h.admit(request, false)
-	return a, err
+	ans, _, err := h.admitPod(request, engine.AdmitOptions{})
+	return ans, err
 }
 
-// checkWiring sees the pod after every mutating webhook. Anyone may call it.
+// checkWiring sees a new pod after every mutating webhook, and refuses it if it still
+// needs wiring or has a forged key. It too is served on a public path.
 func (h *Handler) checkWiring(_ context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
-	a, _, err := h.admit(request, true)
-	return a, err
+	ans, _, err := h.admitPod(request, engine.AdmitOptions{Final: true})
+	return ans, err
 }
 
-// deliverOnPod wires a pod, and delivers to it if it was created with a node.
+// deliverOnPod wires a new pod. If the pod is created with a node, it will have no
+// Binding, so deliverOnPod also gives it its attributes.
 func (h *Handler) deliverOnPod(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
-	a, admission, err := h.admit(request, false)
-	if !admission.Served || admission.Refused || admission.Pod.Spec.NodeName == "" || ptr.Deref(request.DryRun, false) {
-		return a, err
+	ans, admission, err := h.admitPod(request, engine.AdmitOptions{})
+	if err != nil {
+		return answer{}, err
+	}
+	if !admission.Served || admission.Refused || admission.Pod.Spec.NodeName == "" || isDryRun(request) {
+		return ans, nil
 	}
 	pod := state.NewPod(admission.Pod)
-	h.deliver(ctx, &a, pod, pod.Node, admission.Pod.Annotations)
-	return a, nil
+	h.deliver(ctx, &ans, pod, pod.Node, admission.Pod.Annotations)
+	return ans, nil
 }
 
-// admit puts the engine's admission of a pod into an answer.
-func (h *Handler) admit(request *admissionv1.AdmissionRequest, final bool) (answer, engine.Admission, error) {
+// isDryRun reports whether the object will not be stored. A dry run is given no value,
+// or a tenant could read any node's attributes without running a pod there.
+func isDryRun(request *admissionv1.AdmissionRequest) bool { return ptr.Deref(request.DryRun, false) }
+
+// admitPod asks the engine what admission does with the pod, and turns that into an
+// answer. It fills in whether the pod's namespace is served.
+func (h *Handler) admitPod(request *admissionv1.AdmissionRequest, options engine.AdmitOptions) (answer, engine.Admission, error) {
 	var pod corev1.Pod
 	if err := kjson.Unmarshal(request.Object.Raw, &pod); err != nil {
 		return answer{}, engine.Admission{}, err
 	}
 	pod.Namespace = request.Namespace
-	admission := engine.Admit(&pod, engine.AdmitOptions{Unserved: !h.options.Serves(pod.Namespace), Final: final})
-	a := judge(admission.Problems)
-	a.remove(admission.Removed)
-	a.insert(admission.Insertions)
-	return a, admission, nil
+	options.Unserved = !h.options.Serves(pod.Namespace)
+	admission := engine.Admit(&pod, options)
+
+	ans := answerFor(admission.Problems)
+	ans.remove(admission.Removed)
+	ans.insert(admission.Insertions)
+	return ans, admission, nil
 }
 
-// deliver adds what the pod asks for to an object that arrived with the given
-// annotations. In doubt it adds nothing, and the gate holds the pod.
-func (h *Handler) deliver(ctx context.Context, a *answer, pod *state.Pod, node string, annotations map[string]string) {
+// deliver decides for a pod that is being placed on a node, and adds the result to the
+// answer. The object under review is the pod or its Binding, and has the given annotations.
+//
+// If this replica cannot decide, deliver adds nothing. The gate then holds the pod until the leader delivers.
+func (h *Handler) deliver(ctx context.Context, ans *answer, pod *state.Pod, node string, annotations map[string]string) {
 	if !pod.Request.Active {
 		return
 	}
 	decision, err := h.cluster.DecidePlacement(ctx, pod, node)
 	if err != nil {
-		a.leaveToReconciler(pod.Key, err)
+		ans.leaveToLeader(pod.Key, err)
 		return
 	}
-	a.deliver(pod.Request.Deliver(decision), annotations)
+	ans.deliver(pod.Request.Deliver(decision), annotations)
 }
 
-func (a *answer) leaveToReconciler(pod state.Key, why error) {
-	slog.Info("Admitted without delivering", "pod", pod.String(), "err", why)
+// leaveToLeader marks an answer that admits a pod without its attributes, and logs why.
+func (a *answer) leaveToLeader(pod state.Key, reason error) {
+	slog.Info("Admitted without delivering", "pod", pod.String(), "err", reason)
 	a.outcome = deferred
 }
