@@ -49,7 +49,7 @@ func run(stopping context.Context, o options) error {
 	registry := prometheus.NewRegistry()
 	cluster := state.New(clients, o.state)
 	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "nodeinfo"})
-	reconciler := reconcile.New(cluster, clients, recorder, keeper.Secret, registry)
+	reconciler := reconcile.New(cluster, clients, recorder, keeper.SharedKey, registry)
 	registerGauges(registry, cluster, keeper, o.policySetLimit)
 
 	handler := admission.NewHandler(cluster, admission.Options{Serves: o.state.Serves, IsSecret: keeper.IsSecret, PolicySetLimit: o.policySetLimit}, registry)

@@ -1,6 +1,3 @@
-// Package certs keeps the webhooks' serving certificate and secret path, and
-// tells the API server of both. Every replica does so, with no leader: each
-// write is conditional on what it read.
 package certs
 
 import (
@@ -8,114 +5,112 @@ import (
 	"crypto/rand"
 	"crypto/sha512"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"log/slog"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	registration "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/util/cert"
 )
 
-// name is that of the Service, the Secret and two of the webhook configurations.
-const name = "nodeinfo"
+const (
+	// objectName is the name of the Service, the Secret and two of the webhook configurations.
+	objectName   = "nodeinfo"
+	fieldManager = "nodeinfo"
+
+	syncTimeout = 10 * time.Second
+	// retryDelay is the pause after a sync that failed.
+	retryDelay = time.Second
+)
 
 // Options configure a Keeper.
 type Options struct {
+	// Namespace is the controller's own, which has its Service and its Secret.
 	Namespace string
-	Lifetime  time.Duration
-	// Dir, if set, holds tls.crt, tls.key and ca.crt, to serve in place of a self-made certificate.
+	// Lifetime is how long each self-made certificate and secret path lasts.
+	Lifetime time.Duration
+	// Dir, if set, has tls.crt, tls.key and ca.crt, to serve in place of a self-made
+	// certificate. The secret path still comes from the self-made one.
 	Dir string
 }
 
-// Keeper holds one replica's credentials.
+// Keeper keeps one replica's credentials current. It is safe for concurrent use.
 type Keeper struct {
 	options      Options
 	core         corev1client.CoreV1Interface
 	registration rest.Interface
 
-	ring    atomic.Pointer[ring]
+	keyring atomic.Pointer[keyring]
 	serving atomic.Pointer[tls.Certificate]
-	// turnedOff is true while the mutating configuration is missing.
-	turnedOff atomic.Bool
+	// admissionOff is true while the main mutating configuration is missing.
+	admissionOff atomic.Bool
 
-	// The Secret has had this version, with all of it published, since that time.
-	version string
-	since   time.Time
+	// secretVersion is the resource version of the Secret at the last sync. unchangedSince
+	// is when this replica first saw that version, or last wrote to a webhook configuration
+	// if that is later. Only the goroutine of Run uses the two.
+	secretVersion  string
+	unchangedSince time.Time
 }
 
-// NewKeeper returns one that has no credentials until it runs.
+// NewKeeper returns a Keeper that has no credentials until it runs.
 func NewKeeper(core corev1client.CoreV1Interface, admissionRegistration rest.Interface, options Options) *Keeper {
 	k := &Keeper{options: options, core: core, registration: admissionRegistration}
-	k.ring.Store(&ring{})
+	k.keyring.Store(&keyring{})
 	return k
 }
 
-// Certificate returns the one to serve, or an error until the API server has been told to trust it.
+// Certificate returns the certificate to serve, or an error until the API server has been told to trust one.
 func (k *Keeper) Certificate() (*tls.Certificate, error) {
-	if c := k.serving.Load(); c != nil {
-		return c, nil
+	if certificate := k.serving.Load(); certificate != nil {
+		return certificate, nil
 	}
 	return nil, errors.New("no serving certificate yet")
 }
 
-// IsSecret reports whether a URL path is one that only the API server was told. No
-// path is while an operator has turned admission off, so that the last
-// configuration, which they need not delete, has no effect either.
+// IsSecret reports whether a URL path is one that only the API server was told.
+//
+// An operator turns admission off by deleting the main mutating configuration. No path
+// is secret then, so the last configuration, which they need not delete, has no effect either.
 func (k *Keeper) IsSecret(path string) bool {
-	return !k.turnedOff.Load() && k.ring.Load().accepts(path)
+	return !k.admissionOff.Load() && k.keyring.Load().accepts(path)
 }
 
-// Secret returns a key that the replicas share and no tenant knows. It changes
-// with the certificate, and is random until there is one.
-func (k *Keeper) Secret() []byte {
-	current := k.ring.Load().current
+// SharedKey returns a key that all replicas have and no tenant knows. It changes with
+// the self-made certificate, and is random until there is one.
+func (k *Keeper) SharedKey() []byte {
+	current := k.keyring.Load().current
 	if current == nil {
 		return []byte(rand.Text())
 	}
-	key := sha512.Sum512_256(current.pem) // another hash than that of the path, which more people can read
+	// The secret path is a SHA-256 of the same text, and more people can read that, so the key needs another hash.
+	key := sha512.Sum512_256(current.pem)
 	return key[:]
 }
 
-// settleTime is the pause between the steps of a rotation. They must fit in the
-// last third of the current certificate, which may date from a shorter setting.
-func (k *Keeper) settleTime() time.Duration {
-	lifetime := k.options.Lifetime
-	if current := k.ring.Load().current; current != nil {
-		lifetime = min(lifetime, current.expiry().Sub(current.certificate.Leaf.NotBefore)-skew)
-	}
-	return min(30*time.Second, max(time.Second, lifetime/12))
-}
-
-// Run keeps the credentials current until ctx ends.
+// Run keeps the credentials current until ctx ends. It syncs whenever the Secret or a
+// webhook configuration changes, and also on a timer.
 func (k *Keeper) Run(ctx context.Context) {
-	changed := make(chan struct{}, 1)
-	go watch(ctx, k.core.RESTClient(), "secrets", k.options.Namespace, name, &corev1.Secret{}, changed)
-	go watch(ctx, k.registration, mutating.resource, "", mutating.name, &registration.MutatingWebhookConfiguration{}, changed)
-	go watch(ctx, k.registration, last.resource, "", last.name, &registration.MutatingWebhookConfiguration{}, changed)
-	go watch(ctx, k.registration, validating.resource, "", validating.name, &registration.ValidatingWebhookConfiguration{}, changed)
+	changed := k.watchObjects(ctx)
 	for {
-		attempt, cancel := context.WithTimeout(ctx, 10*time.Second)
-		err := k.sync(attempt)
+		syncCtx, cancel := context.WithTimeout(ctx, syncTimeout)
+		err := k.sync(syncCtx)
 		cancel()
+
 		// Syncing twice in each settle time keeps up with a rotation even if the watches are dead.
 		pause := k.settleTime() / 2
 		if err != nil {
+			pause = retryDelay
+			// A conflict means only that another replica wrote first.
 			if !apierrors.IsConflict(err) && ctx.Err() == nil {
 				slog.Warn("Could not sync the webhooks' credentials", "err", err)
 			}
-			pause = time.Second
 		}
 		select {
 		case <-ctx.Done():
@@ -126,93 +121,39 @@ func (k *Keeper) Run(ctx context.Context) {
 	}
 }
 
-func watch(ctx context.Context, client rest.Interface, resource, namespace, name string, kind runtime.Object, changed chan<- struct{}) {
-	signal := func(any) {
+// watchObjects returns a channel that carries a signal after any change to the Secret
+// or a webhook configuration, until ctx ends.
+func (k *Keeper) watchObjects(ctx context.Context) <-chan struct{} {
+	changed := make(chan struct{}, 1)
+	signal := func() {
 		select {
 		case changed <- struct{}{}:
-		default:
+		default: // A signal is waiting already.
 		}
 	}
+	secret := listWatchOne(k.core.RESTClient(), "secrets", k.options.Namespace, objectName)
+	go watch(ctx, secret, &corev1.Secret{}, signal)
+	go watch(ctx, mainMutating.listWatch(k.registration), &registration.MutatingWebhookConfiguration{}, signal)
+	go watch(ctx, lastMutating.listWatch(k.registration), &registration.MutatingWebhookConfiguration{}, signal)
+	go watch(ctx, validating.listWatch(k.registration), &registration.ValidatingWebhookConfiguration{}, signal)
+	return changed
+}
+
+// listWatchOne selects one object by name, which is all that the controller's role allows.
+func listWatchOne(client rest.Interface, resource, namespace, name string) *cache.ListWatch {
+	return cache.NewListWatchFromClient(client, resource, namespace, fields.OneTermEqualSelector("metadata.name", name))
+}
+
+// watch calls onChange whenever an object of the source is added, updated or deleted, until ctx ends.
+func watch(ctx context.Context, source cache.ListerWatcher, objectType runtime.Object, onChange func()) {
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client, resource, namespace, fields.OneTermEqualSelector("metadata.name", name)),
-		ObjectType:    kind,
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: signal, UpdateFunc: func(_, now any) { signal(now) }, DeleteFunc: signal},
+		ListerWatcher: source,
+		ObjectType:    objectType,
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(any) { onChange() },
+			UpdateFunc: func(_, _ any) { onChange() },
+			DeleteFunc: func(any) { onChange() },
+		},
 	})
 	informer.RunWithContext(ctx)
-}
-
-func (k *Keeper) sync(ctx context.Context) error {
-	// These are read before the Secret, so a write based on an old Secret meets a conflict.
-	configurations, err := k.readConfigurations(ctx)
-	if err != nil {
-		return err
-	}
-	r, err := k.syncSecret(ctx)
-	if err != nil {
-		return err
-	}
-	k.ring.Store(&r)
-
-	serving := &r.current.certificate
-	var trusted []*x509.Certificate
-	if k.options.Dir != "" {
-		if serving, trusted, err = k.readMounted(); err != nil {
-			return err
-		}
-	}
-	for _, c := range r.all() {
-		trusted = append(trusted, c.certificate.Leaf)
-	}
-	for _, c := range configurations {
-		wrote, err := k.publish(ctx, c, trusted, r.current.path)
-		if wrote {
-			k.since = time.Now()
-		}
-		if err != nil {
-			return fmt.Errorf("updating %s/%s: %w", c.resource, c.name, err)
-		}
-	}
-	if old := k.serving.Swap(serving); old == nil || !old.Leaf.Equal(serving.Leaf) {
-		slog.Info("Serving a new certificate", "expires", serving.Leaf.NotAfter)
-	}
-	return nil
-}
-
-func (k *Keeper) host() string { return name + "." + k.options.Namespace + ".svc" }
-
-func (k *Keeper) syncSecret(ctx context.Context) (ring, error) {
-	secrets := k.core.Secrets(k.options.Namespace)
-	secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return ring{}, fmt.Errorf("reading the Secret that the chart creates: %w", err)
-	}
-	now := time.Now()
-	if secret.ResourceVersion != k.version {
-		k.version, k.since = secret.ResourceVersion, now
-	}
-	stored := parseRing(secret.Data, k.host(), now)
-	r, err := stored.step(rotation{
-		host: k.host(), lifetime: k.options.Lifetime, now: now, settled: now.Sub(k.since) >= k.settleTime(), serving: k.ring.Load().current,
-	})
-	if err == nil && r != stored {
-		secret.Data = r.data()
-		_, err = secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: name})
-	}
-	return r, err
-}
-
-func (k *Keeper) readMounted() (*tls.Certificate, []*x509.Certificate, error) {
-	file := func(name string) string { return filepath.Join(k.options.Dir, name) }
-	serving, err := tls.LoadX509KeyPair(file("tls.crt"), file("tls.key"))
-	if err != nil {
-		return nil, nil, fmt.Errorf("the mounted certificate: %w", err)
-	}
-	if err := serving.Leaf.VerifyHostname(k.host()); err != nil {
-		return nil, nil, fmt.Errorf("the mounted certificate: %w", err)
-	}
-	authorities, err := cert.CertsFromFile(file("ca.crt"))
-	if err != nil {
-		return nil, nil, fmt.Errorf("the mounted certificate's CA: %w", err)
-	}
-	return &serving, authorities, nil
 }

@@ -20,24 +20,26 @@ func TestTheLastWebhookIsAnsweredOnlyWhileTheMainConfigurationExists(t *testing.
 		for _, object := range charttest.Render(t, "") {
 			server.Put(apitest.Encode(object))
 		}
-		keeper := NewKeeper(corev1client.NewForConfigOrDie(server.Config()), registrationclient.NewForConfigOrDie(server.Config()).RESTClient(),
-			Options{Namespace: charttest.Namespace, Lifetime: time.Hour})
+		core := corev1client.NewForConfigOrDie(server.Config())
+		admissionRegistration := registrationclient.NewForConfigOrDie(server.Config()).RESTClient()
+		keeper := NewKeeper(core, admissionRegistration, Options{Namespace: charttest.Namespace, Lifetime: time.Hour})
 		current, err := newCredential(keeper.host(), time.Now(), time.Hour)
 		if err != nil {
 			t.Fatal(err)
 		}
-		server.Patch("secrets", charttest.Namespace, name, apitest.Encode(corev1.Secret{Data: ring{current: current}.data()}))
+		server.Patch("secrets", charttest.Namespace, objectName, apitest.Encode(corev1.Secret{Data: keyring{current: current}.data()}))
 
 		for _, wantAnswered := range []bool{true, false} {
 			if err := keeper.sync(t.Context()); err != nil {
 				t.Fatal(err)
 			}
-			client := apitest.Get[registration.MutatingWebhookConfiguration](server, last.resource, "", last.name).Webhooks[0].ClientConfig
+			last := apitest.Get[registration.MutatingWebhookConfiguration](server, lastMutating.resource, "", lastMutating.name)
+			client := last.Webhooks[0].ClientConfig
 			if len(client.CABundle) == 0 || keeper.IsSecret(*client.Service.Path) != wantAnswered {
 				t.Errorf("want answered to be %t for %+v", wantAnswered, client)
 			}
 			if wantAnswered {
-				server.Delete(mutating.resource, "", mutating.name)
+				server.Delete(mainMutating.resource, "", mainMutating.name)
 			}
 		}
 	})

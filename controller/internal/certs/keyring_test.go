@@ -22,17 +22,18 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func leaves(r ring) (all []*x509.Certificate) {
+func leaves(r keyring) (all []*x509.Certificate) {
 	for _, c := range r.all() {
 		all = append(all, c.certificate.Leaf)
 	}
 	return all
 }
 
-// works reports whether an API server told of one ring can call a replica that has the other.
-func works(apiServer, replica ring, now time.Time) error {
-	roots := must(cert.NewPoolFromBytes(must(mergeBundle(nil, leaves(apiServer), now))))
-	if _, err := replica.current.certificate.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: host, CurrentTime: now}); err != nil {
+// checkCall returns nil if an API server that was told of one keyring can call a replica that has the other.
+func checkCall(apiServer, replica keyring, now time.Time) error {
+	bundle := must(mergeBundle(nil, leaves(apiServer), now))
+	options := x509.VerifyOptions{Roots: must(cert.NewPoolFromBytes(bundle)), DNSName: host, CurrentTime: now}
+	if _, err := replica.current.certificate.Leaf.Verify(options); err != nil {
 		return err
 	}
 	if !replica.accepts(apiServer.current.path) {
@@ -44,19 +45,21 @@ func works(apiServer, replica ring, now time.Time) error {
 func TestPartiesOneStepApartAlwaysAgree(t *testing.T) {
 	now := time.Now()
 	at := rotation{host: host, lifetime: 24 * time.Hour, now: now, settled: true}
-	r := must(ring{}.step(at))
+	r := must(keyring{}.step(at))
 	paths := []string{r.current.path}
 	for hour := range 24 * 5 {
-		at.now, at.serving = now.Add(time.Duration(hour)*time.Hour), r.current
-		stored := parseRing(r.data(), host, at.now)
+		at.now = now.Add(time.Duration(hour) * time.Hour)
+		at.serving = r.current
+		stored := parseKeyring(r.data(), host, at.now)
 		if hour == 60 {
-			stored = ring{} // the Secret is emptied
+			stored = keyring{} // the Secret is emptied
 		}
 		next := must(stored.step(at))
-		if err := errors.Join(works(r, next, at.now), works(next, r, at.now)); err != nil {
+		if err := errors.Join(checkCall(r, next, at.now), checkCall(next, r, at.now)); err != nil {
 			t.Fatalf("hour %d: %v", hour, err)
 		}
-		r, paths = next, append(paths, next.current.path)
+		r = next
+		paths = append(paths, next.current.path)
 	}
 	if count := len(slices.Compact(paths)); count < 7 || count > 9 || r.accepts(paths[0]) {
 		t.Errorf("%d credentials were used, and the first is accepted: %v", count, r.accepts(paths[0]))
@@ -65,8 +68,9 @@ func TestPartiesOneStepApartAlwaysAgree(t *testing.T) {
 
 func TestRotationWaitsForTheOthers(t *testing.T) {
 	at := rotation{host: host, lifetime: time.Hour, now: time.Now()}
-	a, b := must(newCredential(host, at.now, time.Hour)), must(newCredential(host, at.now, time.Hour))
-	for _, r := range []ring{{current: a, next: b}, {previous: a, current: b}} {
+	older := must(newCredential(host, at.now, time.Hour))
+	newer := must(newCredential(host, at.now, time.Hour))
+	for _, r := range []keyring{{current: older, next: newer}, {previous: older, current: newer}} {
 		if must(r.step(at)) != r {
 			t.Error("stepped before it had settled")
 		}
@@ -75,12 +79,12 @@ func TestRotationWaitsForTheOthers(t *testing.T) {
 
 func TestUnusableCredentialsAreDropped(t *testing.T) {
 	now := time.Now()
-	r := parseRing(map[string][]byte{
+	r := parseKeyring(map[string][]byte{
 		"previous.pem": []byte("junk"),
 		"current.pem":  must(newCredential(host, now.Add(-2*time.Hour), time.Hour)).pem,
 		"next.pem":     must(newCredential("other", now, time.Hour)).pem,
 	}, host, now)
-	if r != (ring{}) || r.accepts("") {
+	if r != (keyring{}) || r.accepts("") {
 		t.Errorf("kept %v", r)
 	}
 }
@@ -99,7 +103,8 @@ func TestSecretPathGoesOnlyToOurWebhooksThatFailOpen(t *testing.T) {
 		if err := json.Unmarshal([]byte(`{"webhooks": [`+text+`]}`), &c); err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.Contains(fmt.Sprint(must(c.edits("own", nil, "/secret/new", time.Now()))), "/secret/new"); got != want {
+		operations := must(c.edits("own", nil, "/secret/new", time.Now()))
+		if got := strings.Contains(fmt.Sprint(operations), "/secret/new"); got != want {
 			t.Errorf("%s: got the path: %v", text, got)
 		}
 	}
@@ -109,10 +114,15 @@ func TestBundleKeepsMountedCAsUntilTheyExpire(t *testing.T) {
 	now := time.Now()
 	chain, _, _ := cert.GenerateSelfSignedCertKey(host, nil, nil)
 	mounted := must(cert.ParseCertsPEM(chain))[1]
-	old, current := must(newCredential(host, now, time.Hour)).certificate.Leaf, must(newCredential(host, now, time.Hour)).certificate.Leaf
+	old := must(newCredential(host, now, time.Hour)).certificate.Leaf
+	current := must(newCredential(host, now, time.Hour)).certificate.Leaf
 	bundle := must(cert.EncodeCertificates(old, mounted))
-	for at, want := range map[time.Time][]*x509.Certificate{now: {mounted, current}, mounted.NotAfter.Add(time.Second): {current}} {
-		if got := must(mergeBundle(bundle, []*x509.Certificate{current}, at)); string(got) != string(must(mergeBundle(nil, want, at))) {
+	for at, want := range map[time.Time][]*x509.Certificate{
+		now:                               {mounted, current},
+		mounted.NotAfter.Add(time.Second): {current},
+	} {
+		got := must(mergeBundle(bundle, []*x509.Certificate{current}, at))
+		if string(got) != string(must(mergeBundle(nil, want, at))) {
 			t.Errorf("at %s the bundle has %d certificates", at, len(must(cert.ParseCertsPEM(got))))
 		}
 	}

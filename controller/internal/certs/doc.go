@@ -1,0 +1,10 @@
+// Package certs keeps the webhooks' serving certificate and secret path, and tells
+// the API server of both.
+//
+// They are stored in a Secret, and published in the chart's webhook configurations.
+// Every replica does this work, with no leader. That is safe because each write is
+// conditional on the version that the replica read, so one of two rival writes meets a
+// conflict and is worked out again.
+//
+// Imports: none.
+package certs
