@@ -45,30 +45,33 @@ func TestInstallYAMLIsTheChart(t *testing.T) {
 	}
 }
 
+// optionsOf parses the arguments that the chart gives the controller for some values.
 func optionsOf(t *testing.T, values string) options {
 	t.Helper()
 	deployment := charttest.OfKind[appsv1.Deployment](t, charttest.Render(t, values), "Deployment")[0]
-	o, err := parseOptions(deployment.Spec.Template.Spec.Containers[0].Args)
+	opts, err := parseOptions(deployment.Spec.Template.Spec.Containers[0].Args)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return o
+	return opts
 }
 
 func TestValuesReachTheController(t *testing.T) {
-	o := optionsOf(t, "{freshness: watched, policySetLimit: 1Gi, excludeNamespaces: [a, b]}")
+	opts := optionsOf(t, "{freshness: watched, policySetLimit: 1Gi, excludeNamespaces: [a, b]}")
 	want := state.Options{Freshness: state.Watched, Unserved: []string{"a", "b", charttest.Namespace}}
-	if diff := cmp.Diff(want, o.state); diff != "" || o.policySetLimit != 1<<30 {
-		t.Errorf("the limit is %s; %s", o.policySetLimit, diff)
+	if diff := cmp.Diff(want, opts.state); diff != "" || opts.policySetLimit != 1<<30 {
+		t.Errorf("the limit is %s; %s", opts.policySetLimit, diff)
 	}
 
-	o = optionsOf(t, "")
+	opts = optionsOf(t, "")
 	stated := "\npolicySetLimit: " + setlimit.Default.String() + "\n"
-	if o.state.Freshness != state.Live || o.policySetLimit != setlimit.Default || !strings.Contains(string(must(os.ReadFile("chart/values.yaml"))), stated) {
-		t.Errorf("the chart's defaults are not the controller's: %+v", o)
+	values := string(must(os.ReadFile("chart/values.yaml")))
+	if opts.state.Freshness != state.Live || opts.policySetLimit != setlimit.Default || !strings.Contains(values, stated) {
+		t.Errorf("the chart's defaults are not the controller's: %+v", opts)
 	}
 }
 
+// everything is values that turn on each optional part of the chart.
 const everything = `
 commonLabels: {team: platform, app.kubernetes.io/name: other}
 webhookAnnotations: {admissions.enforcer/disabled: "true"}
@@ -78,7 +81,8 @@ serviceMonitor: {enabled: true, labels: {release: metrics}}
 prometheusRule: {enabled: true}`
 
 func TestOptionalParts(t *testing.T) {
-	plain, full := byName(charttest.Render(t, "")), charttest.Render(t, everything)
+	plain := byName(charttest.Render(t, ""))
+	full := charttest.Render(t, everything)
 	var added []string
 	for name, object := range byName(full) {
 		if plain[name] == nil {
@@ -87,7 +91,9 @@ func TestOptionalParts(t *testing.T) {
 		if labels := object.GetLabels(); labels["team"] != "platform" || labels["app.kubernetes.io/name"] != "nodeinfo" {
 			t.Errorf("%s has the labels %v", name, labels)
 		}
-		if isConfiguration := strings.HasSuffix(object.GetKind(), "WebhookConfiguration"); isConfiguration != (object.GetAnnotations()["admissions.enforcer/disabled"] == "true") {
+		isConfiguration := strings.HasSuffix(object.GetKind(), "WebhookConfiguration")
+		isAnnotated := object.GetAnnotations()["admissions.enforcer/disabled"] == "true"
+		if isConfiguration != isAnnotated {
 			t.Errorf("%s has the annotations %v", name, object.GetAnnotations())
 		}
 	}
@@ -100,7 +106,8 @@ func TestOptionalParts(t *testing.T) {
 	if image := pod.Spec.Containers[0].Image; image != "example.com/c:v1@sha256:abc" {
 		t.Errorf("the image is %s", image)
 	}
-	if selector := pod.Spec.TopologySpreadConstraints[0].LabelSelector; selector.MatchLabels["app.kubernetes.io/name"] != "nodeinfo" {
+	selector := pod.Spec.TopologySpreadConstraints[0].LabelSelector
+	if selector.MatchLabels["app.kubernetes.io/name"] != "nodeinfo" {
 		t.Errorf("the replicas are spread by %v", selector)
 	}
 	peers := map[string]int{}
@@ -114,16 +121,18 @@ func TestOptionalParts(t *testing.T) {
 
 // "helm upgrade --reuse-values" gives the chart only the values of the release before.
 func TestTheChartRendersWithoutTheNewerValues(t *testing.T) {
-	o := optionsOf(t, `{freshness: null, excludeNamespaces: null, policySetLimit: null, webhookAnnotations: null, flowControl: null,
-		networkPolicy: null, serviceMonitor: null, prometheusRule: null, commonLabels: null, topologySpreadConstraints: null}`)
-	if o.state.Freshness != state.Live || o.policySetLimit != setlimit.Default {
-		t.Errorf("got %+v", o)
+	opts := optionsOf(t, `{freshness: null, excludeNamespaces: null, policySetLimit: null, webhookAnnotations: null,
+		flowControl: null, networkPolicy: null, serviceMonitor: null, prometheusRule: null,
+		commonLabels: null, topologySpreadConstraints: null}`)
+	if opts.state.Freshness != state.Live || opts.policySetLimit != setlimit.Default {
+		t.Errorf("got %+v", opts)
 	}
 }
 
 func TestAlertsUseOnlyMetricsThatExist(t *testing.T) {
 	clients := must(state.NewClients(apitest.New().Config()))
-	cluster, registry := state.New(clients, state.Options{}), prometheus.NewRegistry()
+	cluster := state.New(clients, state.Options{})
+	registry := prometheus.NewRegistry()
 	registerGauges(registry, cluster, certs.NewKeeper(nil, nil, certs.Options{}), setlimit.Default)
 	reconcile.New(cluster, clients, nil, nil, registry)
 	descriptions := make(chan *prometheus.Desc, 1000)

@@ -22,7 +22,8 @@ func TestHeldPodsAreCountedByNamespaceAndState(t *testing.T) {
 			pod.Status = status
 			server.Put(apitest.Encode(pod))
 		}
-		pending, running := corev1.PodStatus{Phase: corev1.PodPending}, corev1.PodStatus{Phase: corev1.PodRunning}
+		pending := corev1.PodStatus{Phase: corev1.PodPending}
+		running := corev1.PodStatus{Phase: corev1.PodRunning}
 		restarting := corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{
 			{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError"}}},
 		}}
@@ -36,7 +37,7 @@ func TestHeldPodsAreCountedByNamespaceAndState(t *testing.T) {
 		go cluster.Run(t.Context())
 		t.Cleanup(func() { time.Sleep(time.Minute) }) // for the watches to end
 		time.Sleep(time.Second)
-		err := testutil.CollectAndCompare(heldPods{cluster}, strings.NewReader(`
+		err := testutil.CollectAndCompare(heldPodsCollector{cluster}, strings.NewReader(`
 # HELP nodeinfo_namespace_held_pods Bound pods that lack a required attribute, by whether a container is waiting for it or all are running.
 # TYPE nodeinfo_namespace_held_pods gauge
 nodeinfo_namespace_held_pods{pod_namespace="agents",state="running"} 1

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -17,57 +16,90 @@ import (
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
 )
 
-// staleSeconds is how long a leader's view may be stale before it steps down.
-const staleSeconds = 5
+// maxStaleSeconds is how long a leader's watches may be stale before it steps down.
+const maxStaleSeconds = 5
 
-// lead runs work for each term that this replica is leader, until ctx ends. It
-// stands only while its view is fresh. Two leaders may overlap for a moment,
-// which is harmless, as each patch names the version that it applies to.
-func lead(ctx context.Context, leases coordinationclient.LeasesGetter, namespace string, cluster *state.State, work func(context.Context)) error {
-	host, _ := os.Hostname()
+// lead calls work each time that this replica becomes leader, until ctx ends. The
+// context that work is given ends when the replica stops leading.
+//
+// A replica is a candidate only while its watches are healthy, since a leader that cannot
+// see the cluster would keep another from doing the work. Two leaders may overlap for a
+// moment. That is harmless, as each patch that gives a value names the version of the pod
+// that it applies to.
+func lead(
+	ctx context.Context, leases coordinationclient.LeasesGetter, namespace string,
+	cluster *state.State, work func(context.Context),
+) error {
 	lock := &resourcelock.LeaseLock{
-		LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: "nodeinfo"}, Client: leases,
+		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: "nodeinfo"},
+		Client:     leases,
 		Labels:     map[string]string{"app.kubernetes.io/name": "nodeinfo"},
-		LockConfig: resourcelock.ResourceLockConfig{Identity: cmp.Or(os.Getenv("POD_NAME"), host) + "_" + rand.String(8)},
+		LockConfig: resourcelock.ResourceLockConfig{Identity: newIdentity()},
 	}
-	var working sync.Mutex // a term's work ends before the next one's begins
-	elect := func() error {
-		standing, stepDown := context.WithCancel(ctx)
-		defer stepDown()
-		go whenStale(standing, cluster, stepDown)
-		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-			Lock: lock, LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second, ReleaseOnCancel: true,
-			Callbacks: leaderelection.LeaderCallbacks{
-				OnStartedLeading: func(term context.Context) {
-					working.Lock()
-					defer working.Unlock()
-					work(term)
-					slog.Info("No longer leading")
-				},
-				OnStoppedLeading: func() {},
-			},
-		})
-		if err == nil {
-			elector.Run(standing)
-		}
-		return err
+	// The elector does not wait for its callback to return, so this mutex makes one call
+	// of work end before the next begins.
+	var working sync.Mutex
+	onElected := func(leading context.Context) {
+		working.Lock()
+		defer working.Unlock()
+		work(leading)
+		slog.Info("No longer leading")
 	}
 	for cluster.WaitForWatches(ctx) == nil {
-		if err := elect(); err != nil {
+		if err := runElection(ctx, lock, cluster, onElected); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func whenStale(ctx context.Context, cluster *state.State, stepDown func()) {
-	for seconds := 0; ctx.Err() == nil; time.Sleep(time.Second) {
+// newIdentity names this process in the Lease. The random suffix tells it from an
+// earlier process in the same pod.
+func newIdentity() string {
+	name := os.Getenv("POD_NAME")
+	if name == "" {
+		name, _ = os.Hostname() // The suffix alone will do if there is no host name.
+	}
+	return name + "_" + rand.String(8)
+}
+
+// runElection competes for the Lease, and starts onElected if it wins. It returns once
+// this replica has lost the Lease, its watches have gone stale, or ctx has ended.
+func runElection(ctx context.Context, lock resourcelock.Interface, cluster *state.State, onElected func(context.Context)) error {
+	ctx, stepDown := context.WithCancel(ctx)
+	defer stepDown()
+	go stepDownWhenStale(ctx, cluster, stepDown)
+
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock:            lock,
+		LeaseDuration:   15 * time.Second,
+		RenewDeadline:   10 * time.Second,
+		RetryPeriod:     2 * time.Second,
+		ReleaseOnCancel: true,
+		Callbacks:       leaderelection.LeaderCallbacks{OnStartedLeading: onElected, OnStoppedLeading: func() {}},
+	})
+	if err != nil {
+		return err
+	}
+	elector.Run(ctx)
+	return nil
+}
+
+// stepDownWhenStale checks the watches every second until ctx ends. It calls stepDown
+// once they have been stale for more than maxStaleSeconds in a row.
+func stepDownWhenStale(ctx context.Context, cluster *state.State, stepDown func()) {
+	staleSeconds := 0
+	for ctx.Err() == nil {
 		err := cluster.CheckWatches()
 		if err == nil {
-			seconds = 0
-		} else if seconds++; seconds > staleSeconds {
+			staleSeconds = 0
+		} else {
+			staleSeconds++
+		}
+		if staleSeconds > maxStaleSeconds {
 			slog.Warn("Not delivering or leading until the watches recover", "err", err)
 			stepDown()
 		}
+		time.Sleep(time.Second)
 	}
 }

@@ -27,9 +27,13 @@ import (
 // drainTime is how long a stopping replica goes on answering, while the API server learns that it is gone.
 const drainTime = 5 * time.Second
 
-// run serves until stopping ends.
-func run(stopping context.Context, o options) error {
-	config, err := loadConfig(o.kubeconfig)
+// run is the life of one replica. It returns after stopping has ended, which a signal
+// causes, or after one of its servers or the election has failed.
+//
+// A replica that is told to stop gives up leadership and reports itself unready at once.
+// Its caches and its servers run on for drainTime, under a context of their own.
+func run(stopping context.Context, opts options) error {
+	config, err := loadConfig(opts.kubeconfig)
 	if err != nil {
 		return err
 	}
@@ -37,39 +41,43 @@ func run(stopping context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	// Each of these has a rate limit of its own, so a flood of Events slows nothing else.
-	config.QPS, config.Burst = 5, 50
-	events, leases := corev1client.NewForConfigOrDie(config), coordinationclient.NewForConfigOrDie(config)
-	keeper := certs.NewKeeper(clients.Core, registrationclient.NewForConfigOrDie(config).RESTClient(), o.certs)
+	// Each of the next three clients has this rate limit to itself, so a flood of Events slows nothing else.
+	config.QPS = 5
+	config.Burst = 50
+	events := corev1client.NewForConfigOrDie(config)
+	leases := coordinationclient.NewForConfigOrDie(config)
+	registration := registrationclient.NewForConfigOrDie(config)
 
 	serving, stopServing := context.WithCancel(context.WithoutCancel(stopping))
 	defer stopServing()
-	broadcaster := record.NewBroadcaster(record.WithContext(serving), record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: 256}))
-	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: events.Events("")})
-	registry := prometheus.NewRegistry()
-	cluster := state.New(clients, o.state)
-	recorder := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "nodeinfo"})
-	reconciler := reconcile.New(cluster, clients, recorder, keeper.SharedKey, registry)
-	registerGauges(registry, cluster, keeper, o.policySetLimit)
 
-	handler := admission.NewHandler(cluster, admission.Options{Serves: o.state.Serves, IsSecret: keeper.IsSecret, PolicySetLimit: o.policySetLimit}, registry)
-	webhooks, err := webhookServer(o, keeper, retireConnections(stopping, handler))
+	registry := prometheus.NewRegistry()
+	keeper := certs.NewKeeper(clients.Core, registration.RESTClient(), opts.certs)
+	cluster := state.New(clients, opts.state)
+	reconciler := reconcile.New(cluster, clients, startEventRecorder(serving, events), keeper.SharedKey, registry)
+	registerGauges(registry, cluster, keeper, opts.policySetLimit)
+	handler := admission.NewHandler(cluster, admission.Options{
+		Serves:         opts.state.Serves,
+		IsSecret:       keeper.IsSecret,
+		PolicySetLimit: opts.policySetLimit,
+	}, registry)
+
+	webhooks, err := webhookServer(opts, keeper, retireConnections(stopping, handler))
 	if err != nil {
 		return err
 	}
-	probes := probeServer(o, registry, func() error {
-		_, err := keeper.Certificate()
-		return errors.Join(stopping.Err(), err, cluster.CheckWatches())
-	})
+	probes := probeServer(opts, registry, func() error { return checkReady(stopping, keeper, cluster) })
 
-	slog.Info("Starting", "version", version, "namespace", o.certs.Namespace, "freshness", o.state.Freshness)
+	slog.Info("Starting", "version", version, "namespace", opts.certs.Namespace, "freshness", opts.state.Freshness)
 	go cluster.Run(serving)
 	go keeper.Run(serving)
-	group, failed := errgroup.WithContext(stopping)
+	// The context running ends with stopping, or when a member of the group fails.
+	group, running := errgroup.WithContext(stopping)
 	group.Go(func() error { return serve(serving, webhooks) })
 	group.Go(func() error { return serve(serving, probes) })
-	group.Go(func() error { return lead(failed, leases, o.certs.Namespace, cluster, reconciler.Run) })
-	<-failed.Done()
+	group.Go(func() error { return lead(running, leases, opts.certs.Namespace, cluster, reconciler.Run) })
+
+	<-running.Done()
 	if stopping.Err() != nil {
 		slog.Info("Stopping")
 		time.Sleep(drainTime)
@@ -78,14 +86,37 @@ func run(stopping context.Context, o options) error {
 	return group.Wait()
 }
 
-func loadConfig(kubeconfig string) (config *rest.Config, err error) {
-	if kubeconfig != "" {
+// checkReady returns nil if the API server should send this replica reviews: it is not
+// stopping, it has a certificate that the API server trusts, and its watches are healthy.
+func checkReady(stopping context.Context, keeper *certs.Keeper, cluster *state.State) error {
+	_, certificateErr := keeper.Certificate()
+	return errors.Join(stopping.Err(), certificateErr, cluster.CheckWatches())
+}
+
+// startEventRecorder returns a recorder whose Events are sent to the API server until ctx ends.
+func startEventRecorder(ctx context.Context, client corev1client.EventsGetter) record.EventRecorder {
+	broadcaster := record.NewBroadcaster(
+		record.WithContext(ctx),
+		record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: 256}),
+	)
+	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.Events(corev1.NamespaceAll)})
+	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "nodeinfo"})
+}
+
+// loadConfig reads a kubeconfig file or, if none is named, the pod's service account.
+func loadConfig(kubeconfig string) (*rest.Config, error) {
+	var config *rest.Config
+	var err error
+	if kubeconfig == "" {
+		config, err = rest.InClusterConfig()
+		if err != nil {
+			return nil, fmt.Errorf("%w: outside a cluster, give --kubeconfig", err)
+		}
+	} else {
 		config, err = clientcmd.BuildConfigFromFlags("", kubeconfig)
-	} else if config, err = rest.InClusterConfig(); err != nil {
-		err = fmt.Errorf("%w: outside a cluster, give --kubeconfig", err)
-	}
-	if err != nil {
-		return nil, err
+		if err != nil {
+			return nil, err
+		}
 	}
 	config.UserAgent = "nodeinfo-controller/" + version
 	return config, nil

@@ -16,18 +16,25 @@ import (
 	"nodeinfo.dev/nodeinfo/controller/internal/certs"
 )
 
+// shutdownTimeout is how long a stopping server waits for the requests under way.
+const shutdownTimeout = 3 * time.Second
+
 func newServer(address string, handler http.Handler) *http.Server {
 	return &http.Server{
-		Addr: address, Handler: handler, MaxHeaderBytes: 16 << 10,
-		ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second,
+		Addr:           address,
+		Handler:        handler,
+		MaxHeaderBytes: 16 << 10,
+		ReadTimeout:    10 * time.Second,
+		WriteTimeout:   10 * time.Second,
 		// Longer than the API server's 90 s, so that it never sends on a connection that is being closed.
 		IdleTimeout: 2 * time.Minute,
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 }
 
-func webhookServer(o options, keeper *certs.Keeper, handler http.Handler) (*http.Server, error) {
-	server := newServer(o.webhookAddress, handler)
+// webhookServer returns the HTTPS server that the API server calls.
+func webhookServer(opts options, keeper *certs.Keeper, handler http.Handler) (*http.Server, error) {
+	server := newServer(opts.webhookAddress, handler)
 	// The API server speaks HTTP/1.1 to Services, and HTTP/2 lets one connection open requests without bound.
 	server.Protocols = new(http.Protocols)
 	server.Protocols.SetHTTP1(true)
@@ -35,12 +42,13 @@ func webhookServer(o options, keeper *certs.Keeper, handler http.Handler) (*http
 		MinVersion:     tls.VersionTLS12,
 		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return keeper.Certificate() },
 	}
-	if o.clientCA != "" {
-		pool, err := cert.NewPool(o.clientCA)
+	if opts.clientCA != "" {
+		pool, err := cert.NewPool(opts.clientCA)
 		if err != nil {
 			return nil, fmt.Errorf("--client-ca: %w", err)
 		}
-		server.TLSConfig.ClientCAs, server.TLSConfig.ClientAuth = pool, tls.RequireAndVerifyClientCert
+		server.TLSConfig.ClientCAs = pool
+		server.TLSConfig.ClientAuth = tls.RequireAndVerifyClientCert
 	}
 	return server, nil
 }
@@ -60,9 +68,10 @@ func retireConnections(stopping context.Context, handler http.Handler) http.Hand
 	})
 }
 
-func probeServer(o options, registry *prometheus.Registry, ready func() error) *http.Server {
+// probeServer returns the plain HTTP server for metrics and the kubelet's probes.
+func probeServer(opts options, registry *prometheus.Registry, ready func() error) *http.Server {
 	mux := http.NewServeMux()
-	// A gzip writer holds far more memory than the few kilobytes that it would save.
+	// A gzip writer takes far more memory than the few kilobytes that it would save.
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, DisableCompression: true}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -72,10 +81,10 @@ func probeServer(o options, registry *prometheus.Registry, ready func() error) *
 		}
 		fmt.Fprintln(w, "ok")
 	})
-	return newServer(o.metricsAddress, mux)
+	return newServer(opts.metricsAddress, mux)
 }
 
-// serve finishes the requests under way when ctx ends.
+// serve runs a server until it fails or ctx ends. In the second case it first finishes the requests under way.
 func serve(ctx context.Context, server *http.Server) error {
 	failed := make(chan error, 1)
 	go func() {
@@ -90,10 +99,12 @@ func serve(ctx context.Context, server *http.Server) error {
 		return err
 	case <-ctx.Done():
 	}
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
-	if err := server.Shutdown(closing); !errors.Is(err, context.DeadlineExceeded) {
-		return err
+	err := server.Shutdown(closing)
+	if errors.Is(err, context.DeadlineExceeded) {
+		// The API server has given up on the requests that are left.
+		return server.Close()
 	}
-	return server.Close() // the API server gave up on those that are left
+	return err
 }
