@@ -3,7 +3,6 @@ package apitest
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -25,8 +24,13 @@ import (
 // latency keeps the start and the end of a request apart on a fake clock.
 const latency = time.Millisecond
 
-// listKinds holds the resources that are listed with typed clients, which need the list's kind.
-var listKinds = map[string]string{"pods": "PodList", "nodes": "NodeList", "namespaces": "NamespaceList", "nodeinfopolicies": "NodeInfoPolicyList"}
+// listKinds has the kind of a list of each resource that is read with a typed client, which needs it.
+var listKinds = map[string]string{
+	"pods":             "PodList",
+	"nodes":            "NodeList",
+	"namespaces":       "NamespaceList",
+	"nodeinfopolicies": "NodeInfoPolicyList",
+}
 
 func resourceOf(kind string) string {
 	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
@@ -37,84 +41,111 @@ func resourceOf(kind string) string {
 func (s *Server) RoundTrip(httpRequest *http.Request) (*http.Response, error) {
 	time.Sleep(latency)
 	defer time.Sleep(latency)
-	request, apiVersion := parse(httpRequest)
+
+	code := http.StatusOK
+	body, err := s.serve(httpRequest)
+	if failure, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		status := failure.Status()
+		status.APIVersion = "v1"
+		status.Kind = "Status"
+		code = int(status.Code)
+		body = io.NopCloser(bytes.NewReader(encode(status)))
+	} else if err != nil {
+		return nil, err
+	}
+	header := http.Header{"Content-Type": {"application/json"}}
+	return &http.Response{StatusCode: code, Header: header, Body: body, Request: httpRequest}, nil
+}
+
+// serve records a request, lets the test intercept it, and returns the body of the response.
+func (s *Server) serve(httpRequest *http.Request) (io.ReadCloser, error) {
+	request, apiVersion := parseRequest(httpRequest)
 	s.mu.Lock()
 	s.requests = append(s.requests, request)
 	intercept := s.intercept
 	s.mu.Unlock()
 
-	var err error
+	var interceptErr error
 	if intercept != nil {
-		err = intercept(request)
+		interceptErr = intercept(request)
 	}
-	if ctxErr := httpRequest.Context().Err(); ctxErr != nil {
-		return nil, ctxErr
-	}
-	var body io.ReadCloser
-	switch {
-	case err != nil:
-	case request.Verb == "watch":
-		body = s.watch(httpRequest, request.Resource)
-	default:
-		var text []byte
-		text, err = s.answer(httpRequest, request, apiVersion)
-		body = io.NopCloser(bytes.NewReader(text))
-	}
-	code := http.StatusOK
-	if failure, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		status := failure.Status()
-		status.APIVersion, status.Kind = "v1", "Status"
-		code, body = int(status.Code), io.NopCloser(bytes.NewReader(encode(status)))
-	} else if err != nil {
+	// The client may have given up while the intercepting function slept.
+	if err := httpRequest.Context().Err(); err != nil {
 		return nil, err
 	}
-	return &http.Response{StatusCode: code, Header: http.Header{"Content-Type": {"application/json"}}, Body: body, Request: httpRequest}, nil
+	if interceptErr != nil {
+		return nil, interceptErr
+	}
+
+	if request.Verb == "watch" {
+		return s.watch(httpRequest, request.Resource), nil
+	}
+	text, err := s.answer(httpRequest, request, apiVersion)
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(bytes.NewReader(text)), nil
 }
 
-// parse reads /api/VERSION or /apis/GROUP/VERSION, and then [namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
-func parse(httpRequest *http.Request) (request Request, apiVersion string) {
+// parseRequest reads a path of the form /api/VERSION or /apis/GROUP/VERSION, followed
+// by [namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
+func parseRequest(httpRequest *http.Request) (request Request, apiVersion string) {
 	steps := strings.Split(strings.Trim(httpRequest.URL.Path, "/"), "/")
-	prefix := min(2, len(steps))
+	prefixLength := min(2, len(steps))
 	if steps[0] == "apis" {
-		prefix = 3
+		prefixLength = 3
 	}
-	apiVersion, steps = strings.Join(steps[1:prefix], "/"), steps[prefix:]
+	apiVersion = strings.Join(steps[1:prefixLength], "/")
+	steps = steps[prefixLength:]
 	if len(steps) > 2 && steps[0] == "namespaces" {
-		request.Namespace, steps = steps[1], steps[2:]
+		request.Namespace = steps[1]
+		steps = steps[2:]
 	}
+	// The parts that the path lacks are empty.
 	steps = append(steps, "", "", "")
-	request.Resource, request.Name, request.Subresource = steps[0], steps[1], steps[2]
+	request.Resource = steps[0]
+	request.Name = steps[1]
+	request.Subresource = steps[2]
+
+	request.Verb = verbOf(httpRequest, request.Name)
 	if httpRequest.Body != nil {
 		body, _ := io.ReadAll(httpRequest.Body)
 		request.Body = string(body)
 	}
-	switch {
-	case httpRequest.Method == http.MethodPatch:
-		request.Verb = "patch"
-	case httpRequest.Method == http.MethodPost:
-		request.Verb = "create"
-	case httpRequest.URL.Query().Has("watch"):
-		request.Verb = "watch"
-	case request.Name == "":
-		request.Verb = "list"
-	default:
-		request.Verb = "get"
-	}
 	return request, apiVersion
 }
 
+func verbOf(httpRequest *http.Request, objectName string) string {
+	switch {
+	case httpRequest.Method == http.MethodPatch:
+		return "patch"
+	case httpRequest.Method == http.MethodPost:
+		return "create"
+	case httpRequest.URL.Query().Has("watch"):
+		return "watch"
+	case objectName == "":
+		return "list"
+	default:
+		return "get"
+	}
+}
+
+// answer serves any verb but watch. It locks the server for the methods that it calls.
 func (s *Server) answer(httpRequest *http.Request, request Request, apiVersion string) ([]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := objectKey{request.Resource, request.Namespace, request.Name}
-	switch {
-	case request.Verb == "list":
+	switch request.Verb {
+	case "list":
 		return s.list(request, apiVersion, httpRequest.URL.Query().Get("fieldSelector"))
-	case request.Verb == "create":
+	case "create":
 		return s.dryRun(request)
-	case s.objects[key] == nil:
+	}
+
+	key := objectKey{resource: request.Resource, namespace: request.Namespace, name: request.Name}
+	if s.objects[key] == nil {
 		return nil, apierrors.NewNotFound(schema.GroupResource{Resource: key.resource}, key.name)
-	case request.Verb == "patch":
+	}
+	if request.Verb == "patch" {
 		if err := s.patch(key, request, types.PatchType(httpRequest.Header.Get("Content-Type"))); err != nil {
 			return nil, err
 		}
@@ -126,7 +157,10 @@ func (s *Server) answer(httpRequest *http.Request, request Request, apiVersion s
 func (s *Server) list(request Request, apiVersion, selector string) ([]byte, error) {
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion(apiVersion)
-	list.SetKind(cmp.Or(listKinds[request.Resource], "List"))
+	list.SetKind("List")
+	if kind, ok := listKinds[request.Resource]; ok {
+		list.SetKind(kind)
+	}
 	list.SetResourceVersion(strconv.Itoa(len(s.events)))
 	field, wanted, _ := strings.Cut(selector, "=")
 	for key, object := range s.objects {
@@ -151,6 +185,7 @@ func (s *Server) dryRun(request Request) ([]byte, error) {
 	return object.MarshalJSON()
 }
 
+// patch treats a resource version or a UID in the patch as a precondition, as the API server does.
 func (s *Server) patch(key objectKey, request Request, kind types.PatchType) error {
 	old := s.objects[key]
 	patched, err := applyPatch(old, kind, []byte(request.Body))
@@ -169,7 +204,7 @@ func (s *Server) patch(key objectKey, request Request, kind types.PatchType) err
 	if s.mutate != nil {
 		s.mutate(patched)
 	}
-	s.store(key, patched)
+	s.storeLocked(key, patched)
 	return nil
 }
 
@@ -181,11 +216,7 @@ func applyPatch(old *unstructured.Unstructured, kind types.PatchType, patch []by
 	case types.StrategicMergePatchType:
 		text, err = strategicpatch.StrategicMergePatch(encode(old.Object), patch, corev1.Pod{})
 	case types.JSONPatchType:
-		var operations jsonpatch.Patch
-		operations, err = jsonpatch.DecodePatch(patch)
-		if err == nil {
-			text, err = operations.Apply(encode(old.Object))
-		}
+		text, err = applyJSONPatch(encode(old.Object), patch)
 	default:
 		text, err = jsonpatch.MergePatch(encode(old.Object), patch)
 	}
@@ -193,44 +224,16 @@ func applyPatch(old *unstructured.Unstructured, kind types.PatchType, patch []by
 		return nil, err
 	}
 	patched := &unstructured.Unstructured{}
-	return patched, patched.UnmarshalJSON(text)
+	if err := patched.UnmarshalJSON(text); err != nil {
+		return nil, err
+	}
+	return patched, nil
 }
 
-// watch streams the events after the request's resource version, until its timeout.
-func (s *Server) watch(httpRequest *http.Request, resource string) io.ReadCloser {
-	sent, _ := strconv.Atoi(httpRequest.URL.Query().Get("resourceVersion"))
-	seconds, _ := strconv.Atoi(httpRequest.URL.Query().Get("timeoutSeconds"))
-	ctx := httpRequest.Context()
-	reader, writer := io.Pipe()
-	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
-	go func() {
-		defer stop()
-		timeout, timedOut := time.After(time.Duration(seconds)*time.Second), false
-		for {
-			s.mu.Lock()
-			silent, pending, changed := slices.Contains(s.silent, resource), s.events[sent:], s.changed
-			s.mu.Unlock()
-			if !silent {
-				for _, e := range pending {
-					if e.resource == resource {
-						_, _ = writer.Write(encode(e)) // it fails only once the client has gone
-					}
-				}
-				sent += len(pending)
-			}
-			if timedOut && !silent {
-				writer.Close()
-				return
-			}
-			select {
-			case <-changed:
-			case <-timeout:
-				timedOut = true
-			case <-ctx.Done():
-				writer.CloseWithError(ctx.Err())
-				return
-			}
-		}
-	}()
-	return reader
+func applyJSONPatch(document, patch []byte) ([]byte, error) {
+	operations, err := jsonpatch.DecodePatch(patch)
+	if err != nil {
+		return nil, err
+	}
+	return operations.Apply(document)
 }

@@ -17,7 +17,8 @@ func (s *Server) PutNamespace(name string, labels map[string]string) {
 
 func (s *Server) putLabelled(kind, name string, labels map[string]string) {
 	s.Put(Encode(metav1.PartialObjectMetadata{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}, ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: kind},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
 	}))
 }
 

@@ -3,6 +3,8 @@
 // It stores any resource as JSON, and serves get, list, watch and patch. It checks
 // resource versions and UIDs, and runs no admission. It uses no socket, so that it
 // works with testing/synctest, in which a watch's timeouts take no real time.
+//
+// Imports: engine.
 package apitest
 
 import (
@@ -21,7 +23,8 @@ import (
 )
 
 func init() {
-	// The default handler sleeps by the real clock's distance from the fake one, which is decades.
+	// client-go's default error handler limits its rate by sleeping. Under testing/synctest it would
+	// sleep for the distance between the real clock and the fake one, which is decades.
 	utilruntime.ErrorHandlers = nil
 }
 
@@ -33,15 +36,16 @@ type Request struct {
 	Body                                   string
 }
 
-// Server holds the objects. It is safe for concurrent use.
+// Server stores the objects. It is safe for concurrent use.
 type Server struct {
 	mu       sync.Mutex
 	objects  map[objectKey]*unstructured.Unstructured
 	requests []Request
-	// events holds every change. The resource version of each is its position, counted from 1.
+	// events lists every change. The resource version of each is its position, counted from 1.
 	events []event
 	// changed is closed, and replaced, whenever a watch may have more to send.
-	changed   chan struct{}
+	changed chan struct{}
+	// silent, intercept and mutate are set by Silence, Intercept and Mutate.
 	silent    []string
 	intercept func(Request) error
 	mutate    func(*unstructured.Unstructured)
@@ -49,6 +53,7 @@ type Server struct {
 
 type objectKey struct{ resource, namespace, name string }
 
+// event is one change, which encodes as a watch sends it.
 type event struct {
 	resource string
 	Type     watch.EventType            `json:"type"`
@@ -60,28 +65,30 @@ func New() *Server {
 	return &Server{objects: map[objectKey]*unstructured.Unstructured{}, changed: make(chan struct{})}
 }
 
-// Config leads a client to the server.
+// Config returns the configuration for a client that calls this server.
 func (s *Server) Config() *rest.Config {
 	return &rest.Config{Host: "http://apitest.invalid", Transport: s}
 }
 
 // Put creates or replaces an object, given as YAML or JSON. Replacing one keeps its UID.
 func (s *Server) Put(manifest string) {
-	object := &unstructured.Unstructured{}
 	text, err := yaml.YAMLToJSON([]byte(manifest))
-	if err == nil {
-		err = object.UnmarshalJSON(text)
-	}
 	if err != nil {
+		panic(fmt.Sprintf("%v in %s", err, manifest))
+	}
+	object := &unstructured.Unstructured{}
+	if err := object.UnmarshalJSON(text); err != nil {
 		panic(fmt.Sprintf("%v in %s", err, manifest))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.store(objectKey{resourceOf(object.GetKind()), object.GetNamespace(), object.GetName()}, object)
+	key := objectKey{resource: resourceOf(object.GetKind()), namespace: object.GetNamespace(), name: object.GetName()}
+	s.storeLocked(key, object)
 }
 
-// store needs mu held. The object is never changed afterwards.
-func (s *Server) store(key objectKey, object *unstructured.Unstructured) {
+// storeLocked sets the object's resource version, UID and generation as the API server
+// would, and records the change. The object must not be changed afterwards.
+func (s *Server) storeLocked(key objectKey, object *unstructured.Unstructured) {
 	version := strconv.Itoa(len(s.events) + 1)
 	change := watch.Added
 	object.SetResourceVersion(version)
@@ -96,40 +103,41 @@ func (s *Server) store(key objectKey, object *unstructured.Unstructured) {
 		}
 	}
 	s.objects[key] = object
-	s.events = append(s.events, event{key.resource, change, object})
-	s.wakeWatches()
+	s.events = append(s.events, event{resource: key.resource, Type: change, Object: object})
+	s.wakeWatchesLocked()
 }
 
 // Delete removes an object, which must exist.
 func (s *Server) Delete(resource, namespace, name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := objectKey{resource, namespace, name}
+	key := objectKey{resource: resource, namespace: namespace, name: name}
 	last := s.objects[key].DeepCopy()
 	last.SetResourceVersion(strconv.Itoa(len(s.events) + 1))
 	delete(s.objects, key)
-	s.events = append(s.events, event{resource, watch.Deleted, last})
-	s.wakeWatches()
+	s.events = append(s.events, event{resource: resource, Type: watch.Deleted, Object: last})
+	s.wakeWatchesLocked()
 }
 
-// Patch changes an object, which must exist, as another client would.
+// Patch applies a merge patch to an object, which must exist, as another client would.
 func (s *Server) Patch(resource, namespace, name, patch string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := objectKey{resource, namespace, name}
+	key := objectKey{resource: resource, namespace: namespace, name: name}
 	patched, err := applyPatch(s.objects[key], types.MergePatchType, []byte(patch))
 	if err != nil {
 		panic(err)
 	}
-	s.store(key, patched)
+	s.storeLocked(key, patched)
 }
 
 // Get returns an object, which must exist.
 func Get[T any](s *Server, resource, namespace, name string) *T {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	key := objectKey{resource: resource, namespace: namespace, name: name}
 	var object T
-	if err := json.Unmarshal(encode(s.objects[objectKey{resource, namespace, name}].Object), &object); err != nil {
+	if err := json.Unmarshal(encode(s.objects[key].Object), &object); err != nil {
 		panic(err)
 	}
 	return &object
@@ -141,16 +149,17 @@ func (s *Server) Silence(resources ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.silent = resources
-	s.wakeWatches()
+	s.wakeWatchesLocked()
 }
 
-func (s *Server) wakeWatches() {
+func (s *Server) wakeWatchesLocked() {
 	close(s.changed)
 	s.changed = make(chan struct{})
 }
 
-// Intercept has each later request put to a function first. An error of the API's
-// becomes the answer. The function may call the server, and may be nil.
+// Intercept passes each later request to a function first, or to none if it is nil. If
+// the function returns a StatusError, that is the response. Any other error fails the
+// request as a broken connection would. The function may call the server.
 func (s *Server) Intercept(intercept func(Request) error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -169,8 +178,8 @@ func (s *Server) Count(resource string, verbs ...string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	count := 0
-	for _, r := range s.requests {
-		if r.Resource == resource && slices.Contains(verbs, r.Verb) {
+	for _, request := range s.requests {
+		if request.Resource == resource && slices.Contains(verbs, request.Verb) {
 			count++
 		}
 	}

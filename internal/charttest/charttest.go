@@ -1,7 +1,9 @@
 // Package charttest renders the controller's chart without Helm, for fast tests.
 //
-// It has Helm's template functions only as far as the chart uses them. A test holds
-// its output to controller/install.yaml, which Helm itself renders.
+// It has Helm's template functions only as far as the chart uses them. A test compares
+// its output with controller/install.yaml, which Helm itself renders.
+//
+// Imports: none.
 package charttest
 
 import (
@@ -22,10 +24,10 @@ import (
 // Namespace is where the chart is rendered for.
 const Namespace = "nodeinfo-system"
 
-// tree is YAML of any shape, as templates work on.
+// tree is a YAML mapping of any shape, which is what templates work on.
 type tree = map[string]any
 
-// files reads the chart's files, for a test and for the templates.
+// files reads the chart's files. It is also what the templates know as .Files.
 type files struct{ t testing.TB }
 
 // Get returns the text of a file, given its path from the chart's folder.
@@ -37,6 +39,7 @@ func (f files) Get(name string) string {
 	return string(text)
 }
 
+// chartDir finds the chart from this source file, so that a test in any package can render it.
 func chartDir() string {
 	_, here, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(here), "..", "..", "controller", "chart")
@@ -46,39 +49,22 @@ func chartDir() string {
 func Render(t testing.TB, values string) []*unstructured.Unstructured {
 	t.Helper()
 	chart := files{t}
-	fromYAML := func(text string) tree {
-		parsed := tree{}
-		if err := yaml.Unmarshal([]byte(text), &parsed); err != nil {
-			t.Fatal(err)
-		}
-		return parsed
-	}
-	merged := fromYAML(chart.Get("values.yaml"))
-	maps.Copy(merged, fromYAML(values))
+	merged := parseTree(t, chart.Get("values.yaml"))
+	maps.Copy(merged, parseTree(t, values))
 	root := tree{
-		"Values": merged, "Files": chart, "Release": tree{"Namespace": Namespace},
-		"Chart": tree{"AppVersion": fromYAML(chart.Get("Chart.yaml"))["appVersion"]},
+		"Values":  merged,
+		"Files":   chart,
+		"Release": tree{"Namespace": Namespace},
+		"Chart":   tree{"AppVersion": parseTree(t, chart.Get("Chart.yaml"))["appVersion"]},
 	}
 
-	templates := template.New("").Option("missingkey=zero").Funcs(sprig.TxtFuncMap())
-	include := func(name string, data any) (string, error) {
-		var text strings.Builder
-		err := templates.ExecuteTemplate(&text, name, data)
-		return text.String(), err
-	}
-	templates.Funcs(template.FuncMap{"include": include, "fromYaml": fromYAML, "toYaml": func(value any) (string, error) {
-		text, err := yaml.Marshal(value)
-		return strings.TrimSuffix(string(text), "\n"), err
-	}})
-	if _, err := templates.ParseGlob(filepath.Join(chartDir(), "templates", "*")); err != nil {
-		t.Fatal(err)
-	}
+	templates := parseTemplates(t)
 	var objects []*unstructured.Unstructured
 	for _, file := range templates.Templates() {
 		if filepath.Ext(file.Name()) != ".yaml" {
 			continue
 		}
-		text, err := include(file.Name(), root)
+		text, err := execute(templates, file.Name(), root)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -87,13 +73,49 @@ func Render(t testing.TB, values string) []*unstructured.Unstructured {
 	return objects
 }
 
-var separator = regexp.MustCompile(`(?m)^---$`)
+// parseTemplates reads the chart's templates, with Sprig's functions and the three of Helm's own that they use.
+func parseTemplates(t testing.TB) *template.Template {
+	t.Helper()
+	templates := template.New("").Option("missingkey=zero").Funcs(sprig.TxtFuncMap())
+	templates.Funcs(template.FuncMap{
+		"include":  func(name string, data any) (string, error) { return execute(templates, name, data) },
+		"fromYaml": func(text string) tree { return parseTree(t, text) },
+		"toYaml":   toYAML,
+	})
+	if _, err := templates.ParseGlob(filepath.Join(chartDir(), "templates", "*")); err != nil {
+		t.Fatal(err)
+	}
+	return templates
+}
+
+func execute(templates *template.Template, name string, data any) (string, error) {
+	var text strings.Builder
+	err := templates.ExecuteTemplate(&text, name, data)
+	return text.String(), err
+}
+
+func parseTree(t testing.TB, text string) tree {
+	t.Helper()
+	parsed := tree{}
+	if err := yaml.Unmarshal([]byte(text), &parsed); err != nil {
+		t.Fatal(err)
+	}
+	return parsed
+}
+
+// toYAML leaves off the last line break, as Helm's toYaml does.
+func toYAML(value any) (string, error) {
+	text, err := yaml.Marshal(value)
+	return strings.TrimSuffix(string(text), "\n"), err
+}
+
+var documentSeparator = regexp.MustCompile(`(?m)^---$`)
 
 // Parse returns the objects in a stream of YAML documents.
 func Parse(t testing.TB, text string) []*unstructured.Unstructured {
 	t.Helper()
 	var objects []*unstructured.Unstructured
-	for _, document := range separator.Split(text, -1) {
+	for _, document := range documentSeparator.Split(text, -1) {
 		object := &unstructured.Unstructured{}
 		if err := yaml.UnmarshalStrict([]byte(document), &object.Object); err != nil {
 			t.Fatalf("%v in:\n%s", err, document)
@@ -113,12 +135,12 @@ func OfKind[T any](t testing.TB, objects []*unstructured.Unstructured, kind stri
 		if object.GetKind() != kind {
 			continue
 		}
-		typed := new(T)
 		text, err := object.MarshalJSON()
-		if err == nil {
-			err = yaml.UnmarshalStrict(text, typed)
-		}
 		if err != nil {
+			t.Fatal(err)
+		}
+		typed := new(T)
+		if err := yaml.UnmarshalStrict(text, typed); err != nil {
 			t.Fatal(err)
 		}
 		found = append(found, typed)

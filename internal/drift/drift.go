@@ -32,7 +32,7 @@ func Between(have, want map[string]string) Edits {
 	return edits
 }
 
-// Drift holds the edits that bring a pod in line with a delivery.
+// Drift is the edits that bring a pod in line with a delivery.
 type Drift struct {
 	Annotations, Labels Edits
 }

@@ -2,8 +2,10 @@
 // controller writes the record, and the plugin reads from it whether a running
 // container's env is still what the pod's annotations say.
 //
-// The record holds no text, since a namespace may have lost the right to see it.
-// It holds fingerprints, which only the controller can make.
+// The record contains no text, since a namespace may have lost the right to see it.
+// It contains fingerprints, which only the controller can make.
+//
+// Imports: engine.
 package history
 
 import (
@@ -20,19 +22,22 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// ConditionType is the pod condition whose message holds the record. A condition,
-// unlike an annotation, takes none of the room that values have.
+// ConditionType is the pod condition whose message is the record. It is not an
+// annotation, because that would count toward the size limit that the values share.
 const ConditionType corev1.PodConditionType = engine.Group + "/Changed"
 
 const (
 	// maxChanges bounds the record. Older changes are dropped.
 	maxChanges = 16
-	// maxMessage is more than the controller ever writes. Whoever may write a pod's
-	// status can put anything there, and the controller keeps the message in memory.
-	maxMessage = 8 << 10
+	// maxMessageBytes is more than the controller ever writes. A longer message is ignored, since
+	// whoever may write a pod's status can put anything there, and the controller keeps it in memory.
+	maxMessageBytes = 8 << 10
+	// fingerprintBytes is how much of its HMAC a fingerprint keeps.
+	fingerprintBytes = 9
 )
 
-// History holds every change to a pod's attributes after Since. Its times are whole seconds, as the kubelet's are.
+// History is every change to a pod's attributes after Since, oldest first. Its times
+// are whole seconds, as the kubelet's are.
 type History struct {
 	// Since is zero if the record goes back to the pod's creation.
 	Since   time.Time `json:"since,omitzero"`
@@ -49,52 +54,63 @@ type Change struct {
 
 // Fingerprint stands for an attribute's text in one namespace. Without the key,
 // a guess at the text cannot be checked against it. The fingerprint of "" is "".
-func Fingerprint(key []byte, namespace string, a engine.Attribute, text string) string {
-	const length = 9
+func Fingerprint(key []byte, namespace string, attribute engine.Attribute, text string) string {
 	if text == "" {
 		return ""
 	}
 	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte(namespace + "\x00" + string(a) + "\x00" + text))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:length])
+	mac.Write([]byte(namespace + "\x00" + string(attribute) + "\x00" + text))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:fingerprintBytes])
 }
 
 // Message returns the record that a pod has, still encoded. It is empty if there is none.
 func Message(pod *corev1.Pod) string {
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == ConditionType && len(condition.Message) <= maxMessage {
+		if condition.Type == ConditionType && len(condition.Message) <= maxMessageBytes {
 			return condition.Message
 		}
 	}
 	return ""
 }
 
-// Parse reads a pod's record, given its annotation [engine.KeyChangedAt]. A record
-// that does not end at that time has missed a change, so none of it is used.
+// Parse reads a pod's record, given the pod's annotation [engine.KeyChangedAt]. A pod
+// without that annotation has never had a change.
+//
+// A record that is damaged, or that does not end at that time, has missed a change. None
+// of it is used then, and the result says only that nothing has changed since that time.
 func Parse(message, changedAt string) History {
-	last, err := time.Parse(time.RFC3339, changedAt)
+	lastChange, err := time.Parse(time.RFC3339, changedAt)
 	if err != nil {
 		return History{}
 	}
-	last = last.Truncate(time.Second)
-	var h History
-	if json.Unmarshal([]byte(message), &h) != nil || len(h.Changes) == 0 || !h.Changes[len(h.Changes)-1].At.Equal(last) {
-		return History{Since: last}
+	lastChange = lastChange.Truncate(time.Second)
+	var recorded History
+	if err := json.Unmarshal([]byte(message), &recorded); err != nil || !recorded.endsAt(lastChange) {
+		return History{Since: lastChange}
 	}
-	return h
+	return recorded
 }
 
-// Condition returns the pod condition that holds the record with more changes, of which there must be some.
-func (h History) Condition(more []Change) corev1.PodCondition {
-	h.Changes = slices.Concat(h.Changes, more)
+func (h History) endsAt(t time.Time) bool {
+	return len(h.Changes) > 0 && h.Changes[len(h.Changes)-1].At.Equal(t)
+}
+
+// Condition adds changes, of which there must be at least one, and returns the pod
+// condition that stores the result.
+func (h History) Condition(added []Change) corev1.PodCondition {
+	h.Changes = slices.Concat(h.Changes, added)
 	if excess := len(h.Changes) - maxChanges; excess > 0 {
 		h.Since = h.Changes[excess-1].At
 		h.Changes = h.Changes[excess:]
 	}
-	message, _ := json.Marshal(h) // strings and times of this era always encode
+	// Encoding fails only for a time outside the years 0 to 9999.
+	message, _ := json.Marshal(h)
 	return corev1.PodCondition{
-		Type: ConditionType, Status: corev1.ConditionTrue, Reason: "NodeInfoChanged", Message: string(message),
-		LastTransitionTime: metav1.NewTime(more[len(more)-1].At),
+		Type:               ConditionType,
+		Status:             corev1.ConditionTrue,
+		Reason:             "NodeInfoChanged",
+		Message:            string(message),
+		LastTransitionTime: metav1.NewTime(added[len(added)-1].At),
 	}
 }
 
@@ -105,25 +121,34 @@ type Comparison int
 const (
 	// Unrecorded means that something changed since, and the record does not say what.
 	Unrecorded Comparison = iota
-	// TooClose means that the attribute changed at about that time, so either text is possible.
+	// TooClose means that the attribute changed in the same second, so either text is possible.
 	TooClose
+	// Same means that the attribute has not changed since, or has changed back.
 	Same
+	// Different means that the attribute now has another text.
 	Different
 )
 
-// Compare tells whether a container that started at some time read the text that the
-// attribute has now. It is awaited if the container could not start without it.
-func (h History) Compare(a engine.Attribute, started time.Time, awaited bool) Comparison {
+// Compare tells whether a container that started at some time read the text that an
+// attribute has now. Set awaited if the gate kept the container from starting until
+// the attribute was there.
+func (h History) Compare(attribute engine.Attribute, started time.Time, awaited bool) Comparison {
 	if started.Before(h.Since) {
 		return Unrecorded
 	}
 	var later []Change
-	for _, c := range h.Changes {
-		switch {
-		case c.Attribute != a || c.At.Before(started):
-		case c.At.After(started):
-			later = append(later, c)
-		case !awaited || c.Old != "":
+	for _, change := range h.Changes {
+		if change.Attribute != attribute || change.At.Before(started) {
+			continue
+		}
+		if change.At.After(started) {
+			later = append(later, change)
+			continue
+		}
+		// The change came in the second in which the container started. Their order is
+		// known only if the change delivered the value that the container was waiting for.
+		cameBeforeStart := awaited && change.Old == ""
+		if !cameBeforeStart {
 			return TooClose
 		}
 	}

@@ -12,6 +12,9 @@ const rack engine.Attribute = "value/rack"
 
 func second(n int) time.Time { return time.Date(2030, 1, 1, 0, 0, n, 0, time.UTC) }
 
+// changedAt returns the annotation of a pod whose last change was in second n.
+func changedAt(n int) string { return second(n).Format(time.RFC3339) }
+
 // recorded gives the rack each text in turn, ten seconds apart from second 0, and reads the record back.
 func recorded(h History, texts ...string) History {
 	fingerprint := func(text string) string { return Fingerprint([]byte("key"), "team", rack, text) }
@@ -25,27 +28,68 @@ func recorded(h History, texts ...string) History {
 
 func TestCompare(t *testing.T) {
 	long := strings.Split(strings.Repeat("ab", maxChanges)+"a", "")
+	outdated := History{}.Condition([]Change{{At: second(1), Attribute: rack}}).Message
 	for name, test := range map[string]struct {
 		history   History
 		attribute engine.Attribute
 		started   int
 		want      Comparison
 	}{
-		"nothing ever changed":                     {Parse("", ""), rack, 5, Same},
-		"it changed since":                         {recorded(History{}, "a", "b"), rack, 5, Different},
-		"it changed before":                        {recorded(History{}, "a", "b"), rack, 15, Same},
-		"it changed in the same second":            {recorded(History{}, "a", "b"), rack, 10, TooClose},
-		"an awaited value came in the same second": {recorded(History{}, "", "b"), rack, 10, Same},
-		"it changed and changed back":              {recorded(History{}, "a", "b", "a"), rack, 5, Same},
-		"the container started in between":         {recorded(History{}, "a", "b", "a"), rack, 15, Different},
-		"only another attribute changed":           {recorded(History{}, "a", "b"), "value/zone", 5, Same},
-		"the oldest changes were dropped":          {recorded(History{}, long...), rack, 5, Unrecorded},
-		"the newest changes are kept":              {recorded(History{}, long...), rack, 10*len(long) - 15, Different},
-		"a change with no record came after":       {Parse("", second(10).Format(time.RFC3339)), rack, 5, Unrecorded},
-		"a change with no record came before":      {Parse("", second(10).Format(time.RFC3339)), rack, 15, Same},
-		"a record begun late keeps its beginning":  {recorded(Parse("", second(7).Format(time.RFC3339)), "a", "b", "a"), rack, 5, Unrecorded},
+		"nothing ever changed": {
+			history:   Parse("", ""),
+			attribute: rack, started: 5, want: Same,
+		},
+		"it changed since": {
+			history:   recorded(History{}, "a", "b"),
+			attribute: rack, started: 5, want: Different,
+		},
+		"it changed before": {
+			history:   recorded(History{}, "a", "b"),
+			attribute: rack, started: 15, want: Same,
+		},
+		"it changed in the same second": {
+			history:   recorded(History{}, "a", "b"),
+			attribute: rack, started: 10, want: TooClose,
+		},
+		"an awaited value came in the same second": {
+			history:   recorded(History{}, "", "b"),
+			attribute: rack, started: 10, want: Same,
+		},
+		"it changed and changed back": {
+			history:   recorded(History{}, "a", "b", "a"),
+			attribute: rack, started: 5, want: Same,
+		},
+		"the container started in between": {
+			history:   recorded(History{}, "a", "b", "a"),
+			attribute: rack, started: 15, want: Different,
+		},
+		"only another attribute changed": {
+			history:   recorded(History{}, "a", "b"),
+			attribute: "value/zone", started: 5, want: Same,
+		},
+		"the oldest changes were dropped": {
+			history:   recorded(History{}, long...),
+			attribute: rack, started: 5, want: Unrecorded,
+		},
+		"the newest changes are kept": {
+			history:   recorded(History{}, long...),
+			attribute: rack, started: 10*len(long) - 15, want: Different,
+		},
+		"a change with no record came after": {
+			history:   Parse("", changedAt(10)),
+			attribute: rack, started: 5, want: Unrecorded,
+		},
+		"a change with no record came before": {
+			history:   Parse("", changedAt(10)),
+			attribute: rack, started: 15, want: Same,
+		},
+		"a record begun late keeps its beginning": {
+			history:   recorded(Parse("", changedAt(7)), "a", "b", "a"),
+			attribute: rack, started: 5, want: Unrecorded,
+		},
 		"a record that missed the last change": {
-			Parse(History{}.Condition([]Change{{At: second(1), Attribute: rack}}).Message, second(10).Format(time.RFC3339)), rack, 5, Unrecorded,
+			history:   Parse(outdated, changedAt(10)),
+			attribute: rack, started: 5, want: Unrecorded,
 		},
 	} {
 		if got := test.history.Compare(test.attribute, second(test.started), true); got != test.want {

@@ -1,4 +1,6 @@
 // Package plural counts things in English.
+//
+// Imports: none.
 package plural
 
 import (
@@ -7,21 +9,21 @@ import (
 	"strings"
 )
 
-// Count writes "1 node" or "2 nodes".
+// Count writes "1 node" or "2 nodes". Beyond adding an s, it knows only nouns such as "policy".
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
 	if stem, ok := strings.CutSuffix(noun, "cy"); ok {
-		noun = stem + "cie"
+		return strconv.Itoa(n) + " " + stem + "cies"
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
 }
 
-// Some lists the first few names, and counts the rest.
-func Some(names []string, most int) string {
-	if len(names) <= most {
+// Some lists up to limit names, and counts the rest: "a, b and 3 more".
+func Some(names []string, limit int) string {
+	if len(names) <= limit {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }

@@ -1,5 +1,7 @@
-// Package setlimit holds the limit on the size of all policies together, so that
-// the controller and lint apply it alike and word it alike.
+// Package setlimit defines the limit on the size of all policies together, so that
+// the controller and `kubectl nodeinfo lint` apply it alike and word it alike.
+//
+// Imports: engine.
 package setlimit
 
 import (
@@ -11,7 +13,7 @@ import (
 )
 
 // Limit is the most that the sizes of a set's policies may add up to, in bytes.
-// It can serve as a command-line flag.
+// It is the value of a command-line flag, for both flag and pflag.
 type Limit int64
 
 // Default is sized to the memory limit of the chart. See docs/performance.md for what a set of this size costs.
@@ -25,12 +27,14 @@ func (l Limit) Check(size int64) *engine.Problem {
 	if size <= int64(l) {
 		return nil
 	}
+	// Rounding up keeps the size short to read, and never makes it look equal to the limit.
 	const kibibyte = 1 << 10
 	roundedUp := Limit((size + kibibyte - 1) / kibibyte * kibibyte)
 	return &engine.Problem{
 		Path:    engine.Path{"spec"},
 		Message: fmt.Sprintf("the policies together have a size of %s, more than the limit of %s", roundedUp, l),
-		Hint:    "remove or merge rules, or raise the chart's policySetLimit along with its memory limit, and give lint the same with --" + Flag,
+		Hint: "remove or merge rules, or raise the chart's policySetLimit along with its memory limit, " +
+			"and give lint the same with --" + Flag,
 	}
 }
 

@@ -1,4 +1,6 @@
 // Package spell finds the word that a typo was meant to be.
+//
+// Imports: none.
 package spell
 
 import (
@@ -8,31 +10,42 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the candidate that word most looks like, if one is close
-// enough to be a slip: another case, or an edit or two. Ties go to the first.
+// maxListed is the most candidates that a hint lists.
+const maxListed = 16
+
+// Nearest returns the candidate that word most looks like, if one is close enough for
+// word to be a typo of it. Case is ignored, and two edits are allowed, or one in a word
+// of under four bytes. A tie goes to the first candidate.
 func Nearest(word string, candidates []string) (string, bool) {
 	word = strings.ToLower(word)
-	best, limit := "", 2
+	maxDistance := 2
 	if len(word) < 4 {
-		limit = 1
+		maxDistance = 1
 	}
+	nearest := ""
 	for _, candidate := range candidates {
-		if max(len(candidate)-len(word), len(word)-len(candidate)) > limit {
+		// Comparing lengths first saves working out the distance from a very long word.
+		lengthDifference := max(len(candidate)-len(word), len(word)-len(candidate))
+		if lengthDifference > maxDistance {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); d <= limit {
-			best, limit = candidate, d-1
+		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
+		if distance <= maxDistance {
+			nearest = candidate
+			// A later candidate must be closer still.
+			maxDistance = distance - 1
 		}
 	}
-	return best, best != ""
+	return nearest, nearest != ""
 }
 
-// Hint suggests the nearest candidate, or else lists a short set of them.
+// Hint suggests the nearest candidate. If none is near, it lists them all, or returns ""
+// if there are none or too many to list.
 func Hint(word string, candidates []string) string {
 	if nearest, ok := Nearest(word, candidates); ok {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
-	if len(candidates) == 0 || len(candidates) > 16 {
+	if len(candidates) == 0 || len(candidates) > maxListed {
 		return ""
 	}
 	return "use one of: " + strings.Join(candidates, ", ")

@@ -3,6 +3,8 @@
 //
 //	image -name NAME:TAG -o FILE ARCH=BINARY   write an archive for "docker load" or "ctr import"
 //	image -name NAME:TAG -push ARCH=BINARY...  push one image for all the architectures
+//
+// Imports: none.
 package main
 
 import (
@@ -38,65 +40,75 @@ func main() {
 	}
 }
 
+// run packs each ARCH=BINARY argument, and pushes the images or writes the one image to out.
 func run(ref, out string, toRegistry bool, binaries []string) error {
 	tag, err := name.NewTag(ref)
 	if err != nil {
 		return fmt.Errorf("-name: %w", err)
 	}
-	var images []mutate.IndexAddendum
-	var last v1.Image
+	var images []platformImage
 	for _, arg := range binaries {
 		arch, path, ok := strings.Cut(arg, "=")
 		if !ok {
 			return fmt.Errorf("%q is not ARCH=BINARY", arg)
 		}
-		if last, err = pack(arch, path, tag.TagStr()); err != nil {
+		image, err := pack(arch, path, tag.TagStr())
+		if err != nil {
 			return err
 		}
-		platform := &v1.Platform{OS: "linux", Architecture: arch}
-		images = append(images, mutate.IndexAddendum{Add: last, Descriptor: v1.Descriptor{Platform: platform}})
+		images = append(images, platformImage{arch: arch, image: image})
 	}
 	switch {
 	case toRegistry && len(images) > 0:
-		index := mutate.AppendManifests(mutate.IndexMediaType(empty.Index, types.DockerManifestList), images...)
-		return remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain))
+		return push(tag, images)
 	case out != "" && len(images) == 1:
-		if err := tarball.WriteToFile(out+".tmp", tag, last); err != nil {
-			return errors.Join(err, os.Remove(out+".tmp"))
-		}
-		return os.Rename(out+".tmp", out)
+		return writeArchive(out, tag, images[0].image)
+	default:
+		return errors.New("give -o and one ARCH=BINARY, or -push and at least one")
 	}
-	return errors.New("give -o and one ARCH=BINARY, or -push and at least one")
 }
 
-// pack records no time or owner, so the same binary always gives the same digest.
+// platformImage is the image for one architecture.
+type platformImage struct {
+	arch  string
+	image v1.Image
+}
+
+// push uploads the images under one tag, from which each node pulls the one for its architecture.
+func push(tag name.Tag, images []platformImage) error {
+	var entries []mutate.IndexAddendum
+	for _, each := range images {
+		platform := &v1.Platform{OS: "linux", Architecture: each.arch}
+		entries = append(entries, mutate.IndexAddendum{Add: each.image, Descriptor: v1.Descriptor{Platform: platform}})
+	}
+	index := mutate.AppendManifests(mutate.IndexMediaType(empty.Index, types.DockerManifestList), entries...)
+	return remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain))
+}
+
+// writeArchive writes to a temporary file first, so that a failure leaves no partial archive at path.
+func writeArchive(path string, tag name.Tag, image v1.Image) error {
+	temporary := path + ".tmp"
+	if err := tarball.WriteToFile(temporary, tag, image); err != nil {
+		return errors.Join(err, os.Remove(temporary))
+	}
+	return os.Rename(temporary, path)
+}
+
+// pack returns an image that runs the binary at path. It records no time or owner, so
+// the same binary always gives the same digest.
 func pack(arch, path, version string) (v1.Image, error) {
-	binary, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var files bytes.Buffer
-	w := tar.NewWriter(&files)
-	if err := w.WriteHeader(&tar.Header{Name: entrypoint, Mode: 0o555, Size: int64(len(binary))}); err != nil {
-		return nil, err
-	}
-	if _, err := w.Write(binary); err != nil {
-		return nil, err
-	}
-	if err := w.Close(); err != nil {
-		return nil, err
-	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) {
-		return io.NopCloser(bytes.NewReader(files.Bytes())), nil
-	}, tarball.WithCompressedCaching)
+	layer, err := binaryLayer(path)
 	if err != nil {
 		return nil, err
 	}
 	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"},
+		OS:           "linux",
+		Architecture: arch,
+		RootFS:       v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			Entrypoint: []string{"/" + entrypoint},
-			User:       "65532:65532",
+			// The user is numeric, so that the kubelet can tell that it is not root.
+			User: "65532:65532",
 			Labels: map[string]string{
 				"org.opencontainers.image.title":    entrypoint,
 				"org.opencontainers.image.version":  version,
@@ -108,4 +120,25 @@ func pack(arch, path, version string) (v1.Image, error) {
 		return nil, err
 	}
 	return mutate.AppendLayers(base, layer)
+}
+
+// binaryLayer returns a layer whose only file is the binary at path, named as the entrypoint.
+func binaryLayer(path string) (v1.Layer, error) {
+	binary, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	if err := writer.WriteHeader(&tar.Header{Name: entrypoint, Mode: 0o555, Size: int64(len(binary))}); err != nil {
+		return nil, err
+	}
+	if _, err := writer.Write(binary); err != nil {
+		return nil, err
+	}
+	if err := writer.Close(); err != nil {
+		return nil, err
+	}
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
+	return tarball.LayerFromOpener(open, tarball.WithCompressedCaching)
 }

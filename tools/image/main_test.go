@@ -25,7 +25,8 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func binary(t *testing.T, arch string) string {
+// binaryArgument writes a stand-in binary, and returns the ARCH=BINARY argument for it.
+func binaryArgument(t *testing.T, arch string) string {
 	path := filepath.Join(t.TempDir(), arch)
 	check(t, os.WriteFile(path, []byte("code for "+arch), 0o600))
 	return arch + "=" + path
@@ -35,7 +36,7 @@ func TestPushServesEachArchitectureItsOwnBinary(t *testing.T) {
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
 	ref := strings.TrimPrefix(server.URL, "http://") + "/team/controller:1.2.3"
-	check(t, run(ref, "", true, []string{binary(t, "amd64"), binary(t, "arm64")}))
+	check(t, run(ref, "", true, []string{binaryArgument(t, "amd64"), binaryArgument(t, "arm64")}))
 
 	tag, err := name.NewTag(ref)
 	check(t, err)
@@ -48,7 +49,7 @@ func TestPushServesEachArchitectureItsOwnBinary(t *testing.T) {
 		content, err := io.ReadAll(files)
 		check(t, err)
 		if header.Name != entrypoint || string(content) != "code for "+arch {
-			t.Errorf("%s: the image holds %s with %q", arch, header.Name, content)
+			t.Errorf("%s: the image contains %s with %q", arch, header.Name, content)
 		}
 	}
 }
@@ -57,7 +58,7 @@ func TestArchiveIsReproducible(t *testing.T) {
 	var archives [2][]byte
 	for i := range archives {
 		out := filepath.Join(t.TempDir(), "image.tar")
-		check(t, run("localhost/controller:1", out, false, []string{binary(t, "amd64")}))
+		check(t, run("localhost/controller:1", out, false, []string{binaryArgument(t, "amd64")}))
 		var err error
 		archives[i], err = os.ReadFile(out)
 		check(t, err)
