@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 )
 
 func TestProblems(t *testing.T) {
@@ -38,7 +41,7 @@ func TestProblems(t *testing.T) {
 		{line: "allow: ", says: "an expression is required"},
 		{line: "match: ", says: `match: "true"`},
 		{line: "allow a/b: true", says: "not a valid name"},
-		{line: "allow: true" + strings.Repeat(" ", maxExpressionSize), says: "limit of 8192"},
+		{line: "allow: true" + strings.Repeat(" ", expr.MaxLength), says: "limit of 8192"},
 
 		{line: "match: ns.labels['team'] == 'x'", marked: "'team'", says: "[?'team'].orValue('')", warning: true},
 		{line: "deny: node.labels.pool == 'x'", marked: "pool", says: "a deny that fails withholds", warning: true},
@@ -88,19 +91,19 @@ func TestEveryProblemIsReportedAtOnce(t *testing.T) {
 }
 
 func TestAPolicyThatWouldOutlastItsWebhookIsRefused(t *testing.T) {
-	chain := func(terms int) string { return "allow: " + strings.Repeat("1==1||", terms) + "true" }
+	chain := func(comparisons int) string { return "allow: " + strings.Repeat("1==1||", comparisons) + "true" }
 	for name, test := range map[string]struct {
 		lines []string
 		want  string
 	}{
-		"many long lists":  {slices.Repeat([]string{"allow: attr.key in [" + strings.Repeat("'"+strings.Repeat("k", 60)+"', ", 120) + "'zone']"}, maxRules), "=a"},
-		"many short rules": {slices.Repeat([]string{chain(10)}, maxRules), "=a"},
+		"many long lists":  {slices.Repeat([]string{"allow: attr.key in [" + strings.Repeat("'"+strings.Repeat("k", 60)+"', ", 120) + "'zone']"}, policy.MaxRules), "=a"},
+		"many short rules": {slices.Repeat([]string{chain(10)}, policy.MaxRules), "=a"},
 		"one long chain":   {[]string{chain(1300)}, "=a"},
-		"many long chains": {slices.Repeat([]string{chain(1300)}, maxRules), "Error"},
+		"many long chains": {slices.Repeat([]string{chain(1300)}, policy.MaxRules), "Error"},
 	} {
-		policy, problems := compileSpec("p", spec(test.lines...))
-		got := brief(NewPolicySet(policy).Decide(namespace("ns", nil), NewNode(sampleNode())).Outcome("label/zone"))
-		refused := len(problems) == 1 && strings.HasPrefix(problems[0].String(), "spec.allow[1].expression: "+tooComplex)
+		compiled, problems := compileSpec("p", spec(test.lines...))
+		got := brief(NewPolicySet(compiled).Decide(namespace("ns", nil), sampleNode()).Outcome("label/zone"))
+		refused := len(problems) == 1 && strings.HasPrefix(problems[0].String(), "spec.allow[1].expression: "+expr.ErrTooComplex.Error())
 		if got != test.want || refused != (got == "Error") {
 			t.Errorf("%s: got %s and %v, want %s", name, got, problems, test.want)
 		}

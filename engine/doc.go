@@ -4,11 +4,15 @@
 // agree byte for byte.
 //
 // [Compile] each policy once and gather them in a [PolicySet].
-// [PolicySet.Decide] answers for one namespace on one node. For a pod, [Admit]
-// says whether it is refused and how it is wired, [ReadRequest] reads what it
-// asks for, [Request.Deliver] gives its annotations, and [Project] gives what
-// each container then reads.
+// [PolicySet.Decide] answers for one namespace on one node, and [PolicySet.Survey] for
+// many at once. For a pod, [Admit] says whether it is refused and how it is wired,
+// [ReadRequest] reads what it asks for, [Request.Deliver] gives its annotations, and
+// [Project] gives what each container then reads.
 //
-// +groupName=nodeinfo.dev
-// +versionName=v1alpha1
+// This package is the released API, and holds no logic. Each job is done by a package
+// under internal, where the fields of the aliased types are documented. A type whose
+// internal form has more methods or fields than are released is wrapped, and not aliased,
+// so that those stay free to change.
+//
+// Imports: v1alpha1, attribute, combine, decision, delivery, expr, pods, policy, problem, survey.
 package engine

@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 )
 
 const failingMatch = "match: ns.labels['team'] == 'a'"
@@ -16,9 +19,11 @@ const failingMatch = "match: ns.labels['team'] == 'a'"
 // by name and as a member of *. It fails the test unless the two agree.
 func redelivered(t fataler, d *Decision, a Attribute, finished bool) Outcome {
 	t.Helper()
-	has := Holding{Finished: finished, Annotations: pairs{a.AnnotationKey(): "old", keyAll: fmt.Sprintf(`{%q: "old"}`, a)}}
-	byName, all := has.settle(d, a), has.settle(d, All)
-	if wantKept := byName.Visible && byName.Value != d.Outcome(a).Value; byName.Kept != wantKept {
+	has := Holding{Finished: finished, Annotations: pairs{a.AnnotationKey(): "old", All.AnnotationKey(): fmt.Sprintf(`{%q: "old"}`, a)}}
+	byName := Request{Asks: []Ask{{Attribute: a}}}.Redeliver(d, has).Outcomes[0]
+	all := Request{Asks: []Ask{{Attribute: All}}}.Redeliver(d, has).Outcomes[0]
+	wantKept := byName.Visible && byName.Value != d.Outcome(a).Value
+	if byName.Kept != wantKept {
 		t.Fatalf("%s is %s, and Kept is %t", a, brief(byName), byName.Kept)
 	}
 	var members pairs
@@ -30,7 +35,7 @@ func redelivered(t fataler, d *Decision, a Attribute, finished bool) Outcome {
 	return byName
 }
 
-func TestWhatAPodKeepsInDoubt(t *testing.T) {
+func TestWhatAPodKeepsWhenThePoliciesGiveNoAnswer(t *testing.T) {
 	const readsSecret, failingDeny = "value x: node.labels[?'secret']", "deny: " + fails
 	for name, test := range map[string]struct {
 		policies  [][]string
@@ -61,7 +66,7 @@ func TestWhatAPodKeepsInDoubt(t *testing.T) {
 		for _, lines := range test.policies {
 			specs = append(specs, spec(lines...))
 		}
-		d := setOf(t, specs...).Decide(namespace("ns", nil), NewNode(sampleNode()))
+		d := setOf(t, specs...).Decide(namespace("ns", nil), sampleNode())
 		if got := brief(redelivered(t, d, test.attribute, false)); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
@@ -69,7 +74,7 @@ func TestWhatAPodKeepsInDoubt(t *testing.T) {
 }
 
 func TestADeniedInputIsDeniedThoughTheMatchFails(t *testing.T) {
-	d := setOf(t, spec(failingMatch, "value x: node.labels.secret"), spec(denySecret)).Decide(namespace("ns", nil), NewNode(sampleNode()))
+	d := setOf(t, spec(failingMatch, "value x: node.labels.secret"), spec(denySecret)).Decide(namespace("ns", nil), sampleNode())
 	if o := d.Outcome("value/x"); o.Reason != Denied || o.Causes[0].Input != "label/secret" {
 		t.Errorf("got %+v", o)
 	}
@@ -78,7 +83,7 @@ func TestADeniedInputIsDeniedThoughTheMatchFails(t *testing.T) {
 func TestAValueThatDoesNotCompileMayHaveReadAnything(t *testing.T) {
 	for deny, want := range map[string]string{"deny: false": "=old", denySecret: "Denied"} {
 		broken, _ := compileSpec("broken", spec("value x: node.", deny))
-		d := NewPolicySet(broken).Decide(namespace("ns", nil), NewNode(sampleNode()))
+		d := NewPolicySet(broken).Decide(namespace("ns", nil), sampleNode())
 		if got := brief(redelivered(t, d, "value/x", false)); got != want {
 			t.Errorf("%s: got %s, want %s", deny, got, want)
 		}
@@ -87,7 +92,7 @@ func TestAValueThatDoesNotCompileMayHaveReadAnything(t *testing.T) {
 
 func TestAFinishedPodLosesOldTextThatIsNoLongerAllowed(t *testing.T) {
 	for rule, want := range map[string]string{"allow: true": "=old", "allow: attr.value == 'a'": "NotAllowed", "deny: attr.value == 'old'": "Denied"} {
-		d := setOf(t, spec("allow: attr.value == 'a'", rule)).Decide(namespace("ns", nil), NewNode(sampleNode()))
+		d := setOf(t, spec("allow: attr.value == 'a'", rule)).Decide(namespace("ns", nil), sampleNode())
 		if got := brief(redelivered(t, d, "label/zone", true)); got != want {
 			t.Errorf("%s: got %s, want %s", rule, got, want)
 		}
@@ -111,8 +116,8 @@ func TestWhatAPodKeepsOnceItsNodeIsGone(t *testing.T) {
 
 // queryOn evaluates one expression with no policy in the way.
 func queryOn(text string, ns *Namespace, node *Node, a Attribute, value string) (result string, present bool, err error) {
-	query, _ := CompileQuery(text)
-	return query.rule.text(&scope{ns: ns, node: node, attr: a, attrValue: value})
+	query, _ := expr.CompileQuery(text)
+	return query.Text(expr.Input{Namespace: &ns.inner, Node: &node.inner, Attribute: a, AttributeText: value})
 }
 
 // The test reads the policies' text by itself, one expression at a time, and so
@@ -120,13 +125,16 @@ func queryOn(text string, ns *Namespace, node *Node, a Attribute, value string) 
 func TestAPodKeepsOnlyWhatCouldBeAllowedAndIsNotDenied(t *testing.T) {
 	kept := 0
 	rapid.Check(t, func(t *rapid.T) {
-		specs, ns, node := drawSpecs(t), drawNamespace(t), NewNode(drawNode(t))
-		// Doubt is what the test is about, so most cases get a source of it.
+		specs := drawSpecs(t)
+		ns := drawNamespace(t)
+		node := NewNode(drawNode(t))
+		// The test is about rules that fail, so most cases get one.
 		specs = append(specs, rapid.SampledFrom([]PolicySpec{
 			spec("deny: " + fails), spec(failingMatch, "deny: true"), spec("allow: " + fails), spec("deny: attr.value == 'old'"),
 			spec("value u: " + fails + " ? node.labels.x : ''"),
-		}).Draw(t, "doubt"))
-		d, finished := setOf(t, specs...).Decide(ns, node), rapid.Bool().Draw(t, "finished")
+		}).Draw(t, "extra policy"))
+		d := setOf(t, specs...).Decide(ns, node)
+		finished := rapid.Bool().Draw(t, "finished")
 
 		// evaluate gives "true", "false", or "" for a failure.
 		evaluate := func(text string, a Attribute, value string) string {
@@ -135,13 +143,13 @@ func TestAPodKeepsOnlyWhatCouldBeAllowedAndIsNotDenied(t *testing.T) {
 		}
 		for _, name := range someAttributes[:len(someAttributes)-1] {
 			a := Attribute(name)
-			if o := redelivered(t, d, a, finished); o.Value != "old" {
+			if redelivered(t, d, a, finished).Value != "old" {
 				continue
 			}
 			kept++
 			current, present := node.Get(a)
 			covered := [][2]string{{name, "old"}, {name, current}}
-			if a.Source() == sourceValue {
+			if a.Source() == attribute.SourceValue {
 				covered = covered[:1]
 			}
 			couldBeAllowed := false
@@ -150,14 +158,18 @@ func TestAPodKeepsOnlyWhatCouldBeAllowedAndIsNotDenied(t *testing.T) {
 					continue
 				}
 				for _, allow := range s.Allow {
-					couldBeAllowed = couldBeAllowed || present && evaluate(allow.Expression, a, "old") != "false"
+					if present && evaluate(allow.Expression, a, "old") != "false" {
+						couldBeAllowed = true
+					}
 				}
 				for _, value := range s.Values {
 					if "value/"+value.Name != name {
 						continue
 					}
 					_, gives, err := queryOn(value.Expression, ns, node, "", "")
-					couldBeAllowed = couldBeAllowed || gives || err != nil
+					if gives || err != nil {
+						couldBeAllowed = true
+					}
 					covered = append(covered, inputsNamedIn(value.Expression, node)...)
 				}
 			}
@@ -181,11 +193,11 @@ func TestAPodKeepsOnlyWhatCouldBeAllowedAndIsNotDenied(t *testing.T) {
 
 // inputsNamedIn returns the attributes that one of someValues looks up by a constant key, with their text.
 func inputsNamedIn(expression string, node *Node) (inputs [][2]string) {
-	for _, source := range []string{sourceLabel, sourceAnnotation} {
+	for _, source := range []string{attribute.SourceLabel, attribute.SourceAnnotation} {
 		for _, key := range []string{"x", "y", "hidden"} {
 			for _, form := range []string{"node.%ss['%s']", "node.%ss[?'%s']", "node.%ss.%s"} {
 				if strings.Contains(expression, fmt.Sprintf(form, source, key)) {
-					text, _ := node.Get(attribute(source, key))
+					text, _ := node.Get(attribute.New(source, key))
 					inputs = append(inputs, [2]string{source + "/" + key, text})
 				}
 			}

@@ -1,132 +1,76 @@
 package engine
 
 import (
-	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+	"nodeinfo.dev/nodeinfo/engine/internal/problem"
 )
 
-// The API group and version of every nodeinfo kind.
+type (
+	// Problem is a fault in a policy or a pod, with its place and a hint at the fix.
+	Problem = problem.Problem
+	// Path leads from the root of an object to a field. List indexes are decimal.
+	Path = problem.Path
+	// RuleKind is the part of a policy that an expression stands in.
+	RuleKind = expr.RuleKind
+	// RuleRef names an expression, and gives its position in its policy.
+	RuleRef = policy.RuleRef
+	// Reads is what an expression's result may depend on. It errs towards more.
+	Reads = expr.Reads
+)
+
+// The kinds of expression.
 const (
-	Group      = "nodeinfo.dev"
-	Version    = "v1alpha1"
-	APIVersion = Group + "/" + Version
+	KindMatch = expr.KindMatch
+	KindAllow = expr.KindAllow
+	KindDeny  = expr.KindDeny
+	KindValue = expr.KindValue
 )
 
-// NodeInfoPolicy says which node attributes the pods of some namespaces may
-// receive. Nothing is visible by default. All policies that match a namespace
-// apply together, in no order, and a deny always wins.
-//
-// +kubebuilder:object:root=true
-// +kubebuilder:resource:scope=Cluster
-// +kubebuilder:subresource:status
-// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
-// +kubebuilder:printcolumn:name="Match",type=string,JSONPath=`.spec.match`
-// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-type NodeInfoPolicy struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
+// HasErrors reports whether any problem is more than a warning.
+func HasErrors(problems []Problem) bool { return problem.HasErrors(problems) }
 
-	// The namespaces that the policy applies to, and its rules: at most 200
-	// allows, denies and values in all.
-	Spec PolicySpec `json:"spec"`
+// Policy is a compiled NodeInfoPolicy. It is immutable.
+type Policy struct{ inner policy.Policy }
 
-	// Whether the policy compiles, as the controller last saw it.
-	// +optional
-	Status PolicyStatus `json:"status,omitzero"`
+// Compile checks a policy, and reports every problem in it. The policy that it
+// returns is usable even so: what does not compile fails whenever it is
+// evaluated, which discloses nothing.
+func Compile(source *NodeInfoPolicy) (*Policy, []Problem) {
+	compiled, problems := policy.Compile(source)
+	return &Policy{inner: *compiled}, problems
 }
 
-// PolicySpec holds a policy's CEL expressions.
-type PolicySpec struct {
-	// A CEL expression over `ns` (name, labels, annotations) that is true for
-	// the namespaces that this policy applies to. "true" means all of them.
-	Match string `json:"match"`
+// Size estimates, in bytes, the memory that the policy takes in the controller.
+// It depends only on the policy's spec, so it is the same on every machine.
+func (p *Policy) Size() int64 { return p.inner.Size }
 
-	// Rules over `ns`, `node` and `attr` (name, source, key, value). An
-	// attribute is visible when some allow is true for it and no deny is.
-	// +optional
-	// +listType=atomic
-	Allow []Rule `json:"allow,omitempty"`
+// AppliesTo reports whether the policy takes part in a namespace's decisions, which it does
+// where its match is true or fails. Elsewhere, leaving it out changes no outcome.
+func (p *Policy) AppliesTo(ns *Namespace) bool { return p.inner.AppliesTo(ns.unwrap()) }
 
-	// Rules over `ns`, `node` and `attr`. A deny that is true, or that fails,
-	// withholds the attribute and every value that looks it up, whichever
-	// policy allows it.
-	// +optional
-	// +listType=atomic
-	Deny []Rule `json:"deny,omitempty"`
+// PolicySet is the policies that decide together. It is immutable, and safe
+// for concurrent use. The zero value allows nothing.
+type PolicySet struct{ inner policy.Set }
 
-	// Attributes computed from `ns` and `node`, visible as value/NAME with no
-	// allow. Each gives a string, number, bool, list, map, or an optional of
-	// one, where none means absent.
-	// +optional
-	// +listType=atomic
-	Values []Rule `json:"values,omitempty"`
-}
-
-// Rule is one named CEL expression: an allow, a deny or a value.
-type Rule struct {
-	// A name that is unique in its list: up to 63 letters, digits, '-', '_'
-	// and '.', with a letter or digit at each end.
-	Name string `json:"name"`
-
-	// The CEL expression, of at most 8 KiB.
-	Expression string `json:"expression"`
-
-	// Why the rule exists, for reviewers.
-	// +optional
-	Description string `json:"description,omitempty"`
-}
-
-// PolicyStatus is written by the controller.
-type PolicyStatus struct {
-	// Ready is True while every expression compiles.
-	// +optional
-	// +listType=map
-	// +listMapKey=type
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
-}
-
-// NodeInfoPolicyList is a list of policies.
-//
-// +kubebuilder:object:root=true
-type NodeInfoPolicyList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []NodeInfoPolicy `json:"items"`
-}
-
-// AddToScheme registers the policy types.
-func AddToScheme(scheme *runtime.Scheme) error {
-	version := schema.GroupVersion{Group: Group, Version: Version}
-	scheme.AddKnownTypes(version, &NodeInfoPolicy{}, &NodeInfoPolicyList{})
-	metav1.AddToGroupVersion(scheme, version)
-	return nil
-}
-
-// DeepCopy returns a copy that shares no memory with p.
-func (p *NodeInfoPolicy) DeepCopy() *NodeInfoPolicy {
-	out := *p
-	p.DeepCopyInto(&out.ObjectMeta)
-	out.Spec.Allow = slices.Clone(p.Spec.Allow)
-	out.Spec.Deny = slices.Clone(p.Spec.Deny)
-	out.Spec.Values = slices.Clone(p.Spec.Values)
-	out.Status.Conditions = slices.Clone(p.Status.Conditions)
-	return &out
-}
-
-// DeepCopyObject implements [runtime.Object].
-func (p *NodeInfoPolicy) DeepCopyObject() runtime.Object { return p.DeepCopy() }
-
-// DeepCopyObject implements [runtime.Object].
-func (l *NodeInfoPolicyList) DeepCopyObject() runtime.Object {
-	out := *l
-	l.DeepCopyInto(&out.ListMeta)
-	out.Items = slices.Clone(l.Items)
-	for i := range out.Items {
-		out.Items[i] = *l.Items[i].DeepCopy()
+// NewPolicySet gathers policies, in any order. If two have one name both count, though
+// a [RuleRef] may then not tell their rules apart.
+func NewPolicySet(policies ...*Policy) *PolicySet {
+	inner := make([]*policy.Policy, len(policies))
+	for i, p := range policies {
+		inner[i] = &p.inner
 	}
-	return &out
+	return &PolicySet{inner: policy.NewSet(inner)}
+}
+
+// Rules lists every expression of every policy, matches included.
+func (set *PolicySet) Rules() []RuleRef { return set.inner.Rules() }
+
+// Reads tells what one of the set's expressions may depend on.
+func (set *PolicySet) Reads(ref RuleRef) Reads { return set.inner.Reads(ref) }
+
+// NamespaceReaders lists the expressions that may read the labels, and the
+// annotations, of ns: any policy's match, and the rules of those that apply.
+func (set *PolicySet) NamespaceReaders(ns *Namespace) (labels, annotations []RuleRef) {
+	return set.inner.NamespaceReaders(ns.unwrap())
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"pgregory.net/rapid"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 )
 
 // Keys and values are few, so that rules and data meet often. No condition reads
@@ -41,7 +42,10 @@ var (
 
 	someAttributes = []string{"label/x", "label/y", "label/hidden", "annotation/x", "annotation/y", "address/InternalIP", "value/u", "value/v", "*"}
 
-	someTexts = rapid.SampledFrom([]string{"", "1", "1", "2", "2", "x", "a b", "\x00", strings.Repeat("\"", 10<<10), strings.Repeat("x", maxAttributeSize), strings.Repeat("x", maxAttributeSize+1)})
+	someTexts = rapid.SampledFrom([]string{
+		"", "1", "1", "2", "2", "x", "a b", "\x00",
+		strings.Repeat("\"", 10<<10), strings.Repeat("x", attribute.MaxSize), strings.Repeat("x", attribute.MaxSize+1),
+	})
 )
 
 func drawSpec(t *rapid.T) PolicySpec {
@@ -82,10 +86,10 @@ func drawNamespace(t *rapid.T) *Namespace {
 }
 
 func drawPod(t *rapid.T) *corev1.Pod {
-	attribute := rapid.SampledFrom(someAttributes)
+	someAttribute := rapid.SampledFrom(someAttributes)
 	annotations := rapid.MapOf(rapid.SampledFrom([]string{
 		EnvPrefix + "A", EnvPrefix + "B", EnvPrefix + "C", FilePrefix + "a", FilePrefix + "b", KeyOptional, KeyLabels,
-	}), attribute).Draw(t, "asks")
+	}), someAttribute).Draw(t, "asks")
 	maps.Copy(annotations, rapid.SampledFrom([]pairs{
 		nil, nil, {KeyGate: "false"}, {KeyContainers: "c0"}, {KeyMountPath: "/m"}, {EnvPrefix + "D": "bad"},
 		{"own": strings.Repeat("x", 200<<10)}, {"own": strings.Repeat("x", 224<<10-300)}, {"own": strings.Repeat("x", 256<<10-400)},
@@ -94,10 +98,11 @@ func drawPod(t *rapid.T) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}}
 	for i := range rapid.IntRange(1, 3).Draw(t, "containers") {
 		c := corev1.Container{Name: fmt.Sprint("c", i)}
-		for _, name := range rapid.SliceOfN(rapid.SampledFrom([]string{"A", "X", gateEnv}), 0, 2).Draw(t, "env") {
+		for _, name := range rapid.SliceOfN(rapid.SampledFrom([]string{"A", "X", "NODEINFO_READY"}), 0, 2).Draw(t, "env") {
 			env := corev1.EnvVar{Name: name}
 			if rapid.Bool().Draw(t, "refers") {
-				env.ValueFrom = &corev1.EnvVarSource{FieldRef: referenceTo(Attribute(attribute.Draw(t, "to")).AnnotationKey())}
+				key := Attribute(someAttribute.Draw(t, "to")).AnnotationKey()
+				env.ValueFrom = &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + key + "']"}}
 			}
 			c.Env = append(c.Env, env)
 		}
@@ -110,7 +115,7 @@ func drawPod(t *rapid.T) *corev1.Pod {
 			pod.Spec.Containers = append(pod.Spec.Containers, c)
 		}
 	}
-	if name := rapid.SampledFrom([]string{"", "own", filesVolume, gateVolume}).Draw(t, "volume"); name != "" {
+	if name := rapid.SampledFrom([]string{"", "own", "nodeinfo-files", "nodeinfo-gate"}).Draw(t, "volume"); name != "" {
 		pod.Spec.Volumes = []corev1.Volume{{Name: name, VolumeSource: corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{}}}}
 	}
 	return pod
@@ -128,7 +133,9 @@ func results(d *Decision) pairs {
 
 func TestPolicyOrderNeverMatters(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		specs, ns, node := drawSpecs(t), drawNamespace(t), NewNode(drawNode(t))
+		specs := drawSpecs(t)
+		ns := drawNamespace(t)
+		node := NewNode(drawNode(t))
 		want := results(setOf(t, specs...).Decide(ns, node))
 		// setOf names policies by position, so this changes their sorted order too.
 		specs = rapid.Permutation(specs).Draw(t, "order")
@@ -143,9 +150,12 @@ func TestPolicyOrderNeverMatters(t *testing.T) {
 
 func TestAddingADenyRevealsNoRawAttribute(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		specs, ns, node := drawSpecs(t), drawNamespace(t), NewNode(drawNode(t))
+		specs := drawSpecs(t)
+		ns := drawNamespace(t)
+		node := NewNode(drawNode(t))
 		deny := spec("match: "+rapid.SampledFrom(someMatches).Draw(t, "match"), "deny: "+rapid.SampledFrom(someConditions).Draw(t, "deny"))
-		before, after := setOf(t, specs...).Decide(ns, node), setOf(t, append(specs, deny)...).Decide(ns, node)
+		before := setOf(t, specs...).Decide(ns, node)
+		after := setOf(t, append(specs, deny)...).Decide(ns, node)
 		for a := range node.Attributes() {
 			if after.Outcome(a).Visible && !before.Outcome(a).Visible {
 				t.Fatalf("%s became visible", a)
@@ -157,7 +167,8 @@ func TestAddingADenyRevealsNoRawAttribute(t *testing.T) {
 func TestADeniedAttributeChangesNoOutput(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		set := setOf(t, append(drawSpecs(t), spec("deny: attr.name == 'label/hidden'"))...)
-		ns, node := drawNamespace(t), drawNode(t)
+		ns := drawNamespace(t)
+		node := drawNode(t)
 		delete(node.Labels, "hidden")
 		want := results(set.Decide(ns, NewNode(node)))
 		for _, value := range []string{"", "1", "2"} {
@@ -172,7 +183,8 @@ func TestADeniedAttributeChangesNoOutput(t *testing.T) {
 func TestWiringTwiceEqualsWiringOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		once := Wire(drawPod(t))
-		if twice := Wire(once.Pod); len(twice.Insertions) > 0 || !cmp.Equal(once.Pod, twice.Pod) || HasErrors(once.Problems) != HasErrors(twice.Problems) {
+		twice := Wire(once.Pod)
+		if len(twice.Insertions) > 0 || !cmp.Equal(once.Pod, twice.Pod) || HasErrors(once.Problems) != HasErrors(twice.Problems) {
 			t.Fatalf("%s\n%v\n%v", cmp.Diff(once.Pod, twice.Pod), once.Problems, twice.Problems)
 		}
 	})
@@ -189,7 +201,10 @@ func TestInsertionsGiveTheWiredPod(t *testing.T) {
 				operations = append(operations, fmt.Sprintf(`{"op":"add","path":%q,"value":[]}`, path))
 			}
 			for i, item := range in.Items {
-				index := map[bool]string{true: fmt.Sprint(i), false: "-"}[in.Front]
+				index := "-"
+				if in.Front {
+					index = fmt.Sprint(i)
+				}
 				operations = append(operations, fmt.Sprintf(`{"op":"add","path":"%s/%s","value":%s}`, path, index, item))
 			}
 		}
@@ -214,7 +229,8 @@ func TestEveryDeliveryPassesKubernetesValidation(t *testing.T) {
 		}
 		maps.Copy(pod.Annotations, delivery.Annotations)
 		pod.Annotations[KeyChangedAt] = "2026-01-01T00:00:00Z"
-		if errs := append(apivalidation.ValidateAnnotations(pod.Annotations, nil), metavalidation.ValidateLabels(delivery.Labels, nil)...); len(errs) > 0 {
+		errs := append(apivalidation.ValidateAnnotations(pod.Annotations, nil), metavalidation.ValidateLabels(delivery.Labels, nil)...)
+		if len(errs) > 0 {
 			t.Fatal(errs)
 		}
 		again := ReadRequest(pod).Redeliver(d, Holding{Annotations: pod.Annotations, Labels: delivery.Labels})
@@ -224,110 +240,9 @@ func TestEveryDeliveryPassesKubernetesValidation(t *testing.T) {
 	})
 }
 
-func TestEveryNameThatParsesHasAValidKey(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		name := rapid.StringMatching(`(label|value|taint)/([a-bA.\-]{1,4}/)?[a-bA_./ é]{1,4}`).Draw(t, "name")
-		a, err := ParseAttribute(name)
-		if err != nil {
-			return
-		}
-		back, _ := AttributeOfKey(a.AnnotationKey())
-		if errs := apivalidation.ValidateAnnotations(pairs{a.AnnotationKey(): ""}, nil); len(errs) > 0 || back != a {
-			t.Fatal(errs, back)
-		}
-	})
-}
-
-func TestSurveyAgreesWithPlainEvaluation(t *testing.T) {
-	type seen struct {
-		Values      map[int]string
-		Rules       map[RuleRef]bool
-		DerivedFrom map[Attribute]bool
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-	rapid.Check(t, func(t *rapid.T) {
-		set := setOf(t, drawSpecs(t)...)
-		var nodes []*Node
-		for i, node := range rapid.SliceOfN(rapid.Custom(drawNode), 1, 8).Draw(t, "nodes") {
-			node.Name = fmt.Sprint("n", i)
-			nodes = append(nodes, NewNode(node))
-		}
-		survey, request := set.Survey(nodes), ReadRequest(Wire(drawPod(t)).Pod)
-		used := map[RuleRef]bool{}
-		for _, ns := range rapid.SliceOfN(rapid.Custom(drawNamespace), 1, 5).Draw(t, "namespaces") {
-			want, got := map[Attribute]*seen{}, map[Attribute]*seen{}
-			add := func(to map[Attribute]*seen, a Attribute, node int, value string, rules []RuleRef, inputs []Attribute) {
-				if to[a] == nil {
-					to[a] = &seen{map[int]string{}, map[RuleRef]bool{}, map[Attribute]bool{}}
-				}
-				to[a].Values[node] = value
-				for _, r := range rules {
-					to[a].Rules[r] = true
-				}
-				for _, input := range inputs {
-					to[a].DerivedFrom[input] = true
-				}
-			}
-			view, unready := survey.View(ns), survey.Unready(ns, request)
-			for _, e := range view.Exposures {
-				for i := range e.Nodes.All() {
-					add(got, e.Attribute, i, e.Value(i), e.Rules, e.DerivedFrom)
-				}
-			}
-			for i, node := range nodes {
-				d := set.Decide(ns, node)
-				for _, o := range d.Outcomes() {
-					var rules []RuleRef
-					for _, cause := range o.Causes {
-						rules = append(rules, cause.Rule)
-						used[cause.Rule] = used[cause.Rule] || o.Visible || o.Reason == Denied
-						reported := slices.ContainsFunc(view.Faults, func(f Fault) bool {
-							return f.Reason == o.Reason && slices.ContainsFunc(f.Causes, func(c Cause) bool { return c.Rule == cause.Rule })
-						})
-						if o.Reason.doubtful() && cause.Err != errNotText && !reported { //nolint:errorlint // the very value
-							t.Fatalf("no fault for %s: %+v", o.Attribute, cause)
-						}
-					}
-					if o.Visible {
-						add(want, o.Attribute, i, o.Value, rules, o.DerivedFrom)
-					}
-					if o.Attribute.Source() != sourceValue && view.Denied[o.Attribute].Has(i) != (o.Reason == Denied) {
-						t.Fatalf("the survey and %s disagree on whether %s is denied", o.Reason, o.Attribute)
-					}
-				}
-				if request.Active && request.Deliver(d).Ready == unready.Has(i) {
-					t.Fatalf("node %d: unready is %t", i, unready.Has(i))
-				}
-			}
-			if diff := cmp.Diff(want, got); diff != "" {
-				t.Fatal(diff)
-			}
-		}
-		for _, r := range survey.Unused() {
-			if used[r] {
-				t.Fatalf("%s decided something, yet is called unused", r)
-			}
-		}
-	})
-}
-
-// FuzzWire feeds the annotation parser. Whatever it is given, wiring must settle.
-func FuzzWire(f *testing.F) {
-	f.Add("env.nodeinfo.dev/A", "value/a", "metadata.annotations['value.nodeinfo.dev/b']")
-	f.Add("nodeinfo.dev/labels", "label/a.b/c, *", "metadata.labels['nodeinfo.dev/all']")
-	f.Add("nodeinfo.dev/mount-path", "/a/../b", "metadata.annotations['.nodeinfo.dev/']")
-	f.Fuzz(func(t *testing.T, key, value, fieldPath string) {
-		env := corev1.EnvVar{Name: "B", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: fieldPath}}}
-		pod := Wire(&corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Annotations: pairs{"file.nodeinfo.dev/f": "value/f", key: value}},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Env: []corev1.EnvVar{env}}}},
-		}).Pod
-		if again := Wire(pod); len(again.Insertions) > 0 {
-			t.Errorf("wiring again inserts %v", again.Insertions)
-		}
-		for _, ask := range ReadRequest(pod).Asks {
-			if errs := apivalidation.ValidateAnnotations(pairs{ask.Attribute.AnnotationKey(): ""}, nil); len(errs) > 0 {
-				t.Error(errs)
-			}
-		}
-	})
+	return value
 }

@@ -39,7 +39,7 @@ func BenchmarkSize(b *testing.B) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	celEnvironments()
+	compileSpec("p", spec("allow: true")) // The first compilation builds the environments.
 	for name, rule := range sizedRules {
 		b.Run(name, func(b *testing.B) {
 			var policies []*Policy

@@ -1,0 +1,8 @@
+// Package v1alpha1 holds the NodeInfoPolicy resource, for programs that read or
+// write policies. It does not evaluate them, so importing it brings in no CEL.
+//
+// Imports: none.
+//
+// +kubebuilder:object:generate=true
+// +groupName=nodeinfo.dev
+package v1alpha1

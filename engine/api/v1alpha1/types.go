@@ -1,0 +1,86 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// NodeInfoPolicy says which node attributes the pods of some namespaces may
+// receive. Nothing is visible by default. All policies that match a namespace
+// apply together, in no order, and a deny always wins.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Match",type=string,JSONPath=`.spec.match`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type NodeInfoPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// The namespaces that the policy applies to, and its rules: at most 200
+	// allows, denies and values in all.
+	Spec PolicySpec `json:"spec"`
+
+	// Whether the policy compiles, as the controller last saw it.
+	// +optional
+	Status PolicyStatus `json:"status,omitzero"`
+}
+
+// PolicySpec holds a policy's CEL expressions.
+type PolicySpec struct {
+	// A CEL expression over `ns` (name, labels, annotations) that is true for
+	// the namespaces that this policy applies to. "true" means all of them.
+	Match string `json:"match"`
+
+	// Rules over `ns`, `node` and `attr` (name, source, key, value). An
+	// attribute is visible when some allow is true for it and no deny is.
+	// +optional
+	// +listType=atomic
+	Allow []Rule `json:"allow,omitempty"`
+
+	// Rules over `ns`, `node` and `attr`. A deny that is true, or that fails,
+	// withholds the attribute and every value that looks it up, whichever
+	// policy allows it.
+	// +optional
+	// +listType=atomic
+	Deny []Rule `json:"deny,omitempty"`
+
+	// Attributes computed from `ns` and `node`, visible as value/NAME with no
+	// allow. Each gives a string, number, bool, list, map, or an optional of
+	// one, where none means absent.
+	// +optional
+	// +listType=atomic
+	Values []Rule `json:"values,omitempty"`
+}
+
+// Rule is one named CEL expression: an allow, a deny or a value.
+type Rule struct {
+	// A name that is unique in its list: up to 63 letters, digits, '-', '_'
+	// and '.', with a letter or digit at each end.
+	Name string `json:"name"`
+
+	// The CEL expression, of at most 8 KiB.
+	Expression string `json:"expression"`
+
+	// Why the rule exists, for reviewers.
+	// +optional
+	Description string `json:"description,omitempty"`
+}
+
+// PolicyStatus is written by the controller.
+type PolicyStatus struct {
+	// Ready is True while every expression compiles.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// NodeInfoPolicyList is a list of policies.
+//
+// +kubebuilder:object:root=true
+type NodeInfoPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []NodeInfoPolicy `json:"items"`
+}

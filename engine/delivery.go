@@ -1,0 +1,44 @@
+package engine
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/delivery"
+	"nodeinfo.dev/nodeinfo/engine/internal/pods"
+)
+
+type (
+	// Ask is one attribute that a pod asks for.
+	Ask = pods.Ask
+	// Delivery is the answer to a request: the annotations and labels that the pod should have, and why.
+	Delivery = delivery.Delivery
+	// Holding is what a pod has already.
+	Holding = delivery.Holding
+)
+
+// Request is what a pod asks for. It is small, and holds no reference to the pod. Its field
+// Asks lists the attributes. Active is false for a pod that nodeinfo leaves alone, and
+// ReadsFiles is true if some attribute is asked for through a volume.
+type Request pods.Request
+
+// ReadRequest reads a pod's references and KeyLabels. Shorthand counts only
+// once it is wired, and what is malformed asks for nothing: see [Wire].
+func ReadRequest(pod *corev1.Pod) Request { return Request(pods.ReadRequest(pod)) }
+
+// Equal reports whether the same decision gives both requests the same delivery.
+func (r Request) Equal(other Request) bool { return pods.Request(r).Equal(pods.Request(other)) }
+
+// Deliver answers for a pod that is being placed on the decision's node.
+func (r Request) Deliver(d *Decision) Delivery { return r.Redeliver(d, Holding{}) }
+
+// Redeliver answers for a pod that is on the node already. Where the reason is
+// Error or Conflict, the pod keeps what it has while something could still allow
+// it and no working deny could cover it. That outcome is marked Kept, and has no causes.
+// A finished pod only has things withdrawn.
+func (r Request) Redeliver(d *Decision, has Holding) Delivery {
+	// A request with no asks never consults the decision, which may then be nil.
+	if d == nil {
+		return delivery.Deliver(pods.Request(r), nil, has)
+	}
+	return delivery.Deliver(pods.Request(r), &d.inner, has)
+}

@@ -1,0 +1,131 @@
+// Package decision answers, for one namespace on one node, whether an attribute is
+// visible and why. It evaluates the rules that apply, and leaves to package combine how
+// their answers add up. It also decides what a running pod may keep when the policies
+// give no answer.
+//
+// Imports: attribute, combine, expr, policy.
+package decision
+
+import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// Decision answers for one namespace on one node. It evaluates only what it is
+// asked about, and is not safe for concurrent use.
+type Decision struct {
+	// Observe, if set, is told the result of each rule that is evaluated, and the attribute
+	// that the rule was asked about.
+	Observe func(attribute.Attribute, Step)
+
+	selection *Selection
+	node      *attribute.Node
+
+	// sameForAll remembers the results of the conditions that do not read attr.
+	sameForAll map[*policy.Rule]expr.Truth
+	// denials remembers the denies' votes on the node's own attributes.
+	denials map[attribute.Attribute]votes
+}
+
+// New returns the decision of the selected rules on a node, which may be [attribute.UnknownNode].
+func New(selection *Selection, node *attribute.Node) *Decision {
+	return &Decision{selection: selection, node: node}
+}
+
+// MoveTo makes d the decision on another node, and reuses its memory.
+func (d *Decision) MoveTo(node *attribute.Node) {
+	d.node = node
+	clear(d.sameForAll)
+	clear(d.denials)
+}
+
+// Outcome decides one attribute, or [attribute.All].
+func (d *Decision) Outcome(a attribute.Attribute) Outcome {
+	switch {
+	case d.node.IsUnknown():
+		return withheld(a, combine.Error, nil)
+	case a == attribute.All:
+		return outcomeOfAll(d.membersOfAll())
+	case a.Source() == attribute.SourceValue:
+		return d.decideValue(a)
+	default:
+		return d.decideNodeAttribute(a)
+	}
+}
+
+// Outcomes decides each attribute that the node has and each value that the
+// namespace's policies define, in order of name.
+func (d *Decision) Outcomes() []Outcome {
+	var outcomes []Outcome
+	for a := range d.node.Attributes() {
+		outcomes = append(outcomes, d.Outcome(a))
+	}
+	// The source "value" sorts after all others.
+	for _, a := range d.selection.ValueNames() {
+		outcomes = append(outcomes, d.Outcome(a))
+	}
+	return outcomes
+}
+
+// membersOfAll returns what the attribute * holds. Conditions and taints change often,
+// so a pod gets them only by name.
+func (d *Decision) membersOfAll() map[attribute.Attribute]string {
+	members := map[attribute.Attribute]string{}
+	for _, outcome := range d.Outcomes() {
+		source := outcome.Attribute.Source()
+		if outcome.Visible && source != attribute.SourceCondition && source != attribute.SourceTaint {
+			members[outcome.Attribute] = outcome.Value
+		}
+	}
+	return members
+}
+
+func outcomeOfAll(members map[attribute.Attribute]string) Outcome {
+	text, err := expr.JSONObject(members)
+	if err != nil {
+		// Each member is valid text, so only their size can be at fault.
+		return withheld(attribute.All, combine.TooLarge, nil)
+	}
+	return visible(attribute.All, text, nil)
+}
+
+// Matches gives each policy's match for the namespace.
+func (d *Decision) Matches() []Step { return slices.Clone(d.selection.Matches) }
+
+// Trace asks every rule that applies about one attribute, whether or not the outcome
+// turns on it. It leaves out the rules of a policy whose match failed.
+func (d *Decision) Trace(a attribute.Attribute) []Step {
+	if a.Source() != attribute.SourceValue {
+		text, _ := d.node.Get(a)
+		return d.traceConditions(slices.Concat(d.selection.Allow, d.selection.Deny), a, text)
+	}
+
+	var steps []Step
+	text := "" // The denies are asked about the first text that a definition gives.
+	for _, definition := range d.selection.DefinitionsOf(a) {
+		if definition.MatchFailure != nil {
+			continue
+		}
+		result := d.evaluateDefinition(definition.Rule)
+		steps = append(steps, Step{Rule: definition.Ref, Holds: result.present, Err: result.err})
+		if text == "" {
+			text = result.text
+		}
+	}
+	return append(steps, d.traceConditions(d.selection.Deny, a, text)...)
+}
+
+func (d *Decision) traceConditions(conditions []SelectedRule, a attribute.Attribute, text string) []Step {
+	var steps []Step
+	for _, condition := range conditions {
+		if condition.MatchFailure == nil {
+			truth := d.test(condition.Rule, a, text)
+			steps = append(steps, Step{Rule: condition.Ref, Holds: truth.IsTrue, Err: truth.Err})
+		}
+	}
+	return steps
+}

@@ -1,0 +1,89 @@
+package decision
+
+import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// Selection is the rules that apply in one namespace, on whichever node. It must not be changed.
+type Selection struct {
+	Namespace *attribute.Namespace
+	// Matches holds the result of every policy's match, in the order of the set.
+	Matches []Step
+	Allow   []SelectedRule
+	Deny    []SelectedRule
+	Values  []SelectedRule
+}
+
+// SelectedRule is a rule of a policy whose match is true, or failed.
+type SelectedRule struct {
+	*policy.Rule
+	// PolicyIndex is the policy's position in its set. Unlike a name, it is never shared.
+	PolicyIndex int
+	// MatchFailure is nil if the match is true.
+	MatchFailure *Cause
+}
+
+// Match returns the answer of the match of the rule's policy.
+func (r SelectedRule) Match() combine.Answer {
+	if r.MatchFailure != nil {
+		return combine.Failed
+	}
+	return combine.True
+}
+
+// Select evaluates each policy's match for a namespace.
+func Select(set policy.Set, ns *attribute.Namespace) *Selection {
+	selection := &Selection{Namespace: ns, Matches: make([]Step, 0, len(set))}
+	for i, p := range set {
+		match := p.Match.Test(expr.Input{Namespace: ns})
+		selection.Matches = append(selection.Matches, Step{Rule: p.Match.Ref, Holds: match.IsTrue, Err: match.Err})
+		if !combine.Applies(combine.AnswerOf(match.IsTrue, match.Err)) {
+			continue
+		}
+		var failure *Cause
+		if match.Err != nil {
+			failure = &Cause{Rule: p.Match.Ref, Err: match.Err}
+		}
+		selection.Allow = appendSelected(selection.Allow, p.Allow, i, failure)
+		selection.Deny = appendSelected(selection.Deny, p.Deny, i, failure)
+		selection.Values = appendSelected(selection.Values, p.Values, i, failure)
+	}
+	return selection
+}
+
+func appendSelected(selected []SelectedRule, rules []*policy.Rule, policyIndex int, matchFailure *Cause) []SelectedRule {
+	for _, rule := range rules {
+		selected = append(selected, SelectedRule{Rule: rule, PolicyIndex: policyIndex, MatchFailure: matchFailure})
+	}
+	return selected
+}
+
+// ValueNames lists, in order, the values that the selected policies define.
+func (s *Selection) ValueNames() []attribute.Attribute {
+	names := make([]attribute.Attribute, len(s.Values))
+	for i, definition := range s.Values {
+		names[i] = attribute.New(attribute.SourceValue, definition.Ref.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// DefinitionsOf returns the rules that define a. There are none unless it is a value.
+func (s *Selection) DefinitionsOf(a attribute.Attribute) []SelectedRule {
+	if a.Source() != attribute.SourceValue {
+		return nil
+	}
+	name := a.Key()
+	var definitions []SelectedRule
+	for _, definition := range s.Values {
+		if definition.Ref.Name == name {
+			definitions = append(definitions, definition)
+		}
+	}
+	return definitions
+}

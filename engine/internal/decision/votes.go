@@ -1,0 +1,89 @@
+package decision
+
+import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// votes is how some allows, or some denies, answered for one attribute. Those that are
+// false do not count, and are left out.
+type votes struct {
+	isTrue []Cause
+	failed []Cause
+}
+
+func (v votes) anyTrue() bool   { return len(v.isTrue) > 0 }
+func (v votes) anyFailed() bool { return len(v.failed) > 0 }
+
+func (v *votes) add(other votes) {
+	v.isTrue = addNewCauses(v.isTrue, other.isTrue...)
+	v.failed = addNewCauses(v.failed, other.failed...)
+}
+
+// addNewCauses appends the causes that name a new rule, or a new input of one.
+func addNewCauses(causes []Cause, more ...Cause) []Cause {
+	for _, cause := range more {
+		isSame := func(old Cause) bool { return old.Rule == cause.Rule && old.Input == cause.Input }
+		if !slices.ContainsFunc(causes, isSame) {
+			causes = append(causes, cause)
+		}
+	}
+	return causes
+}
+
+// poll asks each of the conditions about an attribute with the given text.
+func (d *Decision) poll(conditions []SelectedRule, a attribute.Attribute, text string) votes {
+	var result votes
+	for _, condition := range conditions {
+		truth := d.test(condition.Rule, a, text)
+		switch combine.Vote(condition.Match(), combine.AnswerOf(truth.IsTrue, truth.Err)) {
+		case combine.True:
+			result.isTrue = append(result.isTrue, Cause{Rule: condition.Ref})
+		case combine.Failed:
+			if condition.MatchFailure != nil {
+				// The match is what needs fixing, and it is named once for all its rules.
+				result.failed = addNewCauses(result.failed, *condition.MatchFailure)
+			} else {
+				result.failed = append(result.failed, Cause{Rule: condition.Ref, Err: truth.Err})
+			}
+		}
+	}
+	return result
+}
+
+// deniesOf polls the denies on one of the node's own attributes. Where the node lacks it,
+// they are asked all the same, with empty text.
+func (d *Decision) deniesOf(a attribute.Attribute) votes {
+	if known, ok := d.denials[a]; ok {
+		return known
+	}
+	text, _ := d.node.Get(a)
+	denies := d.poll(d.selection.Deny, a, text)
+	if d.denials == nil {
+		d.denials = map[attribute.Attribute]votes{}
+	}
+	d.denials[a] = denies
+	return denies
+}
+
+// test evaluates an allow or a deny for an attribute with the given text.
+func (d *Decision) test(condition *policy.Rule, a attribute.Attribute, text string) expr.Truth {
+	if known, ok := d.sameForAll[condition]; ok {
+		return known
+	}
+	truth := condition.Test(expr.Input{Namespace: d.selection.Namespace, Node: d.node, Attribute: a, AttributeText: text})
+	if d.Observe != nil {
+		d.Observe(a, Step{Rule: condition.Ref, Holds: truth.IsTrue, Err: truth.Err})
+	}
+	if !condition.ReadsAttr() {
+		if d.sameForAll == nil {
+			d.sameForAll = map[*policy.Rule]expr.Truth{}
+		}
+		d.sameForAll[condition] = truth
+	}
+	return truth
+}

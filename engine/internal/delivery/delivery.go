@@ -1,0 +1,157 @@
+// Package delivery turns the decision on a pod's node into the annotations and labels
+// that the pod should have. It applies the limits of one pod, and says whether the pod
+// has all that it requires.
+//
+// Imports: attribute, combine, decision, pods.
+package delivery
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+	"nodeinfo.dev/nodeinfo/engine/internal/pods"
+)
+
+// maxTextPerPod is the most text, in bytes, that one pod gets over all its attributes.
+const maxTextPerPod = 64 << 10
+
+// Delivery is the answer to a request.
+type Delivery struct {
+	// Annotations and Labels are all the controller-owned keys that the pod
+	// should have, except KeyChangedAt. They pass Kubernetes' validation, and
+	// leave room for that key.
+	Annotations, Labels map[string]string
+	// Outcomes has one entry for each of the request's Asks, in their order.
+	Outcomes []decision.Outcome
+	// Ready is true if every required attribute is delivered.
+	Ready bool
+	// Unlabelled holds the delivered attributes that were wanted as labels, and
+	// that no label can hold.
+	Unlabelled []attribute.Attribute
+}
+
+// Holding is what a pod has already.
+type Holding struct {
+	Annotations, Labels map[string]string
+	// Finished marks a pod that has succeeded or failed.
+	Finished bool
+}
+
+// Deliver answers a request from a pod that has the given keys already, which for a new
+// pod is none. A finished pod can lose keys, but gains nothing.
+func Deliver(request pods.Request, d *decision.Decision, has Holding) Delivery {
+	delivery := Delivery{
+		Annotations: map[string]string{},
+		Labels:      map[string]string{},
+		Outcomes:    make([]decision.Outcome, len(request.Asks)),
+	}
+	for i, ask := range request.Asks {
+		delivery.Outcomes[i] = decide(d, ask.Attribute, has)
+	}
+	withholdWhatDoesNotFit(request, delivery.Outcomes)
+
+	// With no room, the pod cannot even be told what it is missing.
+	if !request.Active || request.Room() < 0 {
+		return delivery
+	}
+	delivery.addAttributes(request, has)
+	delivery.addStatus(request, has)
+	return delivery
+}
+
+// decide returns the outcome of one attribute for a pod, given what the pod has.
+func decide(d *decision.Decision, a attribute.Attribute, has Holding) decision.Outcome {
+	if old, ok := has.Annotations[a.AnnotationKey()]; ok {
+		return d.Reconsider(a, old, has.Finished)
+	}
+	outcome := d.Outcome(a)
+	if has.Finished && outcome.Visible {
+		return decision.Outcome{Attribute: a, Reason: combine.Absent}
+	}
+	return outcome
+}
+
+// withholdWhatDoesNotFit applies the limit on one pod's text, and Kubernetes' limit on
+// its annotations. Required attributes go in first, and then the others, each by name.
+func withholdWhatDoesNotFit(request pods.Request, outcomes []decision.Outcome) {
+	roomInAnnotations := request.Room()
+	roomForText := maxTextPerPod
+	for _, required := range []bool{true, false} {
+		for i, ask := range request.Asks {
+			outcome := &outcomes[i]
+			if ask.Required != required || !outcome.Visible {
+				continue
+			}
+			annotationSize := len(ask.Attribute.AnnotationKey()) + len(outcome.Value)
+			if annotationSize > roomInAnnotations || len(outcome.Value) > roomForText {
+				outcome.Visible = false
+				outcome.Kept = false
+				outcome.Value = ""
+				outcome.Reason = combine.TooLarge
+				continue
+			}
+			roomInAnnotations -= annotationSize
+			roomForText -= len(outcome.Value)
+		}
+	}
+}
+
+// addAttributes sets the annotation of each visible attribute, and its label where one is asked for.
+func (d *Delivery) addAttributes(request pods.Request, has Holding) {
+	for i, ask := range request.Asks {
+		outcome := d.Outcomes[i]
+		if !outcome.Visible {
+			continue
+		}
+		key := ask.Attribute.AnnotationKey()
+		d.Annotations[key] = outcome.Value
+
+		_, hasLabel := has.Labels[key]
+		mayHaveLabel := hasLabel || !has.Finished
+		if !ask.Label || !mayHaveLabel {
+			continue
+		}
+		if isValidLabel(key, outcome.Value) {
+			d.Labels[key] = outcome.Value
+		} else {
+			d.Unlabelled = append(d.Unlabelled, ask.Attribute)
+		}
+	}
+}
+
+func isValidLabel(key, value string) bool {
+	return len(validation.IsQualifiedName(key)) == 0 && len(validation.IsValidLabelValue(value)) == 0
+}
+
+// addStatus sets Ready, the annotation that opens the gate, and the list of what is missing.
+func (d *Delivery) addStatus(request pods.Request, has Holding) {
+	d.Ready = true
+	var missing []string
+	withdraws := false
+	for i, ask := range request.Asks {
+		if d.Outcomes[i].Visible {
+			continue
+		}
+		missing = append(missing, string(ask.Attribute))
+		if ask.Required {
+			d.Ready = false
+		}
+		if _, had := has.Annotations[ask.Attribute.AnnotationKey()]; had {
+			withdraws = true
+		}
+	}
+
+	// A finished pod gains neither key, except to say what has just been withdrawn.
+	maySayReady := !has.Finished || has.Annotations[pods.KeyReady] != ""
+	maySayMissing := !has.Finished || has.Annotations[pods.KeyMissing] != "" || withdraws
+	if d.Ready && maySayReady {
+		d.Annotations[pods.KeyReady] = "true"
+	}
+	if len(missing) > 0 && maySayMissing {
+		d.Annotations[pods.KeyMissing] = strings.Join(missing, ",")
+	}
+}

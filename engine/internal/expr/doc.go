@@ -1,0 +1,10 @@
+// Package expr compiles and evaluates one CEL expression of a policy. It knows
+// nothing of how the results of several expressions combine.
+//
+// The language is that of Kubernetes' admission policies, at a pinned version. Evaluation
+// differs from Kubernetes' in three ways: each call is paid for, or refused, before it runs
+// (meter.go, cost.go), maps iterate in order of key (loop.go), and a value reads the node
+// through a [Screen].
+//
+// Imports: attribute, problem, spell.
+package expr

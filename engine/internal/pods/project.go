@@ -1,0 +1,129 @@
+package pods
+
+import (
+	"path"
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Container is what nodeinfo supplies to one container, without the gate's own
+// env var and mount.
+type Container struct {
+	Name string
+	// Starts is false if the gate holds this container, or an init container before it.
+	Starts bool
+	Env    map[string]string
+	// Files is keyed by full path.
+	Files map[string]string
+}
+
+// Project reads a wired pod's references as the kubelet would, given the
+// annotations that the controller set. Init containers come first. What is
+// missing reads as "", and is left out only where the container waits for it.
+func Project(pod *corev1.Pod, annotations map[string]string) []Container {
+	p := projection{pod: pod, annotations: annotations, isAwaited: map[string]bool{KeyReady: true}}
+	for _, ask := range ReadRequest(pod).Asks {
+		p.isAwaited[ask.Attribute.AnnotationKey()] = ask.Required
+	}
+	isReady := annotations[KeyReady] != ""
+
+	var containers []Container
+	initIsHeld := false
+	for _, container := range containersOf(pod) {
+		isInit := len(containers) < len(pod.Spec.InitContainers)
+		isHeld := initIsHeld || (!isReady && hasGate(container))
+		if isHeld && isInit {
+			initIsHeld = true
+		}
+		containers = append(containers, p.project(container, isHeld))
+	}
+	return containers
+}
+
+// projection is a pod with the annotations that it was given.
+type projection struct {
+	pod         *corev1.Pod
+	annotations map[string]string
+	// isAwaited is true for the annotations without which a gated container does not start.
+	isAwaited map[string]bool
+}
+
+func (p *projection) project(container *corev1.Container, isHeld bool) Container {
+	env := slices.DeleteFunc(envReferences(nil, container), func(ref reference) bool {
+		return ref.name == gateEnv && ref.key == KeyReady
+	})
+	return Container{
+		Name:   container.Name,
+		Starts: !isHeld,
+		Env:    p.read(env, isHeld),
+		Files:  p.read(reachableFiles(p.pod, container), isHeld),
+	}
+}
+
+// read returns, by name, the text that the controller supplies to each reference.
+func (p *projection) read(refs []reference, isHeld bool) map[string]string {
+	texts := map[string]string{}
+	for _, ref := range refs {
+		if !ref.isSupplied() {
+			continue
+		}
+		text, isSet := p.annotations[ref.key]
+		// A held container starts only once what it awaits is there, and the time of the next
+		// change cannot be foretold. So neither is shown as empty.
+		isStillToCome := (isHeld && p.isAwaited[ref.key]) || ref.key == KeyChangedAt
+		if isSet || !isStillToCome {
+			texts[ref.name] = text
+		}
+	}
+	return texts
+}
+
+// reachableFiles returns the references that a container can read through its mounts, each named by its full path.
+func reachableFiles(pod *corev1.Pod, container *corev1.Container) []reference {
+	var refs []reference
+	for _, mount := range container.VolumeMounts {
+		mountPath := absolute(mount.MountPath)
+		for _, ref := range mountedReferences(pod, mount) {
+			relative, isMounted := relativeTo(absolute(subPathOf(container, mount)), "/"+ref.name)
+			if !isMounted {
+				continue
+			}
+			ref.name = path.Join(mountPath, relative)
+			if !isHiddenByDeeperMount(container, mountPath, ref.name) {
+				refs = append(refs, ref)
+			}
+		}
+	}
+	return refs
+}
+
+// isHiddenByDeeperMount reports whether a file of the mount at mountPath lies under another mount.
+func isHiddenByDeeperMount(container *corev1.Container, mountPath, file string) bool {
+	for _, other := range container.VolumeMounts {
+		otherPath := absolute(other.MountPath)
+		if _, isInside := relativeTo(otherPath, file); isInside && len(otherPath) > len(mountPath) {
+			return true
+		}
+	}
+	return false
+}
+
+// envExpansion matches $(NAME).
+var envExpansion = regexp.MustCompile(`\$\(([^)]+)\)`)
+
+// subPathOf returns the part of a volume that is mounted. It expands the env vars whose
+// values stand in the manifest, and leaves the others as they are written.
+func subPathOf(container *corev1.Container, mount corev1.VolumeMount) string {
+	expanded := envExpansion.ReplaceAllStringFunc(mount.SubPathExpr, func(expansion string) string {
+		for _, env := range slices.Backward(container.Env) {
+			if "$("+env.Name+")" == expansion && env.ValueFrom == nil {
+				return env.Value
+			}
+		}
+		return expansion
+	})
+	// Kubernetes lets a mount have only one of the two.
+	return mount.SubPath + expanded
+}

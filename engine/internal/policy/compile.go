@@ -1,0 +1,148 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"nodeinfo.dev/nodeinfo/engine/api/v1alpha1"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/problem"
+)
+
+// MaxRules is the most allows, denies and values that one policy may have in all.
+const MaxRules = 200
+
+// Compile checks a policy, and reports every problem in it. The policy that it
+// returns is usable even so: what does not compile fails whenever it is
+// evaluated, which discloses nothing.
+func Compile(source *v1alpha1.NodeInfoPolicy) (*Policy, []problem.Problem) {
+	c := &compiler{policyName: source.Name}
+	compiled := c.compilePolicy(&source.Spec)
+	compiled.Size = sizeOf(&source.Spec, compiled)
+	return compiled, c.problems
+}
+
+// compiler is the state of compiling one policy.
+type compiler struct {
+	policyName  string
+	expressions expr.Compiler
+	problems    []problem.Problem
+}
+
+func (c *compiler) compilePolicy(spec *v1alpha1.PolicySpec) *Policy {
+	c.checkPolicyName()
+	match := c.compileRule(RuleRef{Policy: c.policyName, Kind: expr.KindMatch, Name: "match"}, spec.Match)
+
+	count := len(spec.Allow) + len(spec.Deny) + len(spec.Values)
+	if count > MaxRules {
+		err := fmt.Errorf("%d rules and values are more than the limit of %d", count, MaxRules)
+		c.report(problem.Problem{Path: problem.Path{"spec"}, Message: err.Error(), Hint: "split the policy"})
+		return withholdingEverything(match, err)
+	}
+	if count == 0 {
+		c.report(problem.Problem{
+			Path:    problem.Path{"spec"},
+			Message: "the policy does nothing",
+			Hint:    "add an allow, a deny or a value",
+			Warning: true,
+		})
+	}
+
+	compiled := &Policy{Name: c.policyName, Match: match}
+	compiled.Allow = c.compileList(expr.KindAllow, spec.Allow)
+	compiled.Deny = c.compileList(expr.KindDeny, spec.Deny)
+	compiled.Values = c.compileList(expr.KindValue, spec.Values)
+	if c.expressions.TooComplex() {
+		return withholdingEverything(match, expr.ErrTooComplex)
+	}
+	return compiled
+}
+
+// withholdingEverything stands in for a policy that is past a limit. Some of its denies
+// were never compiled, so it has one deny that always fails, and it allows nothing.
+func withholdingEverything(match *Rule, err error) *Policy {
+	name := match.Ref.Policy
+	deny := &Rule{Ref: RuleRef{Policy: name, Kind: expr.KindDeny, Name: "limit"}, Expression: expr.Broken(err)}
+	return &Policy{Name: name, Match: match, Deny: []*Rule{deny}}
+}
+
+func (c *compiler) checkPolicyName() {
+	if len(validation.IsDNS1123Subdomain(c.policyName)) > 0 {
+		c.report(problem.Problem{
+			Path:    problem.Path{"metadata", "name"},
+			Message: fmt.Sprintf("%q is not a valid policy name", c.policyName),
+			Hint:    "use lower-case letters, digits, '-' and '.', with a letter or digit at each end",
+		})
+	}
+}
+
+func (c *compiler) compileList(kind expr.RuleKind, list []v1alpha1.Rule) []*Rule {
+	rules := make([]*Rule, len(list))
+	for i, source := range list {
+		ref := RuleRef{Policy: c.policyName, Kind: kind, Name: source.Name, Index: i}
+		badName, isBad := checkRuleName(ref, list[:i])
+		if isBad {
+			c.report(badName)
+		}
+		// A rule with a bad name is compiled all the same, so that all its problems are reported at once.
+		rules[i] = c.compileRule(ref, source.Expression)
+		if isBad {
+			rules[i].Expression = rules[i].WithError(errors.New(badName.Message))
+		}
+	}
+	return rules
+}
+
+// checkRuleName returns what is wrong with a rule's name, given the rules before it in its list.
+func checkRuleName(ref RuleRef, earlier []v1alpha1.Rule) (p problem.Problem, isBad bool) {
+	switch {
+	case ref.Name == "":
+		p.Message = "a name is required"
+		p.Hint = "add a line such as `name: topology`"
+	case strings.Contains(ref.Name, "/") || len(validation.IsQualifiedName(ref.Name)) > 0:
+		p.Message = fmt.Sprintf("%q is not a valid name", ref.Name)
+		p.Hint = "use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
+	case slices.ContainsFunc(earlier, func(other v1alpha1.Rule) bool { return other.Name == ref.Name }):
+		p.Message = fmt.Sprintf("a second %s is named %q", ref.Kind, ref.Name)
+		p.Hint = "rename one of them"
+	default:
+		return p, false
+	}
+	p.Path = problem.Field(ref.Path(), "name")
+	return p, true
+}
+
+func (c *compiler) compileRule(ref RuleRef, text string) *Rule {
+	expression, problems := c.expressions.Compile(ref.Kind, text)
+	for _, p := range problems {
+		p.Path = ref.Path()
+		if ref.Kind != expr.KindMatch {
+			p.Path = problem.Field(p.Path, "expression")
+		}
+		c.report(p)
+	}
+	return &Rule{Ref: ref, Expression: expression}
+}
+
+func (c *compiler) report(p problem.Problem) { c.problems = append(c.problems, p) }
+
+// sizePerRule is the memory, in bytes, that any compiled rule takes. A change to it would
+// move sets of policies that users have stored across their limit.
+const sizePerRule = 3072
+
+// sizeOf estimates the memory that a policy takes. It depends only on the spec, so it is
+// the same on every machine.
+func sizeOf(spec *v1alpha1.PolicySpec, compiled *Policy) int64 {
+	size := int64(sizePerRule + len(spec.Match))
+	for _, source := range slices.Concat(spec.Allow, spec.Deny, spec.Values) {
+		size += int64(sizePerRule + len(source.Name) + len(source.Expression) + len(source.Description))
+	}
+	for _, rule := range compiled.Rules() {
+		size += rule.Size()
+	}
+	return size
+}

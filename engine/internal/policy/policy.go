@@ -1,0 +1,69 @@
+// Package policy compiles NodeInfoPolicy objects, and gathers them into the set that
+// decides together. It checks what concerns a policy as a whole, such as its names and
+// limits, and leaves each expression to package expr.
+//
+// Imports: v1alpha1, attribute, combine, expr, problem.
+package policy
+
+import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/problem"
+)
+
+// RuleRef names an expression, and gives its position in its policy.
+type RuleRef struct {
+	Policy string
+	Kind   expr.RuleKind
+	// Name is "match" for a policy's match.
+	Name string
+	// Index is the position in the list of its kind.
+	Index int
+}
+
+// String is policy/name.
+func (r RuleRef) String() string { return r.Policy + "/" + r.Name }
+
+// Path leads to the rule within its policy.
+func (r RuleRef) Path() problem.Path {
+	spec := problem.Path{"spec"}
+	switch r.Kind {
+	case expr.KindMatch:
+		return problem.Field(spec, "match")
+	case expr.KindValue:
+		return problem.Item(spec, "values", r.Index)
+	default:
+		return problem.Item(spec, string(r.Kind), r.Index)
+	}
+}
+
+// Rule is one compiled expression of a policy: its match, an allow, a deny or a value.
+type Rule struct {
+	Ref RuleRef
+	*expr.Expression
+}
+
+// Policy is a compiled NodeInfoPolicy. It must not be changed.
+type Policy struct {
+	Name   string
+	Match  *Rule
+	Allow  []*Rule
+	Deny   []*Rule
+	Values []*Rule
+	// Size estimates, in bytes, the memory that the policy takes.
+	Size int64
+}
+
+// Rules returns the match, and then the allows, denies and values.
+func (p *Policy) Rules() []*Rule {
+	return slices.Concat([]*Rule{p.Match}, p.Allow, p.Deny, p.Values)
+}
+
+// AppliesTo reports whether the policy takes part in the decisions for a namespace.
+func (p *Policy) AppliesTo(ns *attribute.Namespace) bool {
+	match := p.Match.Test(expr.Input{Namespace: ns})
+	return combine.Applies(combine.AnswerOf(match.IsTrue, match.Err))
+}

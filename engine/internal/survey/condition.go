@@ -1,0 +1,171 @@
+package survey
+
+import (
+	"unique"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// conditionTable is what one allow or deny gives for every attribute of every node. It
+// serves all the namespaces that agree on what the rule reads.
+type conditionTable struct {
+	// cells has one cell for each column of the fleet.
+	cells           []cell
+	isTrueSomewhere bool
+	firstFault      *Fault
+}
+
+// cell holds the nodes on which a condition is true for one attribute, and those on which
+// it fails. Either may be nil, and may include nodes that lack the attribute.
+type cell struct {
+	isTrue *bitset.BitSet
+	failed *bitset.BitSet
+}
+
+func newConditionTable(f *fleet, rule *policy.Rule, ns *attribute.Namespace) *conditionTable {
+	table := &conditionTable{cells: make([]cell, len(f.columns))}
+	filler := tableFiller{table: table, fleet: f, rule: rule, namespace: ns, classes: f.partitionBy(rule.Dependencies().Node)}
+	if rule.ReadsAttr() {
+		for i, c := range f.columns {
+			table.cells[i] = filler.evaluateColumn(c)
+		}
+		return table
+	}
+
+	// The answer is the same for every attribute, so one column of all the nodes stands for them all.
+	everyNode := &column{nodes: make([]int32, len(f.nodes))}
+	for i := range everyNode.nodes {
+		everyNode.nodes[i] = int32(i)
+	}
+	shared := filler.evaluateColumn(everyNode)
+	for i := range table.cells {
+		table.cells[i] = shared
+	}
+	return table
+}
+
+// tableFiller evaluates one condition, for one namespace, into a table.
+type tableFiller struct {
+	table     *conditionTable
+	fleet     *fleet
+	rule      *policy.Rule
+	namespace *attribute.Namespace
+	classes   *partition
+}
+
+// evaluateColumn evaluates the rule once for each case in which its answer can differ.
+func (t *tableFiller) evaluateColumn(c *column) cell {
+	var result cell
+	answers := answerCache{classCount: len(t.classes.firstOf)}
+	for i, node := range c.nodes {
+		current := testCase{class: t.classes.classOf[node]}
+		if c.texts != nil {
+			current.text = c.texts[i]
+		}
+		answer, known := answers.get(current)
+		if !known {
+			truth := t.evaluate(c, i)
+			answer = combine.AnswerOf(truth.IsTrue, truth.Err)
+			if !truth.UsedNode && !truth.UsedAttributeText {
+				return t.everywhere(answer)
+			}
+			answers.put(current, truth)
+		}
+		switch answer {
+		case combine.True:
+			result.isTrue = t.fleet.withNode(result.isTrue, int(node))
+		case combine.Failed:
+			result.failed = t.fleet.withNode(result.failed, int(node))
+		}
+	}
+	return result
+}
+
+// evaluate runs the rule on the column's i-th node, and notes in the table whether it was true or failed.
+func (t *tableFiller) evaluate(c *column, i int) expr.Truth {
+	node := int(c.nodes[i])
+	input := expr.Input{Namespace: t.namespace, Node: t.fleet.nodes[node], Attribute: c.attribute}
+	if c.texts != nil {
+		input.AttributeText = c.texts[i].Value()
+	}
+	truth := t.rule.Test(input)
+	if truth.IsTrue {
+		t.table.isTrueSomewhere = true
+	}
+	if truth.Err != nil && t.table.firstFault == nil {
+		t.table.firstFault = new(newFailure(t.rule.Ref, truth.Err, c.attribute, node))
+	}
+	return truth
+}
+
+// everywhere returns the cell of a condition that has one answer on every node.
+func (t *tableFiller) everywhere(answer combine.Answer) cell {
+	switch answer {
+	case combine.True:
+		return cell{isTrue: t.fleet.all}
+	case combine.Failed:
+		return cell{failed: t.fleet.all}
+	default:
+		return cell{}
+	}
+}
+
+// testCase is all that can differ, within one column, between two evaluations of a rule.
+type testCase struct {
+	class int32
+	text  unique.Handle[string]
+}
+
+// anyClass is the class of a case whose evaluation did not read the node.
+const anyClass = -1
+
+// answerCache remembers a rule's answers within one column. An evaluation that did not read
+// the attribute's text answers for every text, and one that did not read the node for every node.
+type answerCache struct {
+	classCount int
+	// byClass holds the answers that did not depend on the text, and byText the others.
+	byClass []cachedAnswer
+	byText  map[testCase]combine.Answer
+}
+
+type cachedAnswer struct {
+	answer combine.Answer
+	known  bool
+}
+
+func (c *answerCache) get(key testCase) (answer combine.Answer, known bool) {
+	if c.byClass != nil && c.byClass[key.class].known {
+		return c.byClass[key.class].answer, true
+	}
+	if c.byText == nil {
+		return combine.False, false
+	}
+	if answer, ok := c.byText[testCase{class: anyClass, text: key.text}]; ok {
+		return answer, true
+	}
+	answer, known = c.byText[key]
+	return answer, known
+}
+
+func (c *answerCache) put(key testCase, truth expr.Truth) {
+	answer := combine.AnswerOf(truth.IsTrue, truth.Err)
+	if !truth.UsedAttributeText {
+		if c.byClass == nil {
+			c.byClass = make([]cachedAnswer, c.classCount)
+		}
+		c.byClass[key.class] = cachedAnswer{answer: answer, known: true}
+		return
+	}
+	if !truth.UsedNode {
+		key.class = anyClass
+	}
+	if c.byText == nil {
+		c.byText = map[testCase]combine.Answer{}
+	}
+	c.byText[key] = answer
+}

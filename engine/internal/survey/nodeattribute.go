@@ -1,0 +1,143 @@
+package survey
+
+import (
+	"fmt"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+)
+
+// evaluatedCondition is an allow or a deny that applies in a namespace, with its answers there.
+type evaluatedCondition struct {
+	decision.SelectedRule
+	table *conditionTable
+}
+
+// combiner applies [combine.ForNodeAttribute] to all the nodes of a column at once. Its sets
+// are working space, which is reused from one column to the next.
+type combiner struct {
+	fleet  *fleet
+	allows tally
+	denies tally
+	// remaining holds the nodes to which no row has applied so far, and matched those to which the present row does.
+	remaining *bitset.BitSet
+	matched   *bitset.BitSet
+}
+
+func newCombiner(f *fleet) *combiner {
+	return &combiner{
+		fleet:     f,
+		allows:    tally{isTrue: f.newSet(), failed: f.newSet()},
+		denies:    tally{isTrue: f.newSet(), failed: f.newSet()},
+		remaining: f.newSet(),
+		matched:   f.newSet(),
+	}
+}
+
+// addColumn adds to the view where the column's attribute is denied, and where it is visible.
+func (m *combiner) addColumn(view *View, c *column, allows, denies []evaluatedCondition) {
+	m.allows.count(allows, c)
+	m.denies.count(denies, c)
+
+	c.present.Copy(m.remaining)
+	for _, row := range combine.ForNodeAttribute {
+		if !m.match(row, c) {
+			continue
+		}
+		if row.Reason == combine.Denied {
+			view.Denied[c.attribute] = c.freeze(m.matched)
+		}
+		m.remaining.InPlaceDifference(m.matched)
+		if m.remaining.None() {
+			return
+		}
+	}
+	view.Exposures = append(view.Exposures, m.exposure(c, allows))
+}
+
+// match sets m.matched to the remaining nodes to which the row applies, and reports whether there are any.
+func (m *combiner) match(row combine.Row, c *column) bool {
+	m.remaining.Copy(m.matched)
+	for _, fact := range row.When {
+		m.matched.InPlaceIntersection(m.where(fact, c))
+		if m.matched.None() {
+			return false
+		}
+	}
+	for _, fact := range row.Unless {
+		m.matched.InPlaceDifference(m.where(fact, c))
+	}
+	return m.matched.Any()
+}
+
+// where returns the nodes on which a fact is true of the column's attribute.
+func (m *combiner) where(fact combine.Fact, c *column) *bitset.BitSet {
+	switch fact {
+	case combine.DenyIsTrue:
+		return m.denies.isTrue
+	case combine.DenyFails:
+		return m.denies.failed
+	case combine.NodeHasIt:
+		return c.present
+	case combine.AllowIsTrue:
+		return m.allows.isTrue
+	case combine.AllowFails:
+		return m.allows.failed
+	case combine.IsNotText:
+		return c.measure().notText
+	case combine.IsTooLong:
+		return c.measure().tooLong
+	default:
+		panic(fmt.Sprintf("fact %d is not known for a node's attribute", fact))
+	}
+}
+
+// exposure describes the column's attribute on the remaining nodes, where it is visible.
+func (m *combiner) exposure(c *column, allows []evaluatedCondition) Exposure {
+	exposure := Exposure{
+		Attribute:     c.attribute,
+		Nodes:         c.freeze(m.remaining),
+		maxQuotedSize: c.measure().maxQuotedSize,
+		allNodes:      m.fleet.nodes,
+	}
+	for _, allow := range allows {
+		nodes := allow.table.cells[c.index].isTrue
+		countsAsTrue := combine.Vote(allow.Match(), combine.True) == combine.True
+		if nodes != nil && countsAsTrue && nodes.IntersectionCardinality(m.remaining) > 0 {
+			exposure.Rules = append(exposure.Rules, allow.Ref)
+		}
+	}
+	return exposure
+}
+
+// tally holds the nodes on which some of the allows, or of the denies, counts as true for
+// one attribute, and those on which some counts as failed.
+type tally struct {
+	isTrue *bitset.BitSet
+	failed *bitset.BitSet
+}
+
+func (t *tally) count(conditions []evaluatedCondition, c *column) {
+	t.isTrue.ClearAll()
+	t.failed.ClearAll()
+	for _, condition := range conditions {
+		answers := condition.table.cells[c.index]
+		if answers.isTrue != nil {
+			t.add(combine.Vote(condition.Match(), combine.True), answers.isTrue)
+		}
+		if answers.failed != nil {
+			t.add(combine.Vote(condition.Match(), combine.Failed), answers.failed)
+		}
+	}
+}
+
+func (t *tally) add(vote combine.Answer, nodes *bitset.BitSet) {
+	switch vote {
+	case combine.True:
+		t.isTrue.InPlaceUnion(nodes)
+	case combine.Failed:
+		t.failed.InPlaceUnion(nodes)
+	}
+}

@@ -1,0 +1,107 @@
+package survey
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// valueTable is what one value comes to on every node. It serves all the namespaces that
+// have the same definitions and denies, and agree on what those read.
+type valueTable struct {
+	exposure Exposure
+	faults   []Fault
+	// used holds the rules that were true, or gave a result, along the way.
+	used map[policy.RuleRef]bool
+}
+
+func (t *valueTable) isVisibleSomewhere() bool { return t.exposure.Nodes.bits != nil }
+
+// newValueTable decides a value once for each class of nodes, with the very code that decides
+// for a pod. The rules are its definitions and the denies.
+func newValueTable(f *fleet, a attribute.Attribute, selection *decision.Selection, rules []decision.SelectedRule) *valueTable {
+	var parts []expr.Part
+	for _, rule := range rules {
+		parts = append(parts, rule.Dependencies().Node...)
+	}
+	classes := f.partitionBy(expr.SortParts(parts))
+
+	table := &valueTable{used: map[policy.RuleRef]bool{}}
+	exposure := newExposureBuilder(a, classes)
+	node := 0
+	d := decision.New(selection, nil)
+	d.Observe = func(about attribute.Attribute, step decision.Step) { table.observe(about, step, node) }
+	for class, first := range classes.firstOf {
+		node = int(first)
+		d.MoveTo(f.nodes[node])
+		outcome := d.Outcome(a)
+		if outcome.Reason == combine.Conflict {
+			table.faults = addFault(table.faults, Fault{Reason: combine.Conflict, Causes: outcome.Causes, Attribute: a, Node: node})
+		}
+		if outcome.Visible {
+			exposure.addClass(class, outcome)
+		}
+	}
+	table.exposure = exposure.finish(f)
+	return table
+}
+
+// observe notes what one rule gave for an attribute on a node.
+func (t *valueTable) observe(about attribute.Attribute, step decision.Step, node int) {
+	switch {
+	case step.Holds:
+		t.used[step.Rule] = true
+	case step.Err != nil:
+		t.faults = addFault(t.faults, newFailure(step.Rule, step.Err, about, node))
+	}
+}
+
+// exposureBuilder gathers the classes of nodes on which a value is visible.
+type exposureBuilder struct {
+	exposure     Exposure
+	classVisible []bool
+	inputs       map[attribute.Attribute]bool
+}
+
+func newExposureBuilder(a attribute.Attribute, classes *partition) *exposureBuilder {
+	count := len(classes.firstOf)
+	return &exposureBuilder{
+		exposure:     Exposure{Attribute: a, classes: classes, textOfClass: make([]string, count)},
+		classVisible: make([]bool, count),
+		inputs:       map[attribute.Attribute]bool{},
+	}
+}
+
+func (b *exposureBuilder) addClass(class int, outcome decision.Outcome) {
+	b.classVisible[class] = true
+	b.exposure.textOfClass[class] = outcome.Value
+	b.exposure.maxQuotedSize = max(b.exposure.maxQuotedSize, quotedSize(outcome.Value))
+	for _, cause := range outcome.Causes {
+		if !slices.Contains(b.exposure.Rules, cause.Rule) {
+			b.exposure.Rules = append(b.exposure.Rules, cause.Rule)
+		}
+	}
+	for _, input := range outcome.DerivedFrom {
+		b.inputs[input] = true
+	}
+}
+
+func (b *exposureBuilder) finish(f *fleet) Exposure {
+	exposure := b.exposure
+	for node, class := range exposure.classes.classOf {
+		if b.classVisible[class] {
+			exposure.Nodes.bits = f.withNode(exposure.Nodes.bits, node)
+		}
+	}
+	slices.SortFunc(exposure.Rules, func(a, b policy.RuleRef) int {
+		return cmp.Or(cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Index, b.Index))
+	})
+	exposure.DerivedFrom = slices.Sorted(maps.Keys(b.inputs))
+	return exposure
+}

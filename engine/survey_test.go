@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+)
+
+// sighting is all that is seen of one attribute across some nodes.
+type sighting struct {
+	TextOnNode  map[int]string
+	Rules       map[RuleRef]bool
+	DerivedFrom map[Attribute]bool
+}
+
+type sightings map[Attribute]*sighting
+
+func (s sightings) add(a Attribute, node int, text string, rules []RuleRef, inputs []Attribute) {
+	if s[a] == nil {
+		s[a] = &sighting{TextOnNode: map[int]string{}, Rules: map[RuleRef]bool{}, DerivedFrom: map[Attribute]bool{}}
+	}
+	s[a].TextOnNode[node] = text
+	for _, rule := range rules {
+		s[a].Rules[rule] = true
+	}
+	for _, input := range inputs {
+		s[a].DerivedFrom[input] = true
+	}
+}
+
+func sightingsOf(view *View) sightings {
+	seen := sightings{}
+	for _, exposure := range view.Exposures {
+		for node := range exposure.Nodes.All() {
+			seen.add(exposure.Attribute, node, exposure.Value(node), exposure.Rules, exposure.DerivedFrom)
+		}
+	}
+	return seen
+}
+
+func rulesOf(outcome Outcome) []RuleRef {
+	var rules []RuleRef
+	for _, cause := range outcome.Causes {
+		rules = append(rules, cause.Rule)
+	}
+	return rules
+}
+
+// checkViewHasOutcome fails unless the view reports the outcome's faults, and agrees on whether it is denied.
+func checkViewHasOutcome(t *rapid.T, view *View, node int, outcome Outcome) {
+	isOfNode := outcome.Attribute.Source() != attribute.SourceValue
+	if isOfNode && view.Denied[outcome.Attribute].Has(node) != (outcome.Reason == Denied) {
+		t.Fatalf("the survey and %s disagree on whether %s is denied", outcome.Reason, outcome.Attribute)
+	}
+	if outcome.Reason != Error && outcome.Reason != Conflict {
+		return
+	}
+	for _, cause := range outcome.Causes {
+		// A node's own text that cannot be delivered is no fault of a rule.
+		if isOfNode && errors.Is(cause.Err, attribute.ErrNotText) {
+			continue
+		}
+		isReported := slices.ContainsFunc(view.Faults, func(fault Fault) bool {
+			return fault.Reason == outcome.Reason && slices.ContainsFunc(fault.Causes, func(c Cause) bool { return c.Rule == cause.Rule })
+		})
+		if !isReported {
+			t.Fatalf("no fault for %s: %+v", outcome.Attribute, cause)
+		}
+	}
+}
+
+// drawSet draws the policies' names too, so that some sets have two of one name.
+func drawSet(t *rapid.T) *PolicySet {
+	var policies []*Policy
+	for _, s := range drawSpecs(t) {
+		policies = append(policies, mustCompile(t, rapid.SampledFrom([]string{"p0", "p1", "p2"}).Draw(t, "name"), s))
+	}
+	return NewPolicySet(policies...)
+}
+
+func drawNodes(t *rapid.T) []*Node {
+	var nodes []*Node
+	for i, node := range rapid.SliceOfN(rapid.Custom(drawNode), 1, 8).Draw(t, "nodes") {
+		node.Name = fmt.Sprint("n", i)
+		nodes = append(nodes, NewNode(node))
+	}
+	return nodes
+}
+
+func TestSurveyAgreesWithPlainEvaluation(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		set := drawSet(t)
+		nodes := drawNodes(t)
+		request := ReadRequest(Wire(drawPod(t)).Pod)
+		survey := set.Survey(nodes)
+
+		var decisive []RuleRef
+		for _, ns := range rapid.SliceOfN(rapid.Custom(drawNamespace), 1, 5).Draw(t, "namespaces") {
+			view := survey.View(ns)
+			unready := survey.Unready(ns, request)
+			want := sightings{}
+			for i, node := range nodes {
+				d := set.Decide(ns, node)
+				for _, outcome := range d.Outcomes() {
+					checkViewHasOutcome(t, view, i, outcome)
+					if outcome.Visible {
+						want.add(outcome.Attribute, i, outcome.Value, rulesOf(outcome), outcome.DerivedFrom)
+					}
+					if outcome.Visible || outcome.Reason == Denied {
+						decisive = append(decisive, rulesOf(outcome)...)
+					}
+				}
+				if request.Active && request.Deliver(d).Ready == unready.Has(i) {
+					t.Fatalf("node %d: unready is %t", i, unready.Has(i))
+				}
+			}
+			if diff := cmp.Diff(want, sightingsOf(view)); diff != "" {
+				t.Fatal(diff)
+			}
+		}
+		for _, rule := range survey.Unused() {
+			if slices.Contains(decisive, rule) {
+				t.Fatalf("%s decided something, yet is called unused", rule)
+			}
+		}
+	})
+}
+
+func TestTwoPoliciesOfOneNameBothCount(t *testing.T) {
+	set := NewPolicySet(
+		mustCompile(t, "p", spec("allow a: attr.key == 'zone'", "value x: 1", "deny d: attr.key == 'none'")),
+		mustCompile(t, "p", spec("allow a: attr.key in ['type', 'secret']", "value y: 2", "deny d: attr.value == node.labels.secret")),
+	)
+	got := pairs{}
+	for _, exposure := range set.Survey([]*Node{sampleNode()}).View(namespace("ns", nil)).Exposures {
+		got[string(exposure.Attribute)] = exposure.Value(0)
+	}
+	if diff := cmp.Diff(pairs{"label/type": "m7.large", "label/zone": "a", "value/x": "1", "value/y": "2"}, got); diff != "" {
+		t.Error(diff)
+	}
+	if reads := set.Reads(RuleRef{Policy: "p", Kind: KindDeny, Name: "d"}); !reads.Covers("label/secret") {
+		t.Errorf("the second policy's deny reads label/secret, but p/d reads %+v", reads)
+	}
+}
