@@ -92,8 +92,11 @@ func TestManifestsThatTheReleaseWiresStillWork(t *testing.T) {
 			if slices.Equal(wired, original) {
 				t.Fatal("the released plugin wired nothing")
 			}
-			check(t, os.WriteFile(manifest, wired, 0o644))
 
+			// Any difference here, such as a new name for the gate, would restart the pods of those who wire on each deploy.
+			assertSame(t, string(wired), string(todaysPlugin.run(t, 0, "wire", "-f", manifest)))
+
+			check(t, os.WriteFile(manifest, wired, 0o644))
 			rewired := todaysPlugin.run(t, 0, "wire", "-f", manifest)
 			if diff := cmp.Diff(string(wired), string(rewired)); diff != "" {
 				t.Errorf("wiring it again changes it (-released +today):\n%s", diff)
