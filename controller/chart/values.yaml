@@ -1,21 +1,21 @@
 image:
-  # The name in dist/controller.tar. After `make image PUSH=REPOSITORY`, give that repository.
+  # The default is the name of the image in dist/controller.tar. After `make image PUSH=REPOSITORY`, give that repository.
   repository: localhost/nodeinfo-controller
   # Defaults to the chart's appVersion.
   tag: ""
-  # Such as sha256:..., to pin the image whatever its tag points at.
+  # A digest, such as sha256:..., pins the image whatever its tag points at.
   digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 replicas: 2
 
-# How recent the policies, namespace and node behind a new pod's values are.
-# live: they held since the pod was submitted, which takes live reads at each bind.
-# watched: they held within the last 15 seconds, and a bind reads only after one of them has changed.
+# How recent the policies, the namespace and the node must be when a new pod is given its values.
+# live: they were current at some moment after the pod was submitted. Each bind reads from the API server.
+# watched: they were current within the last 15 seconds. A bind reads only after one of them has changed.
 freshness: live
 
-# Namespaces whose pods nodeinfo neither wires nor answers, besides its own.
+# Namespaces whose pods nodeinfo does not wire and gives no values. Its own namespace is always excluded.
 excludeNamespaces: []
 
 # The largest size of all policies together. Raise the memory limit by 1.5 times what you add here.
@@ -26,11 +26,12 @@ resources:
   requests: {cpu: 50m, memory: 80Mi}
   limits: {memory: 384Mi}
 
-# Run without a CNI, on nodes that are not Ready. Each replica then needs a node of its own.
+# Use the node's network, so that the controller runs without a CNI, on nodes that are not Ready.
+# Each replica then needs a node of its own.
 hostNetwork: false
 ports:
   webhook: 9443
-  # Metrics and health probes.
+  # The port for metrics and health probes.
   metrics: 9480
 
 # Where to reach the API server, if the "kubernetes" Service cannot be relied on.
@@ -41,11 +42,14 @@ apiServer:
 tls:
   # How long each self-made certificate and secret path lasts. They are replaced after two thirds of it.
   lifetime: 8760h
-  # A Secret to serve instead, as cert-manager writes one: tls.crt for nodeinfo.NAMESPACE.svc, tls.key and ca.crt.
+  # A Secret with a certificate to serve in place of the self-made one, in the form that cert-manager writes:
+  # tls.crt for nodeinfo.NAMESPACE.svc, tls.key and ca.crt.
   secretName: ""
-  # The PEM of the CA that signs the API server's webhook client certificate. Set, it is demanded of every caller.
+  # The PEM of the CA that signs the API server's webhook client certificate.
+  # If it is set, every caller of the webhooks must show a certificate from that CA.
   clientCA: ""
 
+# A guard is a ValidatingAdmissionPolicy. The guard on the controller's own annotations and labels is always installed.
 guards:
   # Refuse any write by the controller that would change a pod's spec.
   podSpec: true
@@ -59,14 +63,15 @@ flowControl:
   # The built-in levels have 245 shares together.
   shares: 20
 
-# Needs a network plugin that enforces NetworkPolicies. An empty list of peers admits everyone to that port.
+# Limits who may connect to the controller. It needs a network plugin that enforces NetworkPolicies.
+# An empty list of peers admits everyone to that port.
 networkPolicy:
   enabled: false
   # The API server's addresses, such as [{ipBlock: {cidr: 10.0.0.0/28}}].
   webhookFrom: []
   metricsFrom: []
 
-# These two need the Prometheus Operator.
+# serviceMonitor and prometheusRule need the Prometheus Operator.
 serviceMonitor:
   enabled: false
   labels: {}

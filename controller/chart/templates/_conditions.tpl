@@ -1,23 +1,27 @@
 {{/*
-CEL for the webhooks and guards. The engine's Admit says the same in Go, and a
-test in controller/internal/admission runs the two side by side.
+The CEL conditions of the webhooks and of the guards (the ValidatingAdmissionPolicies).
+The engine's Admit says the same in Go, and a test in controller/internal/admission runs
+the two side by side.
+
+Most comments below say when a condition is true. A condition that speaks of the key k or
+the container c must be used where a CEL macro has bound that variable.
 
 An expression that fails, or exceeds the API server's cost limit, refuses the
 request. So no loop here runs over a collection whose size it has not checked
 first, unless the pod is already known to use nodeinfo.
 */}}
 
-{{/* The key k is nodeinfo's. */}}
+{{/* The key k is in nodeinfo's domain, or in a subdomain of it. */}}
 {{- define "nodeinfo.cel.ours" -}}
 (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/'))
 {{- end }}
 
-{{/* The controller-owned keys that belong to no source. */}}
+{{/* The list of the controller-owned keys that belong to no attribute source. */}}
 {{- define "nodeinfo.cel.fixedKeys" -}}
 ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all']
 {{- end }}
 
-{{/* The key k is one that only the controller may write. */}}
+{{/* The key k is one that only the controller may write. The pattern lists the engine's attribute sources. */}}
 {{- define "nodeinfo.cel.owned" -}}
 (k in {{ include "nodeinfo.cel.fixedKeys" . }} ||
   k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))
@@ -34,27 +38,32 @@ first, unless the pod is already known to use nodeinfo.
 object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false'
 {{- end }}
 
-{{/* The container c has the gate. */}}
+{{/* The container c has the gate, which is the mount that keeps it from starting until its values are there. */}}
 {{- define "nodeinfo.cel.gated" -}}
 c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)')
 {{- end }}
 
+{{/* The list of the pod's containers and init containers. */}}
 {{- define "nodeinfo.cel.containers" -}}
 (object.spec.containers + object.spec.?initContainers.orValue([]))
 {{- end }}
 
 {{/*
-Some strings to loop over, among which is every key of nodeinfo's that the given
-annotations have. A large map is written out as text, and the words that look like
-our keys are picked from that. A value can hold such a word too, so the caller must
-look each one up. How the map is written, which differs between versions of CEL, then
-does not matter. The pattern's length sets its cost: past 28 bytes it is too high.
+A collection of strings that includes every key of nodeinfo's in the given annotations,
+and that is cheap enough to loop over.
+
+A small map is used as it is. A large one is formatted as text, and the words that look
+like nodeinfo's keys are picked from that text. An annotation's value can contain such a
+word too, so the caller must look each one up in the map. It then does not matter how
+the map is formatted, which differs between versions of CEL.
+
+The pattern's length sets its cost. Past 28 bytes, it exceeds the API server's limit.
 */}}
 {{- define "nodeinfo.cel.candidateKeys" -}}
 (size({{ . }}) <= 256 ? dyn({{ . }}) : '%s'.format([{{ . }}]).findAll('[^" {]*nodeinfo.dev/[^": ]+'))
 {{- end }}
 
-{{/* Some annotation's key k passes the given test, which must be false for keys that are not ours. */}}
+{{/* Some annotation's key k passes the given test, which must be false for keys that are not nodeinfo's. */}}
 {{- define "nodeinfo.cel.hasAnnotation" -}}
 has(object.metadata.annotations) && {{ include "nodeinfo.cel.candidateKeys" "object.metadata.annotations" }}.exists(k,
   k in object.metadata.annotations &&
@@ -63,7 +72,7 @@ has(object.metadata.annotations) && {{ include "nodeinfo.cel.candidateKeys" "obj
 
 {{/*
 The given labels have a key that may be controller-owned. Labels can be six times as
-large as annotations, which is too large for a pattern. No label's value holds a slash,
+large as annotations, which is too large for a pattern. No label's value has a slash,
 so a plain search finds only keys.
 */}}
 {{- define "nodeinfo.cel.mayOwnLabel" -}}
@@ -71,7 +80,7 @@ so a plain search finds only keys.
   '%s'.format([{{ . }}]).indexOf('.nodeinfo.dev/') >= 0)
 {{- end }}
 
-{{/* Some label's key k passes the given test. Past 256 labels, any that may be controller-owned counts. */}}
+{{/* Some label's key k passes the given test. Past 256 labels, the test is whether any may be controller-owned. */}}
 {{- define "nodeinfo.cel.hasLabel" -}}
 has(object.metadata.labels) && (size(object.metadata.labels) > 256
   ? {{ include "nodeinfo.cel.mayOwnLabel" "object.metadata.labels" | indent 2 | trim }}
@@ -80,6 +89,7 @@ has(object.metadata.labels) && (size(object.metadata.labels) > 256
 
 {{/*
 Some item of a list or map passes a test. Takes (list LIST LIMIT VARIABLE TEST ANSWER-PAST-THE-LIMIT).
+A collection of more than LIMIT items is not searched, and gives the last argument as its answer.
 An empty list may arrive as null, for which has() is true.
 */}}
 {{- define "nodeinfo.cel.some" -}}
@@ -94,7 +104,11 @@ has({{ . }}.fieldRef) && {{ . }}.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
   ({{ . }}.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || {{ . }}.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0)
 {{- end }}
 
-{{/* Some container c uses a reference and passes a test. Takes (list TEST ANSWER-FOR-A-HUGE-LIST). */}}
+{{/*
+Some container c reads a key of nodeinfo's, through an env var or a Downward API volume, and
+passes a test. Takes (list TEST ANSWER-FOR-A-HUGE-LIST). If TEST is "true", a volume counts
+even if no container mounts it.
+*/}}
 {{- define "nodeinfo.cel.references" -}}
 {{- $test := index . 0 }}{{ $huge := index . 1 }}
 {{- $env := include "nodeinfo.cel.some" (list "c.env" 256 "e" (print "has(e.valueFrom) && " (include "nodeinfo.cel.refers" "e.valueFrom")) $huge) }}
@@ -135,7 +149,7 @@ has({{ . }}.fieldRef) && {{ . }}.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
   !{{ include "nodeinfo.cel.gated" . }})
 {{- end }}
 
-{{/* The pod names a container that it does not have. */}}
+{{/* The pod's annotation nodeinfo.dev/containers names a container that the pod does not have. */}}
 {{- define "nodeinfo.cel.absentContainer" -}}
 object.metadata.?annotations[?'nodeinfo.dev/containers'].orValue('').split(',').exists(n,
   n.trim() != '' && !{{ include "nodeinfo.cel.containers" . }}.exists(c, c.name == n.trim()))

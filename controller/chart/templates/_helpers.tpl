@@ -1,7 +1,9 @@
+{{/* The label that selects the controller's pods. */}}
 {{- define "nodeinfo.selector" -}}
 app.kubernetes.io/name: nodeinfo
 {{- end }}
 
+{{/* The labels of every object. The chart's own win over commonLabels. */}}
 {{- define "nodeinfo.labels" -}}
 {{- $own := set (include "nodeinfo.selector" . | fromYaml) "app.kubernetes.io/version" .Chart.AppVersion }}
 {{- merge $own (.Values.commonLabels | default dict) | toYaml }}
@@ -36,13 +38,17 @@ namespaceSelector:
   - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ uniq $skipped | toJson }}}
 {{- end }}
 
+{{/* The user name under which the controller calls the API server. */}}
 {{- define "nodeinfo.user" -}}
 system:serviceaccount:{{ .Release.Namespace }}:nodeinfo
 {{- end }}
 
 {{/*
-What all webhooks share. Takes (list $ PATH). A webhook with no path may fail
-open only: the controller fills in the secret one, as it does the caBundle.
+The fields that all webhooks share. Takes (list $ PATH).
+
+A webhook with a PATH is public, and fails closed. For one with an empty PATH, the
+controller fills in the secret path, as it does every caBundle. That webhook must fail
+open, because a failed call to one that fails closed shows its URL to the tenant.
 */}}
 {{- define "nodeinfo.webhook" -}}
 {{- $root := index . 0 }}{{ $path := index . 1 -}}

@@ -1,6 +1,6 @@
 {{- if (.Values.flowControl).enabled }}
 {{- /*
-A bind holds a seat of the scheduler's priority level while it waits for the
+A bind takes up a seat of the scheduler's priority level while it waits for the
 controller's reads. Those reads need a level of their own, or each could wait for the other.
 */ -}}
 apiVersion: flowcontrol.apiserver.k8s.io/v1

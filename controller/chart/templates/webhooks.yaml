@@ -1,6 +1,6 @@
 {{- $owned := include "nodeinfo.cel.owned" . }}
 
-{{- /* What the webhooks for new pods share. Takes (list $ MORE-NAMESPACES-TO-SKIP). */}}
+{{- /* The fields that the webhooks for new pods share. Takes (list $ MORE-NAMESPACES-TO-SKIP). */}}
 {{- define "nodeinfo.newPods" -}}
 rules:
 - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
@@ -10,7 +10,7 @@ matchConditions:
   expression: "!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)"
 {{- end }}
 
-{{- /* The webhook for every pod that may use nodeinfo. It wires what is left, and delivers if the pod has a node. */}}
+{{- /* The webhook for every pod that may use nodeinfo. It wires what is not wired yet, and delivers if the pod has a node. */}}
 {{- define "nodeinfo.podsWebhook" -}}
 {{ include "nodeinfo.webhook" (list . "") }}
 reinvocationPolicy: IfNeeded
