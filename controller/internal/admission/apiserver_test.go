@@ -35,6 +35,7 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/charttest"
 )
 
+// leftOut is the namespace that the installation excludes.
 const leftOut = "left-out"
 
 var namespaces = []string{"team", metav1.NamespaceSystem, charttest.Namespace, leftOut}
@@ -64,11 +65,31 @@ type apiServer struct {
 	injected atomic.Pointer[string]
 }
 
-// newAPIServer gives the other webhook's configuration a name, which sets its place in the order.
+// newAPIServer also installs another party's webhook, which applies the injected patch.
+// The name of that webhook's configuration sets its place in the API server's order.
 func newAPIServer(t *testing.T, injectorName string) *apiServer {
-	s := &apiServer{}
+	s := &apiServer{
+		mutating:   must(mutating.NewMutatingWebhook(nil)),
+		validating: must(validating.NewValidatingAdmissionWebhook(nil)),
+		guards:     must(policy.NewPlugin(nil)),
+	}
+	webhooks := httptest.NewTLSServer(s.webhookHandler())
+	t.Cleanup(webhooks.Close)
+	s.startPlugins(t, installation(t, webhooks, injectorName))
+
+	// A real API server converts to its internal types, which cannot be imported. Here the conversion is a copy.
+	scheme := runtime.NewScheme()
+	check(corev1.AddToScheme(scheme))
+	convertByCopying[corev1.Pod](scheme)
+	convertByCopying[corev1.Binding](scheme)
+	s.objects = k8sadmission.NewObjectInterfacesFromScheme(scheme)
+	return s
+}
+
+// webhookHandler serves the controller's webhooks and the other party's.
+func (s *apiServer) webhookHandler() http.HandlerFunc {
 	controller := newHandler(newOnePod(), charttest.Namespace, leftOut)
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/inject":
 			s.inject(w, r)
@@ -77,94 +98,119 @@ func newAPIServer(t *testing.T, injectorName string) *apiServer {
 		default:
 			controller.ServeHTTP(w, r)
 		}
-	}))
-	t.Cleanup(server.Close)
+	}
+}
 
-	client := fake.NewClientset(installation(t, server, injectorName)...)
+// startPlugins returns once the admission plugins have loaded the installed objects.
+func (s *apiServer) startPlugins(t *testing.T, installed []runtime.Object) {
+	stop := t.Context().Done()
+	client := fake.NewClientset(installed...)
 	factory := informers.NewSharedInformerFactory(client, 0)
-	s.mutating, s.validating, s.guards = must(mutating.NewMutatingWebhook(nil)), must(validating.NewValidatingAdmissionWebhook(nil)), must(policy.NewPlugin(nil))
-	setup := initializer.New(client, dynamicfake.NewSimpleDynamicClient(runtime.NewScheme()), factory, authorizerfactory.NewAlwaysDenyAuthorizer(),
-		feature.DefaultFeatureGate, compatibility.DefaultBuildEffectiveVersion(), t.Context().Done(), meta.NewDefaultRESTMapper(nil))
+	setup := initializer.New(client, dynamicfake.NewSimpleDynamicClient(runtime.NewScheme()), factory,
+		authorizerfactory.NewAlwaysDenyAuthorizer(), feature.DefaultFeatureGate, compatibility.DefaultBuildEffectiveVersion(),
+		stop, meta.NewDefaultRESTMapper(nil))
 	for _, plugin := range []k8sadmission.Interface{s.mutating, s.validating, s.guards} {
 		setup.Initialize(plugin)
 		check(k8sadmission.ValidateInitialization(plugin))
 	}
-	factory.Start(t.Context().Done())
-	factory.WaitForCacheSync(t.Context().Done())
+	factory.Start(stop)
+	factory.WaitForCacheSync(stop)
 	check(wait.PollUntilContextCancel(t.Context(), time.Millisecond, true, func(context.Context) (bool, error) {
 		return s.mutating.WaitForReady() && s.validating.WaitForReady() && s.guards.WaitForReady(), nil
 	}))
-
-	// A real API server converts to its internal types, which are not a library.
-	scheme := runtime.NewScheme()
-	check(corev1.AddToScheme(scheme))
-	copyInto[corev1.Pod](scheme)
-	copyInto[corev1.Binding](scheme)
-	s.objects = k8sadmission.NewObjectInterfacesFromScheme(scheme)
-	return s
 }
 
-func copyInto[T any](scheme *runtime.Scheme) {
+func convertByCopying[T any](scheme *runtime.Scheme) {
 	check(scheme.AddConversionFunc(new(T), new(T), func(from, to any, _ conversion.Scope) error {
 		*to.(*T) = *from.(*T)
 		return nil
 	}))
 }
 
-// installation returns the chart's admission objects, as the controller and the API server fill them in.
-func installation(t *testing.T, server *httptest.Server, injectorName string) (objects []runtime.Object) {
-	bundle := must(cert.EncodeCertificates(server.Certificate()))
-	complete := func(client *registration.WebhookClientConfig, timeout **int32, selectors ...**metav1.LabelSelector) {
-		*client = registration.WebhookClientConfig{URL: new(server.URL + ptr.Deref(client.Service.Path, secretPath)), CABundle: bundle}
-		*timeout = new(int32(30)) // so that a slow machine gives the same answers
-		for _, selector := range selectors {
-			if *selector == nil {
-				*selector = &metav1.LabelSelector{}
-			}
-		}
-	}
+// installation returns the chart's admission objects, as the controller and the API server
+// fill them in, along with the other party's configuration and the namespaces.
+func installation(t *testing.T, server *httptest.Server, injectorName string) []runtime.Object {
+	// The timeout is long so that a slow machine gives the same answers.
+	timeoutSeconds := new(int32(30))
 	chart := charttest.Render(t, "excludeNamespaces: ["+leftOut+"]")
-	configurations := charttest.OfKind[registration.MutatingWebhookConfiguration](t, chart, "MutatingWebhookConfiguration")
-	configurations = append(configurations, &registration.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: injectorName},
-		Webhooks: []registration.MutatingWebhook{{
-			Name: "injector.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registration.SideEffectClassNone),
-			ClientConfig: registration.WebhookClientConfig{Service: &registration.ServiceReference{Path: new("/inject")}},
-			Rules:        configurations[0].Webhooks[0].Rules, FailurePolicy: new(registration.Fail),
-		}},
-	})
-	for _, c := range configurations {
-		for i := range c.Webhooks {
-			hook := &c.Webhooks[i]
-			complete(&hook.ClientConfig, &hook.TimeoutSeconds, &hook.NamespaceSelector, &hook.ObjectSelector)
+	var objects []runtime.Object
+
+	mutatingConfigs := charttest.OfKind[registration.MutatingWebhookConfiguration](t, chart, "MutatingWebhookConfiguration")
+	newPods := mutatingConfigs[0].Webhooks[0].Rules
+	for _, config := range append(mutatingConfigs, injectorConfiguration(injectorName, newPods)) {
+		for i := range config.Webhooks {
+			hook := &config.Webhooks[i]
+			hook.ClientConfig = redirectTo(server, hook.ClientConfig)
+			hook.TimeoutSeconds = timeoutSeconds
+			hook.NamespaceSelector = orEverything(hook.NamespaceSelector)
+			hook.ObjectSelector = orEverything(hook.ObjectSelector)
 		}
-		objects = append(objects, c)
+		objects = append(objects, config)
 	}
-	for _, c := range charttest.OfKind[registration.ValidatingWebhookConfiguration](t, chart, "ValidatingWebhookConfiguration") {
-		for i := range c.Webhooks {
-			hook := &c.Webhooks[i]
-			complete(&hook.ClientConfig, &hook.TimeoutSeconds, &hook.NamespaceSelector, &hook.ObjectSelector)
+	validatingConfigs := charttest.OfKind[registration.ValidatingWebhookConfiguration](t, chart, "ValidatingWebhookConfiguration")
+	for _, config := range validatingConfigs {
+		for i := range config.Webhooks {
+			hook := &config.Webhooks[i]
+			hook.ClientConfig = redirectTo(server, hook.ClientConfig)
+			hook.TimeoutSeconds = timeoutSeconds
+			hook.NamespaceSelector = orEverything(hook.NamespaceSelector)
+			hook.ObjectSelector = orEverything(hook.ObjectSelector)
 		}
-		objects = append(objects, c)
+		objects = append(objects, config)
 	}
 	for _, guard := range charttest.OfKind[registration.ValidatingAdmissionPolicy](t, chart, "ValidatingAdmissionPolicy") {
 		objects = append(objects, guard)
 	}
-	for _, binding := range charttest.OfKind[registration.ValidatingAdmissionPolicyBinding](t, chart, "ValidatingAdmissionPolicyBinding") {
+	bindings := charttest.OfKind[registration.ValidatingAdmissionPolicyBinding](t, chart, "ValidatingAdmissionPolicyBinding")
+	for _, binding := range bindings {
 		objects = append(objects, binding)
 	}
 	for _, name := range namespaces {
-		objects = append(objects, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}})
+		labels := keys{corev1.LabelMetadataName: name}
+		objects = append(objects, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
 	}
 	return objects
 }
 
+func injectorConfiguration(name string, rules []registration.RuleWithOperations) *registration.MutatingWebhookConfiguration {
+	return &registration.MutatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Webhooks: []registration.MutatingWebhook{{
+			Name:                    "injector.example.com",
+			AdmissionReviewVersions: []string{"v1"},
+			SideEffects:             new(registration.SideEffectClassNone),
+			ClientConfig:            registration.WebhookClientConfig{Service: &registration.ServiceReference{Path: new("/inject")}},
+			Rules:                   rules,
+			FailurePolicy:           new(registration.Fail),
+		}},
+	}
+}
+
+// redirectTo sends a webhook's calls to the test's server. A webhook with no path gets the secret one.
+func redirectTo(server *httptest.Server, client registration.WebhookClientConfig) registration.WebhookClientConfig {
+	return registration.WebhookClientConfig{
+		URL:      new(server.URL + ptr.Deref(client.Service.Path, secretPath)),
+		CABundle: must(cert.EncodeCertificates(server.Certificate())),
+	}
+}
+
+// orEverything defaults a selector as the API server does.
+func orEverything(selector *metav1.LabelSelector) *metav1.LabelSelector {
+	if selector == nil {
+		return &metav1.LabelSelector{}
+	}
+	return selector
+}
+
+// inject is the other party's webhook.
 func (s *apiServer) inject(w http.ResponseWriter, r *http.Request) {
 	var review admissionv1.AdmissionReview
 	check(json.NewDecoder(r.Body).Decode(&review))
-	review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+	review.Request = nil
 	if patch := s.injected.Load(); patch != nil {
-		review.Response.Patch, review.Response.PatchType = []byte(*patch), new(admissionv1.PatchTypeJSONPatch)
+		review.Response.Patch = []byte(*patch)
+		review.Response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	check(json.NewEncoder(w).Encode(review))
@@ -172,37 +218,43 @@ func (s *apiServer) inject(w http.ResponseWriter, r *http.Request) {
 
 // admit runs the whole chain, which may change the object. Old is nil for a create.
 func (s *apiServer) admit(username, kind, subresource string, object, old runtime.Object) error {
-	named, operation := object.(metav1.Object), k8sadmission.Create
+	named := object.(metav1.Object)
+	operation := k8sadmission.Create
 	if old != nil {
 		operation = k8sadmission.Update
 	}
-	attributes := k8sadmission.NewAttributesRecord(object, old, corev1.SchemeGroupVersion.WithKind(kind), named.GetNamespace(), named.GetName(),
-		corev1.SchemeGroupVersion.WithResource("pods"), subresource, operation, nil, false, &user.DefaultInfo{Name: username})
+	attributes := k8sadmission.NewAttributesRecord(object, old, corev1.SchemeGroupVersion.WithKind(kind),
+		named.GetNamespace(), named.GetName(), corev1.SchemeGroupVersion.WithResource("pods"), subresource,
+		operation, nil, false, &user.DefaultInfo{Name: username})
 	ctx := context.Background()
-	err := s.mutating.Admit(ctx, attributes, s.objects)
-	if again := attributes.GetReinvocationContext(); err == nil && again.ShouldReinvoke() {
-		again.SetIsReinvoke()
-		err = s.mutating.Admit(ctx, attributes, s.objects)
+	if err := s.mutating.Admit(ctx, attributes, s.objects); err != nil {
+		return err
 	}
-	if err == nil {
-		err = s.guards.Validate(ctx, attributes, s.objects)
+	if reinvocation := attributes.GetReinvocationContext(); reinvocation.ShouldReinvoke() {
+		reinvocation.SetIsReinvoke()
+		if err := s.mutating.Admit(ctx, attributes, s.objects); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = s.validating.Validate(ctx, attributes, s.objects)
+	if err := s.guards.Validate(ctx, attributes, s.objects); err != nil {
+		return err
 	}
-	return err
+	return s.validating.Validate(ctx, attributes, s.objects)
 }
 
 // create returns the pod as it would be stored.
 func (s *apiServer) create(pod *corev1.Pod, down bool) (*corev1.Pod, error) {
 	s.down.Store(down)
 	pod = pod.DeepCopy()
-	return pod, s.admit("tenant", "Pod", "", pod, nil)
+	err := s.admit("tenant", "Pod", "", pod, nil)
+	return pod, err
 }
 
-// bind takes the annotations and labels of a Binding.
+// bind submits a Binding that has the given annotations and labels.
 func (s *apiServer) bind(annotations, labels map[string]string, down bool) error {
 	s.down.Store(down)
-	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "a", Annotations: annotations, Labels: labels}}
+	binding := &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "a", Annotations: annotations, Labels: labels},
+	}
 	return s.admit("tenant", "Binding", "binding", binding, nil)
 }

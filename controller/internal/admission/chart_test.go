@@ -39,21 +39,35 @@ func plainPod(annotations keys) *corev1.Pod {
 
 // admitted is the engine's answer for a pod that no other webhook changes.
 func admitted(pod *corev1.Pod, down bool) engine.Admission {
-	options := engine.AdmitOptions{Unserved: pod.Namespace == leftOut || pod.Namespace == charttest.Namespace, ControllerDown: down}
+	isUnserved := pod.Namespace == leftOut || pod.Namespace == charttest.Namespace
+	options := engine.AdmitOptions{Unserved: isUnserved, ControllerDown: down}
 	admission := engine.Admit(pod, options)
-	if options.Final = true; !admission.Refused && !down {
+	if !admission.Refused && !down {
+		options.Final = true
 		admission.Refused = engine.Admit(admission.Pod, options).Refused
 	}
 	return admission
 }
 
-func withoutDelivery(pod *corev1.Pod) *corev1.Pod {
+// removeDelivery removes the controller-owned annotations, except for forged ones.
+func removeDelivery(pod *corev1.Pod) {
 	maps.DeleteFunc(pod.Annotations, func(key, text string) bool { return engine.IsOwned(key) && text != "forged" })
-	return pod
+}
+
+func hasForgedKey(pod *corev1.Pod) bool {
+	values := slices.Concat(slices.Collect(maps.Values(pod.Annotations)), slices.Collect(maps.Values(pod.Labels)))
+	return slices.Contains(values, "forged")
+}
+
+// drawSetter draws a function that sets either an annotation or a label.
+func drawSetter(t *rapid.T) func(object *metav1.ObjectMeta, key, value string) {
+	setters := []func(*metav1.ObjectMeta, string, string){metav1.SetMetaDataAnnotation, metav1.SetMetaDataLabel}
+	return rapid.SampledFrom(setters).Draw(t, "field")
 }
 
 func TestTheChartAndTheEngineAgreeOnEveryPod(t *testing.T) {
-	server, seen := newAPIServer(t, betweenOurs), map[string]int{}
+	server := newAPIServer(t, betweenOurs)
+	seen := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		pod := drawPod(t, true)
 		for _, down := range []bool{false, true} {
@@ -67,11 +81,13 @@ func TestTheChartAndTheEngineAgreeOnEveryPod(t *testing.T) {
 				continue
 			}
 			got.TypeMeta = want.Pod.TypeMeta
-			if got = withoutDelivery(got); !equality.Semantic.DeepEqual(want.Pod, got) {
+			removeDelivery(got)
+			if !equality.Semantic.DeepEqual(want.Pod, got) {
 				t.Fatalf("down is %t: %s", down, cmp.Diff(want.Pod, got, cmpopts.EquateEmpty()))
 			}
-			isForged := slices.Contains(slices.Collect(maps.Values(got.Annotations)), "forged") || slices.Contains(slices.Collect(maps.Values(got.Labels)), "forged")
-			if isForged && want.Served && (!down || pod.Namespace != metav1.NamespaceSystem) {
+			// No webhook fails closed for kube-system, so in an outage nothing strips a key there.
+			isUnchecked := down && pod.Namespace == metav1.NamespaceSystem
+			if hasForgedKey(got) && want.Served && !isUnchecked {
 				t.Fatalf("down is %t: a forged key got by", down)
 			}
 		}
@@ -88,7 +104,8 @@ func (s *apiServer) wantUnhindered(t rapid.TB, pod *corev1.Pod) {
 	t.Helper()
 	for _, down := range []bool{false, true} {
 		stored, err := s.create(pod, down)
-		if stored.TypeMeta = pod.TypeMeta; err != nil || !equality.Semantic.DeepEqual(pod, stored) {
+		stored.TypeMeta = pod.TypeMeta
+		if err != nil || !equality.Semantic.DeepEqual(pod, stored) {
 			t.Fatalf("down is %t: the pod was changed, or refused with %v", down, err)
 		}
 	}
@@ -111,19 +128,27 @@ func TestAPodThatDoesNotUseNodeinfoIsNeverRefused(t *testing.T) {
 func TestAForgedKeyNeverGetsByAnUpdateOrABinding(t *testing.T) {
 	server := newAPIServer(t, betweenOurs)
 	rapid.Check(t, func(t *rapid.T) {
-		clean, key := drawPod(t, false), rapid.SampledFrom(forgeries).Draw(t, "key")
-		set := rapid.SampledFrom([]func(*metav1.ObjectMeta, string, string){metav1.SetMetaDataAnnotation, metav1.SetMetaDataLabel}).Draw(t, "field")
-		delivered, forged := clean.DeepCopy(), clean.DeepCopy()
+		clean := drawPod(t, false)
+		key := rapid.SampledFrom(forgeries).Draw(t, "key")
+		set := drawSetter(t)
+		delivered := clean.DeepCopy()
+		forged := clean.DeepCopy()
 		set(&delivered.ObjectMeta, key, "")
 		set(&forged.ObjectMeta, key, "forged")
 
 		subresource := rapid.SampledFrom([]string{"", "status"}).Draw(t, "subresource")
-		for name, change := range map[string][2]*corev1.Pod{"adding": {clean, delivered}, "changing": {delivered, forged}, "removing": {delivered, clean}} {
-			if err := server.admit("tenant", "Pod", subresource, change[1], change[0]); !strings.Contains(fmt.Sprint(err), "only the nodeinfo controller") {
+		for name, change := range map[string]struct{ from, to *corev1.Pod }{
+			"adding":   {clean, delivered},
+			"changing": {delivered, forged},
+			"removing": {delivered, clean},
+		} {
+			err := server.admit("tenant", "Pod", subresource, change.to, change.from)
+			if !strings.Contains(fmt.Sprint(err), "only the nodeinfo controller") {
 				t.Fatalf("%s %s: %v", name, key, err)
 			}
 		}
-		if err := server.admit("system:serviceaccount:"+charttest.Namespace+":nodeinfo", "Pod", subresource, delivered, clean); err != nil {
+		const controller = "system:serviceaccount:" + charttest.Namespace + ":nodeinfo"
+		if err := server.admit(controller, "Pod", subresource, delivered, clean); err != nil {
 			t.Fatalf("the controller: %v", err)
 		}
 		if server.bind(forged.Annotations, forged.Labels, rapid.Bool().Draw(t, "down")) == nil {
@@ -138,18 +163,29 @@ func TestWhatALaterWebhookAddsIsWiredOrRefused(t *testing.T) {
 		reference = `, "env": [{"name": "RACK", "valueFrom": {"fieldRef": {"fieldPath": "metadata.annotations['` + rackKey + `']"}}}]`
 		forgery   = `{"op": "add", "path": "/metadata/%s", "value": {"` + rackKey + `": "forged"}}`
 	)
-	between, after := newAPIServer(t, betweenOurs), newAPIServer(t, afterOurs)
+	between := newAPIServer(t, betweenOurs)
+	after := newAPIServer(t, afterOurs)
 	for name, test := range map[string]struct {
 		annotations keys
 		patch       string
-		// readers get the value. None means that the pod only loses a forged key.
+		// readers are the containers that get the value. If there are none, it means that the pod only loses a forged key.
 		readers []string
 	}{
-		"a sidecar with a reference":       {nil, fmt.Sprintf(sidecar, reference), []string{"sidecar"}},
-		"shorthand":                        {nil, `{"op": "add", "path": "/metadata/annotations", "value": {"env.nodeinfo.dev/RACK": "value/rack"}}`, []string{"app"}},
-		"a container that the pod expects": {keys{engine.EnvPrefix + "RACK": "value/rack", engine.KeyContainers: "sidecar"}, fmt.Sprintf(sidecar, ""), []string{"sidecar"}},
-		"a forged annotation":              {nil, fmt.Sprintf(forgery, "annotations"), nil},
-		"a forged label":                   {nil, fmt.Sprintf(forgery, "labels"), nil},
+		"a sidecar with a reference": {
+			patch:   fmt.Sprintf(sidecar, reference),
+			readers: []string{"sidecar"},
+		},
+		"shorthand": {
+			patch:   `{"op": "add", "path": "/metadata/annotations", "value": {"env.nodeinfo.dev/RACK": "value/rack"}}`,
+			readers: []string{"app"},
+		},
+		"a container that the pod expects": {
+			annotations: keys{engine.EnvPrefix + "RACK": "value/rack", engine.KeyContainers: "sidecar"},
+			patch:       fmt.Sprintf(sidecar, ""),
+			readers:     []string{"sidecar"},
+		},
+		"a forged annotation": {patch: fmt.Sprintf(forgery, "annotations")},
+		"a forged label":      {patch: fmt.Sprintf(forgery, "labels")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			between.injected.Store(new("[" + test.patch + "]"))
@@ -159,7 +195,9 @@ func TestWhatALaterWebhookAddsIsWiredOrRefused(t *testing.T) {
 				t.Error("it was admitted as it is in an outage")
 			}
 			// A webhook after our last is followed by another round only if one of ours was called before it.
-			if _, err := after.create(pod, false); (err == nil) != (test.annotations != nil) {
+			wantAdmitted := test.annotations != nil
+			_, err := after.create(pod, false)
+			if wantAdmitted != (err == nil) {
 				t.Errorf("after our last webhook: %v", err)
 			}
 
@@ -169,9 +207,9 @@ func TestWhatALaterWebhookAddsIsWiredOrRefused(t *testing.T) {
 				t.Fatal(err)
 			}
 			var readers []string
-			held := engine.Project(stored, nil)
+			beforeDelivery := engine.Project(stored, nil)
 			for i, c := range engine.Project(stored, stored.Annotations) {
-				if c.Env["RACK"] == nodeValue && c.Starts && !held[i].Starts {
+				if c.Env["RACK"] == nodeValue && c.Starts && !beforeDelivery[i].Starts {
 					readers = append(readers, c.Name)
 				}
 			}
@@ -186,18 +224,21 @@ func TestWhatALaterWebhookAddsIsWiredOrRefused(t *testing.T) {
 func TestTheSearchOfALargeMapWorksWithEveryVersionOfFormat(t *testing.T) {
 	chart := charttest.OfKind[registration.MutatingWebhookConfiguration](t, charttest.Render(t, ""), "MutatingWebhookConfiguration")
 	hooks := slices.Concat(chart[0].Webhooks, chart[1].Webhooks)
-	forged := hooks[slices.IndexFunc(hooks, func(h registration.MutatingWebhook) bool { return h.Name == "forged-bindings.nodeinfo.dev" })]
+	isWanted := func(hook registration.MutatingWebhook) bool { return hook.Name == "forged-bindings.nodeinfo.dev" }
+	forged := hooks[slices.IndexFunc(hooks, isWanted)]
 	var programs []cel.Program
 	for _, version := range []uint32{2, 4} {
-		env := must(cel.NewEnv(cel.Variable("object", cel.DynType), ext.Strings(ext.StringsVersion(version)), cel.OptionalTypes(), library.Regex()))
+		env := must(cel.NewEnv(cel.Variable("object", cel.DynType),
+			ext.Strings(ext.StringsVersion(version)), cel.OptionalTypes(), library.Regex()))
 		tree, issues := env.Compile(forged.MatchConditions[0].Expression)
 		check(issues.Err())
 		programs = append(programs, must(env.Program(tree)))
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		pod, isForged := drawPod(t, false), rapid.Bool().Draw(t, "forged")
+		pod := drawPod(t, false)
+		isForged := rapid.Bool().Draw(t, "forged")
 		if isForged {
-			set := rapid.SampledFrom([]func(*metav1.ObjectMeta, string, string){metav1.SetMetaDataAnnotation, metav1.SetMetaDataLabel}).Draw(t, "field")
+			set := drawSetter(t)
 			set(&pod.ObjectMeta, rapid.SampledFrom(forgeries).Draw(t, "key"), "")
 		}
 		for i, program := range programs {

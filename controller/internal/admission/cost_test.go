@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// withReferences replaces the pod's containers with ones whose env vars all refer to one annotation.
 func withReferences(pod *corev1.Pod, containers, variables int, key string) {
 	c := corev1.Container{}
 	for i := range variables {
@@ -42,8 +43,14 @@ func largestLabels() keys {
 func TestTheLargestPodsStayWithinTheCostLimit(t *testing.T) {
 	server := newAPIServer(t, betweenOurs)
 	for name, enlarge := range map[string]func(*corev1.Pod){
-		"many annotations and labels":    func(p *corev1.Pod) { p.Annotations, p.Labels = manyKeys(60_000), manyKeys(60_000) },
-		"the longest text, in both maps": func(p *corev1.Pod) { p.Annotations, p.Labels = controlCharacters(), largestLabels() },
+		"many annotations and labels": func(p *corev1.Pod) {
+			p.Annotations = manyKeys(60_000)
+			p.Labels = manyKeys(60_000)
+		},
+		"the longest text, in both maps": func(p *corev1.Pod) {
+			p.Annotations = controlCharacters()
+			p.Labels = largestLabels()
+		},
 		"words that look like our keys": func(p *corev1.Pod) {
 			p.Annotations = manyKeys(300)
 			p.Annotations["words"] = strings.Repeat("nodeinfo.dev/x ", 17_000)
@@ -53,12 +60,14 @@ func TestTheLargestPodsStayWithinTheCostLimit(t *testing.T) {
 			withReferences(p, 16, 256, strings.Repeat("a", 230)+"mynodeinfo.dev/"+strings.Repeat("b", 63))
 		},
 		"every list at its limit": func(p *corev1.Pod) {
-			p.Annotations, p.Labels = manyKeys(256), manyKeys(256)
+			p.Annotations = manyKeys(256)
+			p.Labels = manyKeys(256)
 			withReferences(p, 16, 256, strings.Repeat("a", 50)+"mynodeinfo.dev/b")
 			p.Spec.InitContainers = p.Spec.Containers
 			files := slices.Repeat([]corev1.DownwardAPIVolumeFile{{FieldRef: p.Spec.Containers[0].Env[0].ValueFrom.FieldRef}}, 8)
 			sources := slices.Repeat([]corev1.VolumeProjection{{DownwardAPI: &corev1.DownwardAPIProjection{Items: files}}}, 8)
-			p.Spec.Volumes = slices.Repeat([]corev1.Volume{{VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: sources}}}}, 64)
+			projected := corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: sources}}
+			p.Spec.Volumes = slices.Repeat([]corev1.Volume{{VolumeSource: projected}}, 64)
 		},
 		"more look-alikes than wiring takes": func(p *corev1.Pod) { withReferences(p, 40, 256, "mynodeinfo.dev/a") },
 	} {

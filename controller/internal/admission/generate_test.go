@@ -24,18 +24,37 @@ var (
 		"my-nodeinfo.dev/x", "nodeinfo-dev/x", "mynodeinfo.dev/ready", "value.mynodeinfo.dev/rack", "value.nodeinfo.dev.example/a",
 		"value.nodeinfo-dev/rack", "nodeinfo.dev", "value.nodeinfo.dev", "example.com/nodeinfo.dev", "nodeinfo",
 	}
-	// mentions are texts of annotations in which our keys are only words.
+	// mentions are values of annotations that only contain the text of nodeinfo's keys.
 	mentions = []string{
-		"", rackKey, `{"` + rackKey + `":"x", "` + engine.KeyReady + `": "true"}`, "a, " + rackKey + ": x", `\", \"` + engine.KeyReady + `\":\"`, "x nodeinfo.dev/",
+		"",
+		rackKey,
+		`{"` + rackKey + `":"x", "` + engine.KeyReady + `": "true"}`,
+		"a, " + rackKey + ": x",
+		`\", \"` + engine.KeyReady + `\":\"`,
+		"x nodeinfo.dev/",
 	}
-	// forgeries holds an owned key of each form, and of each source. The Kelvin sign is valid in an annotation's key.
+	// forgeries has a controller-owned key of each form and of each source. The last
+	// has the Kelvin sign, which is valid in an annotation's key.
 	forgeries = append(keysOfEverySource(),
-		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.All.AnnotationKey(), "example.com.label.nodeinfo.dev/a", "value.nodeinfo.dev/rac\u212A")
+		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.All.AnnotationKey(),
+		"example.com.label.nodeinfo.dev/a", "value.nodeinfo.dev/rac\u212A")
+	// requests are annotations that change what admission does with a pod. Some are malformed.
 	requests = []keys{
-		{engine.EnvPrefix + "RACK": "value/rack"}, {engine.FilePrefix + "rack": "value/rack"}, {engine.KeyLabels: "value/rack"},
-		{engine.KeyOptional: "value/rack"}, {engine.KeyMountPath: "/m"}, {engine.KeyGate: "false"}, {engine.KeyGate: "maybe"},
-		{engine.KeyContainers: "c0"}, {engine.KeyContainers: " c0 ,,i0"}, {engine.KeyContainers: "c0,sidecar"}, {engine.KeyContainers: "cO"},
-		{engine.EnvPrefix + "BAD": "lable/x"}, {"nodeinfo.dev/typo": ""}, {"revalue.nodeinfo.dev/a": ""}, {corev1.MirrorPodAnnotationKey: ""},
+		{engine.EnvPrefix + "RACK": "value/rack"},
+		{engine.FilePrefix + "rack": "value/rack"},
+		{engine.KeyLabels: "value/rack"},
+		{engine.KeyOptional: "value/rack"},
+		{engine.KeyMountPath: "/m"},
+		{engine.KeyGate: "false"},
+		{engine.KeyGate: "maybe"},
+		{engine.KeyContainers: "c0"},
+		{engine.KeyContainers: " c0 ,,i0"},
+		{engine.KeyContainers: "c0,sidecar"},
+		{engine.KeyContainers: "cO"},
+		{engine.EnvPrefix + "BAD": "lable/x"},
+		{"nodeinfo.dev/typo": ""},
+		{"revalue.nodeinfo.dev/a": ""},
+		{corev1.MirrorPodAnnotationKey: ""},
 	}
 )
 
@@ -62,27 +81,34 @@ type podDraw struct {
 	related bool
 }
 
-// length draws that of a list: mostly small, and sometimes at or just past the limit that the chart searches to.
+// length draws the length of a list. It is mostly small, and sometimes at or just past
+// the limit up to which the chart searches that list.
 func (d podDraw) length(limit int) int {
 	return rapid.SampledFrom([]int{0, 1, 0, 1, 0, 1, 2, 1, 2, limit, limit + 1}).Draw(d.T, "length")
 }
 
+// sometimes is true for about one draw in four.
 func (d podDraw) sometimes(what string) bool { return rapid.IntRange(0, 3).Draw(d.T, what) == 3 }
 
+// selector draws a Downward API reference. Only a related pod's can be to a key of nodeinfo's.
 func (d podDraw) selector() *corev1.ObjectFieldSelector {
 	choices := lookAlikes
 	if d.related && rapid.Bool().Draw(d.T, "refers") {
 		choices = []string{rackKey, rackKey, engine.KeyMissing, "valeu.nodeinfo.dev/rack"}
 	}
 	field := rapid.SampledFrom([]string{"annotations", "annotations", "annotations", "labels"}).Draw(d.T, "field")
-	return &corev1.ObjectFieldSelector{FieldPath: fmt.Sprintf("metadata.%s['%s']", field, rapid.SampledFrom(choices).Draw(d.T, "key"))}
+	key := rapid.SampledFrom(choices).Draw(d.T, "key")
+	return &corev1.ObjectFieldSelector{FieldPath: fmt.Sprintf("metadata.%s['%s']", field, key)}
 }
 
 // files draws a list in which only the last file has a reference. An empty list may be nil.
 func (d podDraw) files(limit int) []corev1.DownwardAPIVolumeFile {
 	files := rapid.SampledFrom([][]corev1.DownwardAPIVolumeFile{nil, {}}).Draw(d.T, "empty")
 	for i := range d.length(limit) {
-		files = append(files, corev1.DownwardAPIVolumeFile{Path: fmt.Sprint("f", i), ResourceFieldRef: &corev1.ResourceFieldSelector{}})
+		files = append(files, corev1.DownwardAPIVolumeFile{
+			Path:             fmt.Sprint("f", i),
+			ResourceFieldRef: &corev1.ResourceFieldSelector{},
+		})
 	}
 	if last := len(files) - 1; last >= 0 {
 		files[last] = corev1.DownwardAPIVolumeFile{Path: "last", FieldRef: d.selector()}
@@ -104,8 +130,10 @@ func (d podDraw) volumes() []corev1.Volume {
 		last.DownwardAPI = &corev1.DownwardAPIVolumeSource{Items: d.files(32)}
 		return volumes
 	}
-	last.Projected = &corev1.ProjectedVolumeSource{Sources: rapid.SampledFrom([][]corev1.VolumeProjection{nil, {}}).Draw(d.T, "empty")}
-	if sources := make([]corev1.VolumeProjection, d.length(8)); len(sources) > 0 {
+	noSources := rapid.SampledFrom([][]corev1.VolumeProjection{nil, {}}).Draw(d.T, "empty")
+	last.Projected = &corev1.ProjectedVolumeSource{Sources: noSources}
+	sources := make([]corev1.VolumeProjection, d.length(8))
+	if len(sources) > 0 {
 		sources[len(sources)-1].DownwardAPI = &corev1.DownwardAPIProjection{Items: d.files(8)}
 		last.Projected.Sources = sources
 	}
@@ -140,11 +168,21 @@ func (d podDraw) otherKeys(texts []string) keys {
 	return all
 }
 
+// drawPod draws a pod that may use nodeinfo if related is true, and otherwise does not.
 func drawPod(t *rapid.T, related bool) *corev1.Pod {
-	d := podDraw{t, related}
+	d := podDraw{T: t, related: related}
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "a", Annotations: d.otherKeys(mentions), Labels: d.otherKeys([]string{"", "value.nodeinfo.dev"})},
-		Spec:       corev1.PodSpec{Containers: d.containers("c", max(1, d.length(16))), InitContainers: d.containers("i", d.length(16)), Volumes: d.volumes()},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:   "team",
+			Name:        "a",
+			Annotations: d.otherKeys(mentions),
+			Labels:      d.otherKeys([]string{"", "value.nodeinfo.dev"}),
+		},
+		Spec: corev1.PodSpec{
+			Containers:     d.containers("c", max(1, d.length(16))),
+			InitContainers: d.containers("i", d.length(16)),
+			Volumes:        d.volumes(),
+		},
 	}
 	if d.sometimes("elsewhere") {
 		pod.Namespace = rapid.SampledFrom(namespaces).Draw(t, "namespace")
@@ -161,6 +199,8 @@ func drawPod(t *rapid.T, related bool) *corev1.Pod {
 	return d.roundTrip(pod)
 }
 
+// relate gives the pod some of nodeinfo's annotations. It may also wire the pod, and may
+// add a key that is forged or in the wrong place.
 func (d podDraw) relate(pod *corev1.Pod) *corev1.Pod {
 	for _, request := range rapid.SliceOfN(rapid.SampledFrom(requests), 0, 2).Draw(d.T, "requests") {
 		maps.Copy(pod.Annotations, request)

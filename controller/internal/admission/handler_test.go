@@ -32,7 +32,9 @@ import (
 const (
 	secretPath = "/secret/right"
 	nodeValue  = "value-from-the-node"
-	askingPod  = `{"metadata": {"name": "a", "uid": "1", "annotations": {"env.nodeinfo.dev/RACK": "value/rack"}}, "spec": {%s"containers": [{"name": "c"}]}}`
+	// askingPod is a format, whose argument is more fields for the pod's spec.
+	askingPod = `{"metadata": {"name": "a", "uid": "1", "annotations": {"env.nodeinfo.dev/RACK": "value/rack"}}, ` +
+		`"spec": {%s"containers": [{"name": "c"}]}}`
 )
 
 func TestMain(m *testing.M) {
@@ -56,6 +58,7 @@ type onePod struct {
 	noPolicies
 	pod *corev1.Pod
 	set *engine.PolicySet
+	// err is returned by every call that can fail.
 	err error
 }
 
@@ -83,7 +86,9 @@ func (c *onePod) DecidePlacement(context.Context, *state.Pod, string) (*engine.D
 
 func newHandler(cluster Cluster, unserved ...string) *Handler {
 	return NewHandler(cluster, Options{
-		Serves: state.Options{Unserved: unserved}.Serves, IsSecret: func(path string) bool { return path == secretPath }, PolicySetLimit: setlimit.Default,
+		Serves:         state.Options{Unserved: unserved}.Serves,
+		IsSecret:       func(path string) bool { return path == secretPath },
+		PolicySetLimit: setlimit.Default,
 	}, prometheus.NewRegistry())
 }
 
@@ -95,7 +100,11 @@ func post(cluster Cluster, path string, body []byte) *httptest.ResponseRecorder 
 
 func reviewOf(kind, object string, dryRun bool) ([]byte, error) {
 	return json.Marshal(admissionv1.AdmissionReview{Request: &admissionv1.AdmissionRequest{
-		UID: "u", Kind: metav1.GroupVersionKind{Kind: kind}, Namespace: "team", DryRun: &dryRun, Object: runtime.RawExtension{Raw: []byte(object)},
+		UID:       "u",
+		Kind:      metav1.GroupVersionKind{Kind: kind},
+		Namespace: "team",
+		DryRun:    &dryRun,
+		Object:    runtime.RawExtension{Raw: []byte(object)},
 	}})
 }
 
@@ -116,7 +125,8 @@ func admit(t *testing.T, cluster Cluster, path, kind, object string, dryRun bool
 	}
 	if !review.Response.Allowed {
 		return nil, errors.New(review.Response.Result.Message)
-	} else if review.Response.Patch == nil {
+	}
+	if review.Response.Patch == nil {
 		return []byte(object), nil
 	}
 	patch, err := jsonpatch.DecodePatch(review.Response.Patch)
@@ -131,27 +141,60 @@ func admit(t *testing.T, cluster Cluster, path, kind, object string, dryRun bool
 }
 
 func TestWhoGetsAValue(t *testing.T) {
-	preBound, binding := fmt.Sprintf(askingPod, `"nodeName": "n", `), `{"metadata": {"name": "a"%s}, "target": {"name": "n"}}`
-	stale, bound := newOnePod(), newOnePod()
-	stale.err, bound.pod.Spec.NodeName = state.ErrStale, "other"
+	preBound := fmt.Sprintf(askingPod, `"nodeName": "n", `)
+	// binding returns a Binding whose metadata has more fields.
+	binding := func(more string) string { return `{"metadata": {"name": "a"` + more + `}, "target": {"name": "n"}}` }
+	healthy := newOnePod()
+	stale := newOnePod()
+	stale.err = state.ErrStale
+	bound := newOnePod()
+	bound.pod.Spec.NodeName = "other"
 	for name, test := range map[string]struct {
 		cluster            *onePod
 		path, kind, object string
 		dryRun             bool
-		want               []string
+		// want is the texts that the admitted object must contain. If it is nil, nothing may be delivered.
+		want []string
 	}{
-		"a pod with a node":                        {newOnePod(), secretPath, "Pod", preBound, false, []string{nodeValue}},
-		"a Binding":                                {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, []string{nodeValue}},
-		"a Binding with no UID":                    {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, ""), false, []string{nodeValue, `"uid":"1"`}},
-		"not a Binding for another UID":            {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "2"`), false, nil},
-		"not a Binding of a bound pod":             {bound, secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, nil},
-		"not a Binding with an invalid annotation": {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "annotations": {"a b": ""}`), false, nil},
-		"not a Binding with an invalid label":      {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, `, "labels": {"a": "a b"}`), false, nil},
-		"not a dry run of a pod":                   {newOnePod(), secretPath, "Pod", preBound, true, nil},
-		"not a dry run of a Binding":               {newOnePod(), secretPath, "Binding", fmt.Sprintf(binding, ""), true, nil},
-		"not on a public path":                     {newOnePod(), "/wire", "Pod", preBound, false, nil},
-		"not a pod while stale":                    {stale, secretPath, "Pod", preBound, false, nil},
-		"not a Binding while stale":                {stale, secretPath, "Binding", fmt.Sprintf(binding, `, "uid": "1"`), false, nil},
+		"a pod with a node": {
+			cluster: healthy, path: secretPath, kind: "Pod", object: preBound,
+			want: []string{nodeValue},
+		},
+		"a Binding": {
+			cluster: healthy, path: secretPath, kind: "Binding", object: binding(`, "uid": "1"`),
+			want: []string{nodeValue},
+		},
+		"a Binding with no UID": {
+			cluster: healthy, path: secretPath, kind: "Binding", object: binding(""),
+			want: []string{nodeValue, `"uid":"1"`},
+		},
+		"not a Binding for another UID": {
+			cluster: healthy, path: secretPath, kind: "Binding", object: binding(`, "uid": "2"`),
+		},
+		"not a Binding of a bound pod": {
+			cluster: bound, path: secretPath, kind: "Binding", object: binding(`, "uid": "1"`),
+		},
+		"not a Binding with an invalid annotation": {
+			cluster: healthy, path: secretPath, kind: "Binding", object: binding(`, "annotations": {"a b": ""}`),
+		},
+		"not a Binding with an invalid label": {
+			cluster: healthy, path: secretPath, kind: "Binding", object: binding(`, "labels": {"a": "a b"}`),
+		},
+		"not a dry run of a pod": {
+			cluster: healthy, path: secretPath, kind: "Pod", object: preBound, dryRun: true,
+		},
+		"not a dry run of a Binding": {
+			cluster: healthy, path: secretPath, kind: "Binding", object: binding(""), dryRun: true,
+		},
+		"not on a public path": {
+			cluster: healthy, path: "/wire", kind: "Pod", object: preBound,
+		},
+		"not a pod while stale": {
+			cluster: stale, path: secretPath, kind: "Pod", object: preBound,
+		},
+		"not a Binding while stale": {
+			cluster: stale, path: secretPath, kind: "Binding", object: binding(`, "uid": "1"`),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := admit(t, test.cluster, test.path, test.kind, test.object, test.dryRun)
@@ -163,7 +206,8 @@ func TestWhoGetsAValue(t *testing.T) {
 					t.Errorf("%s is not in %s", part, got)
 				}
 			}
-			if test.want == nil && (bytes.Contains(got, []byte(nodeValue)) || bytes.Contains(got, []byte(`"`+engine.KeyReady))) {
+			isDelivered := bytes.Contains(got, []byte(nodeValue)) || bytes.Contains(got, []byte(`"`+engine.KeyReady))
+			if test.want == nil && isDelivered {
 				t.Errorf("delivered: %s", got)
 			}
 		})
@@ -171,7 +215,8 @@ func TestWhoGetsAValue(t *testing.T) {
 }
 
 func TestWiringKeepsFieldsThatThisBuildDoesNotKnow(t *testing.T) {
-	got, err := admit(t, newOnePod(), "/wire", "Pod", fmt.Sprintf(askingPod, `"future": 1, "volumes": [{"name": "v", "later": 2}], `), false)
+	pod := fmt.Sprintf(askingPod, `"future": 1, "volumes": [{"name": "v", "later": 2}], `)
+	got, err := admit(t, newOnePod(), "/wire", "Pod", pod, false)
 	if err != nil || !bytes.Contains(got, []byte(`"future":1`)) || !bytes.Contains(got, []byte(`"later":2`)) {
 		t.Errorf("%v: %s", err, got)
 	}
@@ -195,9 +240,10 @@ func TestOversizedReviewsAreTurnedAway(t *testing.T) {
 // FuzzReview checks that no body makes the handler panic, or give node data on a public path.
 func FuzzReview(f *testing.F) {
 	for kind, object := range map[string]string{
-		"Pod":            fmt.Sprintf(askingPod, `"nodeName": "n", `),
-		"Binding":        `{"metadata": {"name": "a", "annotations": {"a": "b"}}, "target": {"name": "n"}}`,
-		"NodeInfoPolicy": `{"metadata": {"name": "p"}, "spec": {"match": "true", "deny": [{"name": "d", "expression": "attr.value < 'w'"}]}}`,
+		"Pod":     fmt.Sprintf(askingPod, `"nodeName": "n", `),
+		"Binding": `{"metadata": {"name": "a", "annotations": {"a": "b"}}, "target": {"name": "n"}}`,
+		"NodeInfoPolicy": `{"metadata": {"name": "p"},
+			"spec": {"match": "true", "deny": [{"name": "d", "expression": "attr.value < 'w'"}]}}`,
 	} {
 		body, _ := reviewOf(kind, object, false)
 		f.Add(body)
@@ -218,9 +264,12 @@ func FuzzReview(f *testing.F) {
 // FuzzPod checks that the patch turns any pod into what the engine wired, with no owned key that the tenant wrote.
 func FuzzPod(f *testing.F) {
 	f.Add(fmt.Sprintf(askingPod, `"nodeName": "n", `))
-	f.Add(`{"metadata": {"labels": {"value.nodeinfo.dev/a~b": "x"}, "annotations": {"nodeinfo.dev/ready": "false", "file.nodeinfo.dev/f": "*", "nodeinfo.dev/gate": "false"}},
-		"spec": {"nodeName": "n", "initContainers": [{"name": "i", "env": [{"name": "A"}], "volumeMounts": [{"name": "v", "mountPath": "/v"}]}],
-		"volumes": [{"name": "v", "downwardAPI": {"items": [{"path": "p", "fieldRef": {"fieldPath": "metadata.annotations['value.nodeinfo.dev/rack']"}}]}}]}}`)
+	f.Add(`{"metadata": {"labels": {"value.nodeinfo.dev/a~b": "x"},
+		"annotations": {"nodeinfo.dev/ready": "false", "file.nodeinfo.dev/f": "*", "nodeinfo.dev/gate": "false"}},
+		"spec": {"nodeName": "n",
+		"initContainers": [{"name": "i", "env": [{"name": "A"}], "volumeMounts": [{"name": "v", "mountPath": "/v"}]}],
+		"volumes": [{"name": "v", "downwardAPI": {"items": [
+			{"path": "p", "fieldRef": {"fieldPath": "metadata.annotations['value.nodeinfo.dev/rack']"}}]}}]}}`)
 	cluster := newOnePod()
 	f.Fuzz(func(t *testing.T, text string) {
 		var before, after corev1.Pod

@@ -34,13 +34,15 @@ func withReplica(t *testing.T, test func(*testing.T, policyFixture)) {
 		go cluster.Run(t.Context())
 		t.Cleanup(func() { time.Sleep(time.Minute) }) // for the watches to end
 		options := Options{IsSecret: func(path string) bool { return path == secretPath }, PolicySetLimit: setlimit.Limit(100 << 10)}
-		test(t, policyFixture{server, NewHandler(cluster, options, prometheus.NewRegistry())})
+		test(t, policyFixture{Server: server, handler: NewHandler(cluster, options, prometheus.NewRegistry())})
 	})
 }
 
 func policyOf(name string, spec engine.PolicySpec) string {
 	return apitest.Encode(engine.NodeInfoPolicy{
-		TypeMeta: metav1.TypeMeta{APIVersion: engine.APIVersion, Kind: "NodeInfoPolicy"}, ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec,
+		TypeMeta:   metav1.TypeMeta{APIVersion: engine.APIVersion, Kind: "NodeInfoPolicy"},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       spec,
 	})
 }
 
@@ -56,13 +58,17 @@ func policyWithRules(name string, count int) string {
 func (f policyFixture) write(path, policy, old string) *admissionv1.AdmissionResponse {
 	time.Sleep(time.Second)
 	request := &admissionv1.AdmissionRequest{
-		Kind: metav1.GroupVersionKind{Kind: "NodeInfoPolicy"}, Operation: admissionv1.Create, Object: runtime.RawExtension{Raw: []byte(policy)},
+		Kind:      metav1.GroupVersionKind{Kind: "NodeInfoPolicy"},
+		Operation: admissionv1.Create,
+		Object:    runtime.RawExtension{Raw: []byte(policy)},
 	}
 	if old != "" {
-		request.Operation, request.OldObject.Raw = admissionv1.Update, []byte(old)
+		request.Operation = admissionv1.Update
+		request.OldObject.Raw = []byte(old)
 	}
 	recorder := httptest.NewRecorder()
-	f.handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, path, strings.NewReader(apitest.Encode(admissionv1.AdmissionReview{Request: request}))))
+	body := apitest.Encode(admissionv1.AdmissionReview{Request: request})
+	f.handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)))
 	var review admissionv1.AdmissionReview
 	check(json.Unmarshal(recorder.Body.Bytes(), &review))
 	return review.Response
@@ -74,14 +80,14 @@ func TestTheSetOfPoliciesMayNotGrowPastItsLimit(t *testing.T) {
 		other, before, after int
 		allowed              bool
 	}{
-		"a create within it":                  {20, 0, 5, true},
-		"a create past it":                    {20, 0, 15, false},
-		"an update counts the policy once":    {5, 20, 22, true},
-		"an update past it":                   {20, 5, 15, false},
-		"a set that is past it may shrink":    {50, 10, 9, true},
-		"a set that is past it may stay":      {50, 10, 10, true},
-		"a set that is past it may not grow":  {50, 10, 11, false},
-		"one policy may be past it by itself": {1, 0, 40, false},
+		"a create within it":                  {other: 20, before: 0, after: 5, allowed: true},
+		"a create past it":                    {other: 20, before: 0, after: 15, allowed: false},
+		"an update counts the policy once":    {other: 5, before: 20, after: 22, allowed: true},
+		"an update past it":                   {other: 20, before: 5, after: 15, allowed: false},
+		"a set that is past it may shrink":    {other: 50, before: 10, after: 9, allowed: true},
+		"a set that is past it may stay":      {other: 50, before: 10, after: 10, allowed: true},
+		"a set that is past it may not grow":  {other: 50, before: 10, after: 11, allowed: false},
+		"one policy may be past it by itself": {other: 1, before: 0, after: 40, allowed: false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withReplica(t, func(t *testing.T, f policyFixture) {
@@ -92,8 +98,11 @@ func TestTheSetOfPoliciesMayNotGrowPastItsLimit(t *testing.T) {
 					f.Put(old)
 				}
 				response := f.write("/policy", policyWithRules("ours", test.after), old)
-				if response.Allowed != test.allowed || !test.allowed && !strings.Contains(response.Result.Message, "more than the limit of 100Ki") {
-					t.Errorf("got %+v", response)
+				if response.Allowed != test.allowed {
+					t.Fatalf("got %+v", response)
+				}
+				if !test.allowed && !strings.Contains(response.Result.Message, "more than the limit of 100Ki") {
+					t.Errorf("refused for another reason: %+v", response)
 				}
 			})
 		})
@@ -106,7 +115,8 @@ func TestTheLimitCountsAPolicyThatTheWatchHasYetToShow(t *testing.T) {
 		time.Sleep(time.Second)
 		f.Silence("nodeinfopolicies")
 		f.Put(policyWithRules("second", 12))
-		if response := f.write("/policy", policyWithRules("third", 12), ""); !strings.Contains(fmt.Sprint(response.Warnings), "without the latest changes") {
+		response := f.write("/policy", policyWithRules("third", 12), "")
+		if !strings.Contains(fmt.Sprint(response.Warnings), "without the latest changes") {
 			t.Errorf("with a silent watch: %+v", response)
 		}
 		time.AfterFunc(1100*time.Millisecond, func() { f.Silence() })
@@ -135,7 +145,9 @@ func TestAChangeOfPolicyWarnsOfWhatPodsWouldLose(t *testing.T) {
 		f.Put(apitest.Encode(labelled))
 
 		for policy, want := range map[string][]string{
-			giving("true", "'r' + '1'"): nil, giving("true", "'r2'"): {relabelled}, giving("false", "'r1'"): {loses, relabelled},
+			giving("true", "'r' + '1'"): nil,
+			giving("true", "'r2'"):      {relabelled},
+			giving("false", "'r1'"):     {loses, relabelled},
 		} {
 			if got := f.write(secretPath, policy, old).Warnings; fmt.Sprint(got) != fmt.Sprint(want) {
 				t.Errorf("%s: got %q", policy, got)
