@@ -19,34 +19,36 @@ import (
 )
 
 // bindThrough posts a Binding with no UID and no target kind to "bindings" or "pods/binding".
-func (m *team) bindThrough(resource string, meta metav1.ObjectMeta, node string) error {
-	request := c.Tenant.CoreV1().RESTClient().Post().Namespace(m.name).Resource("bindings")
+func (team *teamFixture) bindThrough(resource string, meta metav1.ObjectMeta, node string) error {
+	request := kube.Tenant.CoreV1().RESTClient().Post().Namespace(team.name).Resource("bindings")
 	if resource != "bindings" {
-		request = c.Tenant.CoreV1().RESTClient().Post().Namespace(m.name).Resource("pods").Name(meta.Name).SubResource("binding")
+		request = kube.Tenant.CoreV1().RESTClient().Post().Namespace(team.name).Resource("pods").Name(meta.Name).SubResource("binding")
 	}
-	return request.Body(&corev1.Binding{ObjectMeta: meta, Target: corev1.ObjectReference{Name: node}}).Do(m.t.Context()).Error()
+	return request.Body(&corev1.Binding{ObjectMeta: meta, Target: corev1.ObjectReference{Name: node}}).Do(team.t.Context()).Error()
 }
 
 func TestEveryKindOfBindingDelivers(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	node := m.node("r1")
-	wantFromAdmission(t, m.place(m.asking("scheduler", nil), node), holding("r1"))
+	team := newTeam(t)
+	node := team.node("r1")
+	wantFromAdmission(t, team.place(team.asking("scheduler", nil), node), havingRack("r1"))
 	for i, resource := range []string{"bindings", "pods/binding"} {
-		pod := m.unbound(m.asking(fmt.Sprint("bare-", i), nil))
-		check(t, m.bindThrough(resource, metav1.ObjectMeta{Name: pod.Name}, node))
-		wantFromAdmission(t, m.get(pod.Name), holding("r1"))
+		pod := team.unbound(team.asking(fmt.Sprint("bare-", i), nil))
+		check(t, team.bindThrough(resource, metav1.ObjectMeta{Name: pod.Name}, node))
+		wantFromAdmission(t, team.get(pod.Name), havingRack("r1"))
 	}
-	nameless := m.asking("", nil)
-	nameless.GenerateName, nameless.Spec.NodeName = "generated-", node
-	wantFromAdmission(t, m.create(nameless), holding("r1"))
+	nameless := team.asking("", nil)
+	nameless.GenerateName = "generated-"
+	nameless.Spec.NodeName = node
+	wantFromAdmission(t, team.create(nameless), havingRack("r1"))
 }
 
 func TestNamespacesGetOnlyWhatTheirPolicyAllows(t *testing.T) {
 	t.Parallel()
-	ours, theirs := newTeam(t), newTeam(t)
+	ours := newTeam(t)
+	theirs := newTeam(t)
 	node := ours.node("r1")
-	wantFromAdmission(t, ours.place(ours.asking("a", nil), node), holding("r1"))
+	wantFromAdmission(t, ours.place(ours.asking("a", nil), node), havingRack("r1"))
 	wantFromAdmission(t, theirs.place(theirs.asking("a", nil), node), lackingRack)
 	raw := "label/" + ours.rackLabel()
 	wantFromAdmission(t, ours.place(ours.pod("raw", keys{engine.EnvPrefix + "RAW": raw}), node), keys{engine.KeyMissing: raw})
@@ -59,35 +61,35 @@ func TestNamespacesGetOnlyWhatTheirPolicyAllows(t *testing.T) {
 // The API server would store an oversized Binding's annotations, and then refuse every status update.
 func TestDeliveryStaysWithinTheAnnotationLimit(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	node := m.node("r1")
-	must(c.Patch("/api/v1/nodes/"+node, metadataPatch("annotations", keys{"large": strings.Repeat("v", 20<<10)})))(t)
-	m.apply(engine.PolicySpec{Match: m.policy().Match, Values: []engine.Rule{{Name: "rack", Expression: "node.annotations[?'large']"}}})
+	team := newTeam(t)
+	node := team.node("r1")
+	must(kube.Patch("/api/v1/nodes/"+node, metadataPatch("annotations", keys{"large": strings.Repeat("v", 20<<10)})))(t)
+	team.apply(engine.PolicySpec{Match: team.policy().Match, Values: []engine.Rule{{Name: "rack", Expression: "node.annotations[?'large']"}}})
 	padding := keys{"padding": strings.Repeat("p", 240<<10)}
 
-	m.place(m.asking("padded-pod", padding), node)
-	pod := m.unbound(m.asking("padded-binding", nil))
-	check(t, m.bindThrough("pods/binding", metav1.ObjectMeta{Name: pod.Name, UID: pod.UID, Annotations: padding}, node))
+	team.place(team.asking("padded-pod", padding), node)
+	pod := team.unbound(team.asking("padded-binding", nil))
+	check(t, team.bindThrough("pods/binding", metav1.ObjectMeta{Name: pod.Name, UID: pod.UID, Annotations: padding}, node))
 	for _, name := range []string{"padded-pod", "padded-binding"} {
-		wantFromAdmission(t, m.get(name), lackingRack)
-		check(t, apivalidation.ValidateAnnotationsSize(m.get(name).Annotations))
-		must(m.pods.Patch(t.Context(), name, types.MergePatchType, []byte(`{"status": {"message": "fine"}}`), metav1.PatchOptions{}, "status"))(t)
+		wantFromAdmission(t, team.get(name), lackingRack)
+		check(t, apivalidation.ValidateAnnotationsSize(team.get(name).Annotations))
+		must(team.pods.Patch(t.Context(), name, types.MergePatchType, []byte(`{"status": {"message": "fine"}}`), metav1.PatchOptions{}, "status"))(t)
 	}
 }
 
 func TestRecreatedPodNeverGetsItsOldValues(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	nodes := []string{m.node("a-0"), m.node("b-0")}
-	changes := must(m.pods.Watch(t.Context(), metav1.ListOptions{}))(t)
+	team := newTeam(t)
+	nodes := []string{team.node("a-0"), team.node("b-0")}
+	changes := must(team.pods.Watch(t.Context(), metav1.ListOptions{}))(t)
 	defer changes.Stop()
 	for i := range 30 {
-		m.place(m.asking("same", nil), nodes[i%2])
+		team.place(team.asking("same", nil), nodes[i%2])
 		// This sends the reconciler after the pod, just as it is replaced.
-		m.setRack(nodes[i%2], fmt.Sprintf("%c-%d", 'a'+i%2, i+1))
-		check(t, m.pods.Delete(t.Context(), "same", *metav1.NewDeleteOptions(0)))
+		team.setRack(nodes[i%2], fmt.Sprintf("%c-%d", 'a'+i%2, i+1))
+		check(t, team.pods.Delete(t.Context(), "same", *metav1.NewDeleteOptions(0)))
 	}
-	m.unbound(m.pod("last", nil))
+	team.unbound(team.pod("last", nil))
 	delivered := 0
 	for change := range changes.ResultChan() {
 		pod := change.Object.(*corev1.Pod)
@@ -106,53 +108,53 @@ func TestRecreatedPodNeverGetsItsOldValues(t *testing.T) {
 
 func TestMirrorPodRegistersAndGetsNothing(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.setRack(cluster.Node, "r1")
-	m.wantStaticPodUntouched()
+	team := newTeam(t)
+	team.setRack(cluster.Node, "r1")
+	team.wantStaticPodUntouched()
 }
 
-func (m *team) wantStaticPodUntouched() {
-	m.t.Helper()
-	file := filepath.Join(c.Dir, "manifests", m.name+".yaml")
-	check(m.t, os.WriteFile(file, []byte(manifest(m.t, m.asking("static", keys{"nodeinfo.dev/typo": "x"}))), 0o600))
+func (team *teamFixture) wantStaticPodUntouched() {
+	team.t.Helper()
+	file := filepath.Join(kube.Dir, "manifests", team.name+".yaml")
+	check(team.t, os.WriteFile(file, []byte(manifest(team.t, team.asking("static", keys{"nodeinfo.dev/typo": "x"}))), 0o600))
 	defer os.Remove(file)
-	equal(m.t, reading{}, m.firstRead("static-"+cluster.Node, "main"))
-	mirror := m.get("static-" + cluster.Node)
-	equal(m.t, nil, owned(mirror.Annotations))
-	equal(m.t, nil, mirror.Spec.Containers[0].Env)
+	equal(team.t, reading{}, team.firstRead("static-"+cluster.Node, "main"))
+	mirror := team.get("static-" + cluster.Node)
+	equal(team.t, nil, owned(mirror.Annotations))
+	equal(team.t, nil, mirror.Spec.Containers[0].Env)
 }
 
 func TestMalformedRequestsAreRefusedWithTheFix(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
+	team := newTeam(t)
 	for key, fault := range map[string]struct{ value, hint string }{
 		"nodeinfo.dev/optinal":    {"value/rack", "nodeinfo.dev/optional"},
 		engine.EnvPrefix + "ZONE": {"lable/zone", `"label"`},
 		engine.KeyContainers:      {"mian", `"main"`},
 		engine.KeyOptional:        {"rack", "SOURCE/KEY"},
 	} {
-		_, err := m.try(m.pod("bad", keys{key: fault.value}))
+		_, err := team.try(team.pod("bad", keys{key: fault.value}))
 		wantRefusal(t, err, key, fault.hint)
 
 		// These pods are never refused, only warned.
-		for _, pod := range []*corev1.Pod{m.pod("bad", keys{key: fault.value, engine.KeyGate: "false"}), cluster.NewPod("kube-system", "bad", keys{key: fault.value})} {
+		for _, pod := range []*corev1.Pod{team.pod("bad", keys{key: fault.value, engine.KeyGate: "false"}), cluster.NewPod("kube-system", "bad", keys{key: fault.value})} {
 			out := must(cluster.Run(manifest(t, pod), "kubectl", "create", "--dry-run=server", "-f", "-"))(t)
-			check(t, lacks(out.Stderr, "Warning: nodeinfo:", fault.hint))
+			check(t, contains(out.Stderr, "Warning: nodeinfo:", fault.hint))
 		}
 	}
 }
 
 func TestKubeSystemIsServedAndOwnNamespaceIsNot(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	node := m.node("r1")
-	spec := m.policy()
+	team := newTeam(t)
+	node := team.node("r1")
+	spec := team.policy()
 	spec.Match = fmt.Sprintf("ns.name in ['kube-system', '%s']", cluster.System)
-	m.apply(spec)
-	for namespace, want := range map[string]keys{"kube-system": holding("r1"), cluster.System: nil} {
-		pod := cluster.NewPod(namespace, m.name, keys{engine.EnvPrefix + "RACK": string(rack)})
+	team.apply(spec)
+	for namespace, want := range map[string]keys{"kube-system": havingRack("r1"), cluster.System: nil} {
+		pod := cluster.NewPod(namespace, team.name, keys{engine.EnvPrefix + "RACK": string(rack)})
 		pod.Spec.NodeName = node
-		wantFromAdmission(t, must(c.CoreV1().Pods(namespace).Create(t.Context(), pod, metav1.CreateOptions{}))(t), want)
-		check(t, c.CoreV1().Pods(namespace).Delete(t.Context(), m.name, *metav1.NewDeleteOptions(0)))
+		wantFromAdmission(t, must(kube.CoreV1().Pods(namespace).Create(t.Context(), pod, metav1.CreateOptions{}))(t), want)
+		check(t, kube.CoreV1().Pods(namespace).Delete(t.Context(), team.name, *metav1.NewDeleteOptions(0)))
 	}
 }

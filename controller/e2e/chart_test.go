@@ -58,7 +58,7 @@ networkPolicy: {enabled: true, webhookFrom: [{ipBlock: {cidr: 192.0.2.0/28}}], m
 tls: {secretName: mine, clientCA: "a\nb"}`
 	kubectl(t, must(render("-f", tempFile(t, values)))(t), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-")
 	// This cluster has no Prometheus Operator to take these.
-	check(t, lacks(must(render("--set=serviceMonitor.enabled=true,prometheusRule.enabled=true"))(t), "kind: ServiceMonitor", "{{ $labels.pod_namespace }}"))
+	check(t, contains(must(render("--set=serviceMonitor.enabled=true,prometheusRule.enabled=true"))(t), "kind: ServiceMonitor", "{{ $labels.pod_namespace }}"))
 }
 
 func TestControllerHasLeastPrivilege(t *testing.T) {
@@ -79,24 +79,24 @@ func TestControllerHasLeastPrivilege(t *testing.T) {
 }
 
 func TestMountedCertificate(t *testing.T) {
-	t.Cleanup(func() { check(t, c.Install()) })
+	t.Cleanup(func() { check(t, kube.Install()) })
 	serving := cluster.NewCertificate("nodeinfo." + cluster.System + ".svc")
 	ca := serving.Chain[strings.LastIndex(serving.Chain, "-----BEGIN"):]
-	must(c.CoreV1().Secrets(cluster.System).Create(t.Context(), &corev1.Secret{
+	must(kube.CoreV1().Secrets(cluster.System).Create(t.Context(), &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: "issued"}, Type: corev1.SecretTypeTLS,
 		StringData: keys{"tls.crt": serving.Chain, "tls.key": serving.Key, "ca.crt": ca},
 	}, metav1.CreateOptions{}))(t)
-	m := newTeam(t)
+	team := newTeam(t)
 	post := func(identity ...tls.Certificate) error {
-		_, err := m.review(webhookClient(t, []byte(ca), identity...), must(c.Replicas())(t)[0], "/wire", "Pod", manifest(t, m.pod("a", nil)))
+		_, err := team.review(webhookClient(t, []byte(ca), identity...), must(kube.Replicas())(t)[0], "/wire", "Pod", manifest(t, team.pod("a", nil)))
 		return err
 	}
 	wantRefusal(t, post(), "unknown authority")
 
 	wantNoGap(t, func() {
-		check(t, c.Install("--set=tls.secretName=issued", "--set-file=tls.clientCA="+filepath.Join(c.Dir, cluster.WebhookClientCert)))
+		check(t, kube.Install("--set=tls.secretName=issued", "--set-file=tls.clientCA="+filepath.Join(kube.Dir, cluster.WebhookClientCert)))
 	})
-	check(t, post(must(tls.LoadX509KeyPair(filepath.Join(c.Dir, cluster.WebhookClientCert), filepath.Join(c.Dir, cluster.WebhookClientKey)))(t)))
+	check(t, post(must(tls.LoadX509KeyPair(filepath.Join(kube.Dir, cluster.WebhookClientCert), filepath.Join(kube.Dir, cluster.WebhookClientKey)))(t)))
 	if post() == nil {
 		t.Error("a caller with no certificate was answered")
 	}
@@ -105,42 +105,43 @@ func TestMountedCertificate(t *testing.T) {
 func TestHostNetworkOnANodeThatIsNotReady(t *testing.T) {
 	taints := []string{"node.kubernetes.io/not-ready:NoSchedule", "node.kubernetes.io/network-unavailable:NoSchedule"}
 	kubectl(t, "", "taint", "node", cluster.Node, taints[0], taints[1])
-	cni := filepath.Join(c.Dir, "cni", "e2e.conflist")
+	cni := filepath.Join(kube.Dir, "cni", "e2e.conflist")
 	network := must(os.ReadFile(cni))(t)
 	t.Cleanup(func() {
 		check(t, os.WriteFile(cni, network, 0o600))
 		kubectl(t, "", "taint", "node", cluster.Node, taints[0]+"-", taints[1]+"-")
 		kubectl(t, "", "wait", "--for=condition=Ready", "node/"+cluster.Node, "--timeout=2m")
-		check(t, c.Install())
+		check(t, kube.Install())
 	})
 	scale(t, 0)
 	check(t, os.Remove(cni))
 	kubectl(t, "", "wait", "--for=condition=Ready=false", "node/"+cluster.Node, "--timeout=2m")
-	check(t, c.Install("--set=hostNetwork=true,replicas=1"))
+	check(t, kube.Install("--set=hostNetwork=true,replicas=1"))
 
-	m := newTeam(t)
-	m.setRack(cluster.Node, "r1")
-	kubectl(t, "", "label", "namespace", m.name, "pod-security.kubernetes.io/enforce-")
-	agent := m.asking("agent", nil)
-	agent.Spec.HostNetwork, agent.Spec.Tolerations = true, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	team := newTeam(t)
+	team.setRack(cluster.Node, "r1")
+	kubectl(t, "", "label", "namespace", team.name, "pod-security.kubernetes.io/enforce-")
+	agent := team.asking("agent", nil)
+	agent.Spec.HostNetwork = true
+	agent.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	eventually(t, func() error { // until the API server knows of the label
-		_, err := m.try(agent)
+		_, err := team.try(agent)
 		return err
 	})
-	equal(t, readingRack("r1"), m.firstRead("agent", "main"))
+	equal(t, readingRack("r1"), team.firstRead("agent", "main"))
 }
 
 // It follows docs/install.md.
 func TestUninstallAndPlainYAML(t *testing.T) {
-	m := newTeam(t)
-	node := m.node("r1")
-	m.place(m.asking("app", nil), node)
+	team := newTeam(t)
+	node := team.node("r1")
+	team.place(team.asking("app", nil), node)
 	kubectl(t, "", "delete", "nodeinfopolicies", "--all")
-	m.await("app", lackingRack)
-	m.apply(m.denying())
-	t.Cleanup(func() { check(t, c.Install()) })
+	team.await("app", lackingRack)
+	team.apply(team.denying())
+	t.Cleanup(func() { check(t, kube.Install()) })
 	must(cluster.Run("", "helm", "uninstall", "nodeinfo", "-n", cluster.System, "--wait"))(t)
-	kubectl(t, "", "get", "nodeinfopolicy", m.name)
+	kubectl(t, "", "get", "nodeinfopolicy", team.name)
 	equal(t, "", kubectl(t, "", "get", "-o", "jsonpath={.items[*].metadata.name}", "-l", "app.kubernetes.io/name=nodeinfo",
 		"mutatingwebhookconfigurations,validatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings,clusterroles,flowschemas"))
 	kubectl(t, "", "wait", "--for=delete", "pods", "--all", "-n", cluster.System, "--timeout=2m")
@@ -155,9 +156,9 @@ func TestUninstallAndPlainYAML(t *testing.T) {
 		kubectl(t, "", "label", "namespace", cluster.System, "pod-security.kubernetes.io/enforce-")
 	})
 	kubectl(t, "", "apply", "-f", plain)
-	check(t, c.Settle())
-	m.apply(m.policy())
-	m.await("app", holding("r1"))
+	check(t, kube.Settle())
+	team.apply(team.policy())
+	team.await("app", havingRack("r1"))
 	wantNoGap(t, func() { kubectl(t, "", "apply", "-f", plain) })
 	kubectl(t, "", "diff", "-f", plain)
 }

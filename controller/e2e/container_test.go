@@ -14,14 +14,14 @@ import (
 )
 
 // report prints a container's env and files, exactly. Nothing runs before it.
-const report = `
+const reportScript = `
 for f in /proc/1/environ /etc/nodeinfo/* /info/*; do
 	if [ -f "$f" ]; then echo "$f $(base64 -w0 "$f")"; fi
 done
 echo end
 `
 
-const reportAndWait = report + `trap exit USR1; sleep 86400 & wait`
+const reportAndWaitScript = reportScript + `trap exit USR1; sleep 86400 & wait`
 
 // reading is what a container got from nodeinfo, in the form of a preview's.
 type reading struct {
@@ -34,20 +34,20 @@ func readingRack(rack string) reading {
 }
 
 // firstRead waits for the container's latest start, and returns what it read then.
-func (m *team) firstRead(pod, container string) reading {
-	m.t.Helper()
+func (team *teamFixture) firstRead(pod, container string) reading {
+	team.t.Helper()
 	var log string
-	eventually(m.t, func() error {
-		text, err := m.pods.GetLogs(pod, &corev1.PodLogOptions{Container: container}).DoRaw(m.t.Context())
+	eventually(team.t, func() error {
+		text, err := team.pods.GetLogs(pod, &corev1.PodLogOptions{Container: container}).DoRaw(team.t.Context())
 		if log = string(text); err != nil {
 			return err
 		}
-		return lacks(log, "\nend\n")
+		return contains(log, "\nend\n")
 	})
 	r := reading{keys{}, keys{}}
 	for line := range strings.Lines(strings.TrimSuffix(log, "end\n")) {
 		path, encoded, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		r.Files[path] = string(must(base64.StdEncoding.DecodeString(encoded))(m.t))
+		r.Files[path] = string(must(base64.StdEncoding.DecodeString(encoded))(team.t))
 	}
 	for variable := range strings.SplitSeq(r.Files["/proc/1/environ"], "\x00") {
 		name, value, _ := strings.Cut(variable, "=")
@@ -59,29 +59,29 @@ func (m *team) firstRead(pod, container string) reading {
 	return r
 }
 
-func (m *team) exec(pod string, command ...string) (string, error) {
-	out, err := cluster.Run("", "kubectl", append([]string{"exec", "-n", m.name, pod, "-c", "main", "--"}, command...)...)
+func (team *teamFixture) exec(pod string, command ...string) (string, error) {
+	out, err := cluster.Run("", "kubectl", append([]string{"exec", "-n", team.name, pod, "-c", "main", "--"}, command...)...)
 	return out.Stdout, err
 }
 
-func (m *team) awaitFile(pod, want string) {
-	m.t.Helper()
-	eventually(m.t, func() error {
-		got, err := m.exec(pod, "cat", "/etc/nodeinfo/rack")
+func (team *teamFixture) awaitFile(pod, want string) {
+	team.t.Helper()
+	eventually(team.t, func() error {
+		got, err := team.exec(pod, "cat", "/etc/nodeinfo/rack")
 		if err != nil {
 			return err
 		}
-		return differs(want, got)
+		return same(want, got)
 	})
 }
 
 // endContainer makes it exit, so that the kubelet starts it again.
-func (m *team) endContainer(pod string) {
-	m.t.Helper()
-	before := m.get(pod).Status.ContainerStatuses[0].RestartCount
-	_, _ = m.exec(pod, "kill", "-USR1", "1") // the command may die with its container
-	eventually(m.t, func() error {
-		if status := m.get(pod).Status.ContainerStatuses[0]; status.State.Running != nil && status.RestartCount == before {
+func (team *teamFixture) endContainer(pod string) {
+	team.t.Helper()
+	before := team.get(pod).Status.ContainerStatuses[0].RestartCount
+	_, _ = team.exec(pod, "kill", "-USR1", "1") // the command may die with its container
+	eventually(team.t, func() error {
+		if status := team.get(pod).Status.ContainerStatuses[0]; status.State.Running != nil && status.RestartCount == before {
 			return fmt.Errorf("%s still runs", pod)
 		}
 		return nil
@@ -89,13 +89,13 @@ func (m *team) endContainer(pod string) {
 }
 
 // awaitHeld waits until the kubelet has tried to start a container, and the gate has stopped it.
-func (m *team) awaitHeld(pod string) {
-	m.t.Helper()
-	eventually(m.t, func() error {
-		status := m.get(pod).Status
+func (team *teamFixture) awaitHeld(pod string) {
+	team.t.Helper()
+	eventually(team.t, func() error {
+		status := team.get(pod).Status
 		for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
 			if w := container.State.Waiting; w != nil && w.Reason == "CreateContainerConfigError" {
-				return lacks(w.Message, "NODEINFO_READY")
+				return contains(w.Message, "NODEINFO_READY")
 			}
 		}
 		return fmt.Errorf("%s is not held: %+v", pod, status.ContainerStatuses)

@@ -21,29 +21,29 @@ import (
 // value at its bind, and a pod that was there before must not be written to.
 func wantNoGap(t *testing.T, disturb func()) {
 	t.Helper()
-	m := newTeam(t)
-	node := m.node("r1")
-	before := m.place(m.asking("witness", nil), node)
+	team := newTeam(t)
+	node := team.node("r1")
+	before := team.place(team.asking("witness", nil), node)
 	deliver := func(name string, preBound bool) error {
-		pod := m.asking(name, nil)
+		pod := team.asking(name, nil)
 		pod.Spec.SchedulerName = cluster.ByHand
 		if preBound {
 			pod.Spec.NodeName = node
 		}
-		pod, err := m.try(pod)
+		pod, err := team.try(pod)
 		if err != nil {
 			return err
 		}
 		if !preBound {
-			if err := cluster.Bind(c.Tenant, pod, node); err != nil {
+			if err := cluster.Bind(kube.Tenant, pod, node); err != nil {
 				return err
 			}
 		}
-		if pod, err = m.pods.Get(t.Context(), name, metav1.GetOptions{}); err != nil {
+		if pod, err = team.pods.Get(t.Context(), name, metav1.GetOptions{}); err != nil {
 			return err
 		}
-		return errors.Join(differs(holding("r1"), owned(pod.Annotations)), differs("", pod.Annotations[engine.KeyChangedAt]),
-			m.pods.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
+		return errors.Join(same(havingRack("r1"), owned(pod.Annotations)), same("", pod.Annotations[engine.KeyChangedAt]),
+			team.pods.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan struct{})
@@ -61,16 +61,16 @@ func wantNoGap(t *testing.T, disturb func()) {
 	disturb()
 
 	// Once the leader has served another pod, it has been over the witness too.
-	other := m.node("r1")
-	m.place(m.asking("other", nil), other)
-	m.setRack(other, "r2")
-	m.await("other", holding("r2"))
-	equal(t, before.ResourceVersion, m.get("witness").ResourceVersion)
+	other := team.node("r1")
+	team.place(team.asking("other", nil), other)
+	team.setRack(other, "r2")
+	team.await("other", havingRack("r2"))
+	equal(t, before.ResourceVersion, team.get("witness").ResourceVersion)
 }
 
 func secretPath(t *testing.T) string {
 	t.Helper()
-	hooks := must(c.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t)
+	hooks := must(kube.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t)
 	return *hooks.Webhooks[1].ClientConfig.Service.Path
 }
 
@@ -78,7 +78,7 @@ func secretPath(t *testing.T) string {
 func awaitRotation(t *testing.T, oldPath string) {
 	t.Helper()
 	eventually(t, func() error {
-		secret := must(c.CoreV1().Secrets(cluster.System).Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t)
+		secret := must(kube.CoreV1().Secrets(cluster.System).Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t)
 		if len(secret.Data) != 1 || secretPath(t) == oldPath {
 			return errors.New("the rotation has not finished")
 		}
@@ -90,7 +90,7 @@ func awaitRotation(t *testing.T, oldPath string) {
 func awaitExpiry(t *testing.T, least, most time.Duration) {
 	t.Helper()
 	eventually(t, func() error {
-		replicas, err := c.Replicas()
+		replicas, err := kube.Replicas()
 		for _, replica := range replicas {
 			expiry := must(replica.Metric("nodeinfo_certificate_expiry_timestamp_seconds"))(t)
 			if left := time.Until(time.Unix(int64(expiry), 0)); left < least || left > most {
@@ -103,22 +103,22 @@ func awaitExpiry(t *testing.T, least, most time.Duration) {
 
 func TestNoGapInDelivery(t *testing.T) {
 	t.Cleanup(func() {
-		check(t, c.Install())
+		check(t, kube.Install())
 		awaitExpiry(t, 8759*time.Hour, 8760*time.Hour)
 	})
 	t.Run("leader change", func(t *testing.T) {
 		wantNoGap(t, func() {
-			old := must(c.Leader())(t)
+			old := must(kube.Leader())(t)
 			kubectl(t, "", "delete", "pod", "-n", cluster.System, old.Name)
-			check(t, c.Settle())
-			lease := must(c.CoordinationV1().Leases(cluster.System).Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t)
+			check(t, kube.Settle())
+			lease := must(kube.CoordinationV1().Leases(cluster.System).Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t)
 			equal(t, "nodeinfo", lease.Labels["app.kubernetes.io/name"])
 		})
 	})
 	t.Run("applying the same manifests again", func(t *testing.T) {
 		path := secretPath(t)
 		wantNoGap(t, func() {
-			check(t, c.Install())
+			check(t, kube.Install())
 			rendered := must(cluster.Run("", "helm", "template", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System))(t).Stdout
 			kubectl(t, rendered, "apply", "--server-side", "--field-manager=gitops", "-f", "-")
 			kubectl(t, rendered, "diff", "--server-side", "--field-manager=gitops", "-f", "-") // exits 1 if out of sync
@@ -129,7 +129,7 @@ func TestNoGapInDelivery(t *testing.T) {
 	t.Run("an upgrade that restarts every replica and rotates the certificate", func(t *testing.T) {
 		wantNoGap(t, func() {
 			path := secretPath(t)
-			check(t, c.Install("--set=tls.lifetime=2m"))
+			check(t, kube.Install("--set=tls.lifetime=2m"))
 			awaitRotation(t, path)
 			awaitExpiry(t, 0, 2*time.Minute)
 		})
@@ -147,7 +147,7 @@ func TestNoGapInDelivery(t *testing.T) {
 // those connections busy, so that a replica that closes one as it exits is likely to fail a request.
 func TestARestartUnderLoadRefusesNoPod(t *testing.T) {
 	const clients = 8
-	m := newTeam(t)
+	team := newTeam(t)
 	ctx, stop := context.WithCancel(t.Context())
 	var creators sync.WaitGroup
 	defer creators.Wait()
@@ -156,7 +156,7 @@ func TestARestartUnderLoadRefusesNoPod(t *testing.T) {
 	for range clients {
 		creators.Go(func() {
 			for ctx.Err() == nil {
-				_, err := m.pods.Create(t.Context(), m.asking("trial", nil), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+				_, err := team.pods.Create(t.Context(), team.asking("trial", nil), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 				if err != nil {
 					t.Error(err)
 					return
@@ -166,9 +166,9 @@ func TestARestartUnderLoadRefusesNoPod(t *testing.T) {
 		})
 	}
 
-	for _, replica := range must(c.Replicas())(t) {
+	for _, replica := range must(kube.Replicas())(t) {
 		kubectl(t, "", "delete", "pod", "-n", cluster.System, replica.Name)
-		check(t, c.Settle())
+		check(t, kube.Settle())
 	}
 	if admitted.Load() == 0 {
 		t.Error("no pod was admitted during the restart")
@@ -186,15 +186,16 @@ func forgetManager(t *testing.T, manifests, manager string) {
 }
 
 func TestCrashesLoseNothing(t *testing.T) {
-	m := newTeam(t)
-	steady, changing := m.node("r1"), m.node("r1")
-	witness := m.place(m.asking("witness", nil), steady)
-	m.place(m.asking("changing", nil), changing)
-	for _, replica := range must(c.Replicas())(t) {
+	team := newTeam(t)
+	steady := team.node("r1")
+	changing := team.node("r1")
+	witness := team.place(team.asking("witness", nil), steady)
+	team.place(team.asking("changing", nil), changing)
+	for _, replica := range must(kube.Replicas())(t) {
 		check(t, must(replica.Process())(t).Kill())
 	}
-	m.setRack(changing, "r2")
-	m.await("changing", holding("r2"))
-	check(t, c.Settle())
-	equal(t, witness.ResourceVersion, m.get("witness").ResourceVersion)
+	team.setRack(changing, "r2")
+	team.await("changing", havingRack("r2"))
+	check(t, kube.Settle())
+	equal(t, witness.ResourceVersion, team.get("witness").ResourceVersion)
 }

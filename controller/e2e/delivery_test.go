@@ -19,7 +19,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-var awkward = keys{
+var awkwardValues = keys{
 	"ZERO": "0", "EMPTY": "", "QUOTES": `"it's" \ "quoted"`, "LINES": "\none\r\n\ttwo \n\n", "UNICODE": "zoné-東京-🛰\u2028",
 	"SHELL_CODE": "$(ZERO) `id`; $HOME", "MARKUP": "<a>&\x1b[2J", "BOOLEAN": "no",
 }
@@ -47,10 +47,10 @@ func TestFirstReadEqualsPreview(t *testing.T) {
 	for _, style := range []string{"shorthand", "hand-written", "wired"} {
 		t.Run(style, func(t *testing.T) {
 			t.Parallel()
-			m := newTeam(t)
-			asks, values := offerAwkwardValues(m)
+			team := newTeam(t)
+			asks, values := offerAwkwardValues(team)
 			folder := "/etc/nodeinfo/"
-			pod := m.pod("", nil)
+			pod := team.pod("", nil)
 			if style == "hand-written" {
 				folder = "/info/"
 				askByHand(pod, asks)
@@ -68,45 +68,48 @@ func TestFirstReadEqualsPreview(t *testing.T) {
 				if style == "wired" {
 					text = plugin(t, 0, text, "wire", "-f", "-").Stdout
 				}
-				previews[name] = parse[preview](t, plugin(t, 0, text, "preview", "-f", "-", "-n", m.name, "--node", cluster.Node, "-o", "json").Stdout)
+				previews[name] = parse[preview](t, plugin(t, 0, text, "preview", "-f", "-", "-n", team.name, "--node", cluster.Node, "-o", "json").Stdout)
 				kubectl(t, text, "create", "-f", "-", "--as", "tenant")
 			}
 			for name, p := range previews {
-				pod := m.awaitPodOf(name)
+				pod := team.awaitPodOf(name)
 				equal(t, 1, len(p.Results))
 				equal(t, len(pod.Spec.InitContainers)+len(pod.Spec.Containers), len(p.Results[0].Containers))
 				for _, container := range p.Results[0].Containers {
-					got := m.firstRead(pod.Name, container.Name)
+					got := team.firstRead(pod.Name, container.Name)
 					equal(t, true, container.Starts)
 					equal(t, reading{container.Env, container.Files}, got)
 					equal(t, want, got)
 				}
-				equal(t, "", m.get(pod.Name).Annotations[engine.KeyChangedAt]) // so it came with the node
+				equal(t, "", team.get(pod.Name).Annotations[engine.KeyChangedAt]) // so it came with the node
 			}
 		})
 	}
 }
 
 // offerAwkwardValues returns, by env var, what to ask for and what that should give.
-func offerAwkwardValues(m *team) (asks map[string]engine.Attribute, values keys) {
+func offerAwkwardValues(team *teamFixture) (asks map[string]engine.Attribute, values keys) {
 	asks = map[string]engine.Attribute{"ALL": engine.All, "IP": "address/InternalIP", "HIDDEN": "info/bootID", "LIST": "value/list"}
 	values = keys{"IP": cluster.NodeIP, "HIDDEN": "", "LIST": `[1,2]`}
-	annotations, all := keys{}, keys{"address/InternalIP": cluster.NodeIP, "value/list": `[1,2]`}
-	for name, value := range awkward {
-		key := m.name + ".example/" + name
-		annotations[key], all["annotation/"+key] = value, value
-		asks[name], values[name] = engine.Attribute("annotation/"+key), value
+	annotations := keys{}
+	all := keys{"address/InternalIP": cluster.NodeIP, "value/list": `[1,2]`}
+	for name, value := range awkwardValues {
+		key := team.name + ".example/" + name
+		annotations[key] = value
+		all["annotation/"+key] = value
+		asks[name] = engine.Attribute("annotation/" + key)
+		values[name] = value
 	}
 	var object strings.Builder
 	encoder := json.NewEncoder(&object)
 	encoder.SetEscapeHTML(false)
-	check(m.t, encoder.Encode(all))
+	check(team.t, encoder.Encode(all))
 	values["ALL"] = strings.TrimSpace(object.String())
 
-	must(c.Patch("/api/v1/nodes/"+cluster.Node, metadataPatch("annotations", annotations)))(m.t)
-	m.apply(engine.PolicySpec{
-		Match:  m.policy().Match,
-		Allow:  []engine.Rule{{Name: "ours", Expression: fmt.Sprintf("attr.key.startsWith('%s.example/') || attr.name == 'address/InternalIP'", m.name)}},
+	must(kube.Patch("/api/v1/nodes/"+cluster.Node, metadataPatch("annotations", annotations)))(team.t)
+	team.apply(engine.PolicySpec{
+		Match:  team.policy().Match,
+		Allow:  []engine.Rule{{Name: "ours", Expression: fmt.Sprintf("attr.key.startsWith('%s.example/') || attr.name == 'address/InternalIP'", team.name)}},
 		Values: []engine.Rule{{Name: "list", Expression: "[1, 2]"}},
 	})
 	return asks, values
@@ -115,12 +118,14 @@ func offerAwkwardValues(m *team) (asks map[string]engine.Attribute, values keys)
 func askInShorthand(pod *corev1.Pod, asks map[string]engine.Attribute) {
 	pod.Annotations = keys{}
 	for name, a := range asks {
-		pod.Annotations[engine.EnvPrefix+name], pod.Annotations[engine.FilePrefix+name] = string(a), string(a)
+		pod.Annotations[engine.EnvPrefix+name] = string(a)
+		pod.Annotations[engine.FilePrefix+name] = string(a)
 	}
 }
 
 func askByHand(pod *corev1.Pod, asks map[string]engine.Attribute) {
-	main, files := &pod.Spec.Containers[0], &corev1.DownwardAPIProjection{}
+	main := &pod.Spec.Containers[0]
+	files := &corev1.DownwardAPIProjection{}
 	for _, name := range slices.Sorted(maps.Keys(asks)) {
 		main.Env = append(main.Env, corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: cluster.Reference(asks[name])}})
 		files.Items = append(files.Items, corev1.DownwardAPIVolumeFile{Path: name, FieldRef: cluster.Reference(asks[name])})
@@ -136,10 +141,12 @@ func askByHand(pod *corev1.Pod, asks map[string]engine.Attribute) {
 func workloads(t *testing.T, pod *corev1.Pod) keys {
 	named := func(name string) *corev1.Pod {
 		p := pod.DeepCopy()
-		p.Name, p.Labels = name, keys{"app": name}
+		p.Name = name
+		p.Labels = keys{"app": name}
 		return p
 	}
-	preBound, daemon := named("pre-bound"), named("daemon")
+	preBound := named("pre-bound")
+	daemon := named("daemon")
 	preBound.Spec.NodeName = cluster.Node
 	return keys{
 		"scheduled": manifest(t, named("scheduled")),
@@ -161,25 +168,28 @@ func jobOf(pod *corev1.Pod) *batchv1.Job {
 	template := templateOf(pod.DeepCopy())
 	main := &template.Spec.Containers[0]
 	sidecar := main.DeepCopy()
-	main.Command = []string{"sh", "-c", report}
+	main.Command = []string{"sh", "-c", reportScript}
 	first := main.DeepCopy()
-	first.Name, sidecar.Name, sidecar.RestartPolicy = "init", "sidecar", new(corev1.ContainerRestartPolicyAlways)
+	first.Name = "init"
+	sidecar.Name = "sidecar"
+	sidecar.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 	// The sidecar is killed when the Job ends, so the Job waits until it has reported.
-	sidecar.Command = []string{"sh", "-c", report + "exec sleep 86400"}
+	sidecar.Command = []string{"sh", "-c", reportScript + "exec sleep 86400"}
 	sidecar.StartupProbe = &corev1.Probe{PeriodSeconds: 1, TimeoutSeconds: 30, FailureThreshold: 60, ProbeHandler: corev1.ProbeHandler{
 		Exec: &corev1.ExecAction{Command: []string{"grep", "-q", "sleep", "/proc/1/comm"}},
 	}}
-	template.Spec.InitContainers, template.Spec.RestartPolicy = []corev1.Container{*first, *sidecar}, corev1.RestartPolicyNever
+	template.Spec.InitContainers = []corev1.Container{*first, *sidecar}
+	template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	return &batchv1.Job{
 		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		Spec: batchv1.JobSpec{BackoffLimit: new(int32(0)), Template: template},
 	}
 }
 
-func (m *team) awaitPodOf(app string) (pod corev1.Pod) {
-	m.t.Helper()
-	eventually(m.t, func() error {
-		pods := must(m.pods.List(m.t.Context(), metav1.ListOptions{LabelSelector: "app=" + app}))(m.t).Items
+func (team *teamFixture) awaitPodOf(app string) (pod corev1.Pod) {
+	team.t.Helper()
+	eventually(team.t, func() error {
+		pods := must(team.pods.List(team.t.Context(), metav1.ListOptions{LabelSelector: "app=" + app}))(team.t).Items
 		if len(pods) != 1 {
 			return fmt.Errorf("%s has %d pods", app, len(pods))
 		}
@@ -191,16 +201,16 @@ func (m *team) awaitPodOf(app string) (pod corev1.Pod) {
 
 func TestOwnEnvAndCommandCanUseAValue(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
+	team := newTeam(t)
 	const code = "x; echo injected"
-	m.apply(engine.PolicySpec{Match: m.policy().Match, Values: []engine.Rule{{Name: "rack", Expression: "'" + code + "'"}}})
-	pod := m.asking("user", nil)
+	team.apply(engine.PolicySpec{Match: team.policy().Match, Values: []engine.Rule{{Name: "rack", Expression: "'" + code + "'"}}})
+	pod := team.asking("user", nil)
 	pod.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "OPTIONS", Value: "--rack=$(RACK)"}}
 	// The kubelet expands $(RACK) before the shell parses it, which is why recipes write "$RACK".
 	pod.Spec.Containers[0].Command = []string{"sh", "-c", `echo "$OPTIONS"; echo "$RACK"; echo $(RACK); sleep 86400`}
-	m.create(pod)
+	team.create(pod)
 	eventually(t, func() error {
-		log, _ := m.pods.GetLogs("user", &corev1.PodLogOptions{}).DoRaw(t.Context())
-		return differs("--rack="+code+"\n"+code+"\nx\ninjected\n", string(log))
+		log, _ := team.pods.GetLogs("user", &corev1.PodLogOptions{}).DoRaw(t.Context())
+		return same("--rack="+code+"\n"+code+"\nx\ninjected\n", string(log))
 	})
 }

@@ -21,14 +21,14 @@ import (
 )
 
 // patience is long so that a slow machine passes. Only a failure waits for all of it.
-const patience = 2 * time.Minute
+const waitTimeout = 2 * time.Minute
 
-var c *cluster.Cluster
+var kube *cluster.Cluster
 
 func TestMain(m *testing.M) {
 	os.Exit(cluster.Main(func(started *cluster.Cluster) (int, error) {
-		c = started
-		if err := c.LoadImage(); err != nil {
+		kube = started
+		if err := kube.LoadImage(); err != nil {
 			return 0, err
 		}
 		// The command of docs/install.md.
@@ -58,10 +58,10 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func eventually(t *testing.T, condition func() error) {
 	t.Helper()
-	check(t, cluster.Poll(patience, condition))
+	check(t, cluster.Poll(waitTimeout, condition))
 }
 
-func differs[T any](want, got T) error {
+func same[T any](want, got T) error {
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		return fmt.Errorf("(-want +got)\n%s", diff)
 	}
@@ -70,10 +70,10 @@ func differs[T any](want, got T) error {
 
 func equal[T any](t *testing.T, want, got T) {
 	t.Helper()
-	check(t, differs(want, got))
+	check(t, same(want, got))
 }
 
-func lacks(text string, parts ...string) error {
+func contains(text string, parts ...string) error {
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			return fmt.Errorf("%q is not in:\n%s", part, text)
@@ -87,7 +87,7 @@ func wantRefusal(t *testing.T, err error, parts ...string) {
 	if err == nil {
 		t.Fatalf("allowed, but want a refusal with %q", parts)
 	}
-	check(t, lacks(err.Error(), parts...))
+	check(t, contains(err.Error(), parts...))
 }
 
 func kubectl(t *testing.T, stdin string, args ...string) string {

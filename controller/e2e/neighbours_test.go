@@ -15,70 +15,72 @@ import (
 )
 
 // addWebhook adds one for the team's pods, after nodeinfo's main configuration.
-func (m *team) addWebhook(w cluster.Webhook) (remove func()) {
-	m.t.Helper()
-	w.Name, w.Namespaces = "other-"+m.name, []string{m.name}
-	remove, err := c.AddWebhook(w)
-	m.t.Cleanup(remove)
-	check(m.t, err)
+func (team *teamFixture) addWebhook(w cluster.Webhook) (remove func()) {
+	team.t.Helper()
+	w.Name = "other-" + team.name
+	w.Namespaces = []string{team.name}
+	remove, err := kube.AddWebhook(w)
+	team.t.Cleanup(remove)
+	check(team.t, err)
 	return remove
 }
 
 // injectSidecar adds a container called "injected", which reports what it reads, to each new pod.
-func (m *team) injectSidecar(env ...corev1.EnvVar) {
-	m.t.Helper()
-	sidecar := m.pod("", nil).Spec.Containers[0]
-	sidecar.Name, sidecar.Env = "injected", env
-	patch := fmt.Sprintf(`[{"op": "add", "path": "/spec/containers/-", "value": %s}]`, must(json.Marshal(sidecar))(m.t))
-	m.addWebhook(cluster.Webhook{Operation: registration.Create, Condition: "true", Patch: patch})
+func (team *teamFixture) injectSidecar(env ...corev1.EnvVar) {
+	team.t.Helper()
+	sidecar := team.pod("", nil).Spec.Containers[0]
+	sidecar.Name = "injected"
+	sidecar.Env = env
+	patch := fmt.Sprintf(`[{"op": "add", "path": "/spec/containers/-", "value": %s}]`, must(json.Marshal(sidecar))(team.t))
+	team.addWebhook(cluster.Webhook{Operation: registration.Create, Condition: "true", Patch: patch})
 }
 
 var rackFromReference = corev1.EnvVar{Name: "RACK", ValueFrom: &corev1.EnvVarSource{FieldRef: cluster.Reference(rack)}}
 
 func TestInjectedSidecarIsWiredToo(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.setRack(cluster.Node, "r1")
-	m.injectSidecar()
+	team := newTeam(t)
+	team.setRack(cluster.Node, "r1")
+	team.injectSidecar()
 	for name, more := range map[string]keys{"all": nil, "named": {engine.KeyContainers: "injected"}} {
-		pod := m.asking(name, more)
+		pod := team.asking(name, more)
 		pod.Spec.NodeName = cluster.Node
-		wantFromAdmission(t, m.create(pod), holding("r1"))
-		equal(t, readingRack("r1"), m.firstRead(name, "injected"))
+		wantFromAdmission(t, team.create(pod), havingRack("r1"))
+		equal(t, readingRack("r1"), team.firstRead(name, "injected"))
 	}
-	equal(t, reading{}, m.firstRead("named", "main"))
-	_, err := m.try(m.asking("never", keys{engine.KeyContainers: "never-injected"}))
+	equal(t, reading{}, team.firstRead("named", "main"))
+	_, err := team.try(team.asking("never", keys{engine.KeyContainers: "never-injected"}))
 	wantRefusal(t, err, "never-injected")
 }
 
 func TestARequestThatALaterWebhookAddsIsWiredAndGated(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.injectSidecar(rackFromReference)
+	team := newTeam(t)
+	team.injectSidecar(rackFromReference)
 	preBound := func(name string) *corev1.Pod {
-		pod := m.pod(name, nil)
+		pod := team.pod(name, nil)
 		pod.Spec.NodeName = cluster.Node
-		return m.create(pod)
+		return team.create(pod)
 	}
 	wantFromAdmission(t, preBound("early"), lackingRack)
-	m.awaitHeld("early")
-	m.setRack(cluster.Node, "r1")
-	wantFromAdmission(t, preBound("late"), holding("r1"))
+	team.awaitHeld("early")
+	team.setRack(cluster.Node, "r1")
+	wantFromAdmission(t, preBound("late"), havingRack("r1"))
 	for _, name := range []string{"early", "late"} {
-		equal(t, reading{Env: keys{"RACK": "r1"}}, m.firstRead(name, "injected"))
+		equal(t, reading{Env: keys{"RACK": "r1"}}, team.firstRead(name, "injected"))
 	}
 }
 
 func TestAnotherWebhookMayLabelDuringAPatch(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.addWebhook(cluster.Webhook{
+	team := newTeam(t)
+	team.addWebhook(cluster.Webhook{
 		Operation: registration.Update, Status: true, Condition: cluster.ByController,
 		Patch: `[{"op": "add", "path": "/metadata/labels", "value": {"other": "was-here"}}]`,
 	})
-	node := m.node("r1")
-	m.place(m.asking("app", nil), node)
-	m.setRack(node, "r2")
-	m.await("app", holding("r2"))
-	equal(t, keys{"other": "was-here"}, m.get("app").Labels)
+	node := team.node("r1")
+	team.place(team.asking("app", nil), node)
+	team.setRack(node, "r2")
+	team.await("app", havingRack("r2"))
+	equal(t, keys{"other": "was-here"}, team.get("app").Labels)
 }

@@ -27,15 +27,15 @@ func tempFile(t *testing.T, content string) string {
 
 func TestPreviewOfALivePod(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.place(m.asking("app", keys{engine.EnvPrefix + "ID": "info/machineID"}), m.node("r1"))
-	args := []string{"preview", "pod/app", "-n", m.name}
+	team := newTeam(t)
+	team.place(team.asking("app", keys{engine.EnvPrefix + "ID": "info/machineID"}), team.node("r1"))
+	args := []string{"preview", "pod/app", "-n", team.name}
 
-	check(t, lacks(plugin(t, 1, "", append(args, "--explain")...).Stdout, "r1", m.name+"/rack", "Absent"))
+	check(t, contains(plugin(t, 1, "", append(args, "--explain")...).Stdout, "r1", team.name+"/rack", "Absent"))
 	asTenant := plugin(t, 1, "", append(args, "--as=tenant", "--explain")...)
 	text := asTenant.Stdout + asTenant.Stderr
-	check(t, lacks(strings.Join(strings.Fields(text), " "), "r1", "info/machineID", "all that you can see"))
-	if strings.Contains(text, "Absent") || strings.Contains(text, m.rackLabel()) {
+	check(t, contains(strings.Join(strings.Fields(text), " "), "r1", "info/machineID", "all that you can see"))
+	if strings.Contains(text, "Absent") || strings.Contains(text, team.rackLabel()) {
 		t.Errorf("the tenant was told why:\n%s", text)
 	}
 	seen := parse[preview](t, plugin(t, 1, "", append(args, "--as=tenant", "-o", "json")...).Stdout).Results[0]
@@ -43,7 +43,7 @@ func TestPreviewOfALivePod(t *testing.T) {
 	equal(t, false, seen.Containers[0].Starts)
 
 	// Files take the place of the cluster's policies.
-	denied := parse[preview](t, plugin(t, 1, "", append(args, "-p", tempFile(t, m.manifestOf(m.denying())), "-o", "json")...).Stdout)
+	denied := parse[preview](t, plugin(t, 1, "", append(args, "-p", tempFile(t, team.manifestOf(team.denying())), "-o", "json")...).Stdout)
 	equal(t, nil, denied.Results[0].Attributes)
 }
 
@@ -55,13 +55,13 @@ type audit struct {
 }
 
 // audit ignores the exit code, which depends on findings that the caller may not care about.
-func (m *team) audit(args ...string) audit {
-	m.t.Helper()
-	out, err := cluster.Run("", "kubectl", append([]string{"nodeinfo", "audit", "-n", m.name, "-o", "json"}, args...)...)
+func (team *teamFixture) audit(args ...string) audit {
+	team.t.Helper()
+	out, err := cluster.Run("", "kubectl", append([]string{"nodeinfo", "audit", "-n", team.name, "-o", "json"}, args...)...)
 	if out.Code > 1 {
-		m.t.Fatal(err)
+		team.t.Fatal(err)
 	}
-	return parse[audit](m.t, out.Stdout)
+	return parse[audit](team.t, out.Stdout)
 }
 
 func (a audit) found(check string) (texts []string) {
@@ -75,42 +75,42 @@ func (a audit) found(check string) (texts []string) {
 
 func TestAuditDiffAndSnapshotOfTheCluster(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.setRack(cluster.Node, "r1")
-	m.create(m.asking("app", keys{engine.KeyLabels: string(rack)}))
-	m.firstRead("app", "main")
-	eventually(t, func() error { return differs(keys{rackKey: "r1"}, m.get("app").Labels) })
+	team := newTeam(t)
+	team.setRack(cluster.Node, "r1")
+	team.create(team.asking("app", keys{engine.KeyLabels: string(rack)}))
+	team.firstRead("app", "main")
+	eventually(t, func() error { return same(keys{rackKey: "r1"}, team.get("app").Labels) })
 
-	live := m.audit()
-	equal(t, []exposure{{m.name, string(rack)}}, live.Exposures)
+	live := team.audit()
+	equal(t, []exposure{{team.name, string(rack)}}, live.Exposures)
 	equal(t, nil, slices.Concat(live.found("drift"), live.found("unwired"), live.found("stale-env")))
 	// The tenant's wildcard Role really does reach its Namespace.
-	check(t, lacks(fmt.Sprint(live.found("namespace-writable")), "tenant"))
-	kubectl(t, "", "label", "namespace", m.name, "mine=yes", "--as=tenant")
+	check(t, contains(fmt.Sprint(live.found("namespace-writable")), "tenant"))
+	kubectl(t, "", "label", "namespace", team.name, "mine=yes", "--as=tenant")
 
 	snapshot := tempFile(t, plugin(t, 0, "", "snapshot").Stdout)
-	equal(t, live.Exposures, m.audit("--local", "-f", snapshot, "-p", tempFile(t, m.manifestOf(m.policy()))).Exposures)
+	equal(t, live.Exposures, team.audit("--local", "-f", snapshot, "-p", tempFile(t, team.manifestOf(team.policy()))).Exposures)
 
-	plugin(t, 0, "", "diff", "-n", m.name, "-p", tempFile(t, m.manifestOf(m.policy())))
-	check(t, lacks(plugin(t, 1, "", "diff", "-n", m.name, "-p", tempFile(t, m.manifestOf(m.denying()))).Stdout, string(rack), "app"))
+	plugin(t, 0, "", "diff", "-n", team.name, "-p", tempFile(t, team.manifestOf(team.policy())))
+	check(t, contains(plugin(t, 1, "", "diff", "-n", team.name, "-p", tempFile(t, team.manifestOf(team.denying()))).Stdout, string(rack), "app"))
 
 }
 
 func TestPreviewAndAuditTellWhatARunningContainerHas(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.setRack(cluster.Node, "r1")
-	m.create(m.asking("app", nil))
-	started := m.firstRead("app", "main")
+	team := newTeam(t)
+	team.setRack(cluster.Node, "r1")
+	team.create(team.asking("app", nil))
+	started := team.firstRead("app", "main")
 	time.Sleep(2 * time.Second) // the times that are compared are in whole seconds
 
 	// now is what preview says that the container has, with "earlier" for text that has changed since.
 	now := func(code int, args ...string) reading {
 		var running *previewedRunning
 		eventually(t, func() error {
-			report := plugin(t, code, "", append(args, "preview", "pod/app", "-n", m.name, "-o", "json")...).Stdout
+			report := plugin(t, code, "", append(args, "preview", "pod/app", "-n", team.name, "-o", "json")...).Stdout
 			running = parse[preview](t, report).Results[0].Containers[0].Running
-			return differs(true, running != nil)
+			return same(true, running != nil)
 		})
 		for _, name := range running.Earlier {
 			running.Env[name] = "earlier"
@@ -119,21 +119,21 @@ func TestPreviewAndAuditTellWhatARunningContainerHas(t *testing.T) {
 	}
 	equal(t, started, now(0))
 
-	m.setRack(cluster.Node, "r2")
-	m.awaitFile("app", "r2")
+	team.setRack(cluster.Node, "r2")
+	team.awaitFile("app", "r2")
 	changed := reading{Env: keys{"RACK": "earlier"}, Files: keys{"/etc/nodeinfo/rack": "r2"}}
 	equal(t, changed, now(0))
 	equal(t, changed, now(0, "--as=tenant"))
-	equal(t, 1, len(m.audit().found("stale-env")))
+	equal(t, 1, len(team.audit().found("stale-env")))
 
-	m.setRack(cluster.Node, "")
-	m.awaitFile("app", "")
-	check(t, lacks(plugin(t, 1, "", "preview", "pod/app", "-n", m.name).Stdout, "runs, but a restart would be held", "<earlier value>"))
+	team.setRack(cluster.Node, "")
+	team.awaitFile("app", "")
+	check(t, contains(plugin(t, 1, "", "preview", "pod/app", "-n", team.name).Stdout, "runs, but a restart would be held", "<earlier value>"))
 
-	m.setRack(cluster.Node, "r1")
-	m.awaitFile("app", "r1")
+	team.setRack(cluster.Node, "r1")
+	team.awaitFile("app", "r1")
 	equal(t, started, now(0))
-	equal(t, nil, m.audit().found("stale-env"))
+	equal(t, nil, team.audit().found("stale-env"))
 }
 
 // awaitDoctor waits for a report with that exit code and text.
@@ -147,14 +147,14 @@ func awaitDoctor(t *testing.T, code int, parts ...string) {
 		if strings.Contains(out.Stdout+out.Stderr, "/secret/") {
 			t.Fatalf("doctor shows the secret path:\n%s", out.Stdout)
 		}
-		return lacks(strings.Join(strings.Fields(out.Stdout), " "), parts...)
+		return contains(strings.Join(strings.Fields(out.Stdout), " "), parts...)
 	})
 }
 
 func TestDoctorAndAuditFindFaults(t *testing.T) {
-	m := newTeam(t)
-	node := m.node("r1")
-	m.place(m.asking("drifting", nil), node)
+	team := newTeam(t)
+	node := team.node("r1")
+	team.place(team.asking("drifting", nil), node)
 	awaitDoctor(t, 0, "Pod/drifting")
 
 	kubectl(t, "", "delete", "validatingadmissionpolicybinding", "nodeinfo-owned-keys")
@@ -162,67 +162,67 @@ func TestDoctorAndAuditFindFaults(t *testing.T) {
 
 	start := stopController(t)
 	awaitDoctor(t, 1, "0 replicas are ready")
-	m.setRack(node, "r2")
-	m.place(m.asking("missed", keys{engine.KeyGate: "false"}), node)
-	broken := m.audit()
-	check(t, lacks(fmt.Sprint(broken.found("drift")), "drifting"))
-	check(t, lacks(fmt.Sprint(broken.found("unwired")), "missed"))
+	team.setRack(node, "r2")
+	team.place(team.asking("missed", keys{engine.KeyGate: "false"}), node)
+	broken := team.audit()
+	check(t, contains(fmt.Sprint(broken.found("drift")), "drifting"))
+	check(t, contains(fmt.Sprint(broken.found("unwired")), "missed"))
 
 	start()
-	m.await("drifting", holding("r2"))
-	equal(t, nil, m.audit().found("drift"))
+	team.await("drifting", havingRack("r2"))
+	equal(t, nil, team.audit().found("drift"))
 	awaitDoctor(t, 0)
 }
 
 func TestDoctorFindsWhatShowsOnlyLater(t *testing.T) {
-	m := newTeam(t)
-	t.Cleanup(func() { check(t, c.Install()) })
-	m.unbound(m.asking("shorthand", nil))
-	m.unbound(parse[*corev1.Pod](t, plugin(t, 0, manifest(t, m.asking("wired", nil)), "wire", "-f", "-").Stdout))
-	ungated := m.pod("ungated", nil)
+	team := newTeam(t)
+	t.Cleanup(func() { check(t, kube.Install()) })
+	team.unbound(team.asking("shorthand", nil))
+	team.unbound(parse[*corev1.Pod](t, plugin(t, 0, manifest(t, team.asking("wired", nil)), "wire", "-f", "-").Stdout))
+	ungated := team.pod("ungated", nil)
 	ungated.Spec.Containers[0].Env = []corev1.EnvVar{rackFromReference}
-	m.unbound(ungated)
+	team.unbound(ungated)
 	dependents := []string{"Pod/shorthand refused", "Pod/wired held", "Pod/ungated refused"}
 	awaitDoctor(t, 0, dependents...)
-	asTenant := plugin(t, 2, "", "doctor", "-n", m.name, "--as=tenant").Stdout
-	check(t, lacks(strings.Join(strings.Fields(asTenant), " "), append(dependents, "only namespace "+m.name)...))
+	asTenant := plugin(t, 2, "", "doctor", "-n", team.name, "--as=tenant").Stdout
+	check(t, contains(strings.Join(strings.Fields(asTenant), " "), append(dependents, "only namespace "+team.name)...))
 
 	const hooks = "mutatingwebhookconfiguration/nodeinfo"
 	kubectl(t, "", "patch", hooks, "--type=json", "-p",
 		`[{"op": "add", "path": "/webhooks/1/namespaceSelector/matchExpressions/-", "value": {"key": "nodeinfo", "operator": "DoesNotExist"}}]`)
 	awaitDoctor(t, 1, "pods.nodeinfo.dev was rewritten", "admissions.enforcer/disabled")
-	check(t, c.Install("--force-conflicts"))
+	check(t, kube.Install("--force-conflicts"))
 	awaitDoctor(t, 0)
 
 	path := secretPath(t)
 	kubectl(t, "", "delete", "secret", "nodeinfo", "-n", cluster.System)
 	awaitDoctor(t, 1, "there is no Secret nodeinfo")
-	check(t, c.Install())
+	check(t, kube.Install())
 	awaitDoctor(t, 0)
 	awaitRotation(t, path)
 }
 
 func TestKubernetesOwnTopologyLabels(t *testing.T) {
-	m := newTeam(t)
-	node := m.node("r1")
-	must(c.Patch("/api/v1/nodes/"+node, metadataPatch("labels", keys{corev1.LabelTopologyZone: "zone-1"})))(t)
-	witness := m.place(m.asking("witness", nil), node)
+	team := newTeam(t)
+	node := team.node("r1")
+	must(kube.Patch("/api/v1/nodes/"+node, metadataPatch("labels", keys{corev1.LabelTopologyZone: "zone-1"})))(t)
+	witness := team.place(team.asking("witness", nil), node)
 	restart := func(flags ...string) {
-		check(t, c.RestartAPIServer(flags...))
-		check(t, c.Settle())
+		check(t, kube.RestartAPIServer(flags...))
+		check(t, kube.Settle())
 		time.Sleep(5 * time.Second) // the kubelet may yet report probes that failed during the restart
-		check(t, c.Settle())
+		check(t, kube.Settle())
 	}
 	var want keys
-	if version.MustParse(must(c.Discovery().ServerVersion())(t).GitVersion).AtLeast(version.MajorMinor(1, 34)) {
+	if version.MustParse(must(kube.Discovery().ServerVersion())(t).GitVersion).AtLeast(version.MajorMinor(1, 34)) {
 		want = keys{corev1.LabelTopologyZone: "zone-1"}
 		t.Cleanup(func() { restart() })
 		restart("--feature-gates=PodTopologyLabelsAdmission=true")
 	}
-	equal(t, want, m.place(m.asking("labelled", nil), node).Labels)
-	equal(t, want != nil, len(m.audit().found("builtin-topology")) > 0)
+	equal(t, want, team.place(team.asking("labelled", nil), node).Labels)
+	equal(t, want != nil, len(team.audit().found("builtin-topology")) > 0)
 
 	// With this feature a Binding's labels do reach the pod.
-	m.wantForgedBindingsRefused(node, "only nodeinfo may set")
-	equal(t, witness.ResourceVersion, m.get("witness").ResourceVersion)
+	team.wantForgedBindingsRefused(node, "only nodeinfo may set")
+	equal(t, witness.ResourceVersion, team.get("witness").ResourceVersion)
 }

@@ -55,7 +55,7 @@ func TestClusterAndLintAcceptTheSamePolicies(t *testing.T) {
 				if test.accepted != (out.Code == 0) {
 					t.Errorf("kubectl %s exited %d:\n%s%s", command[0], out.Code, out.Stdout, out.Stderr)
 				}
-				check(t, lacks(out.Stdout+out.Stderr, test.message))
+				check(t, contains(out.Stdout+out.Stderr, test.message))
 			}
 		})
 	}
@@ -63,31 +63,31 @@ func TestClusterAndLintAcceptTheSamePolicies(t *testing.T) {
 
 func TestChangingAPolicyWarnsOfPodsThatWouldLose(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	node := m.node("r1")
-	m.place(m.asking("a", nil), node)
-	m.place(m.asking("b", nil), node)
-	m.place(m.asking("optional", keys{engine.KeyOptional: string(rack)}), node)
-	m.place(m.asking("held-already", nil), "nowhere")
+	team := newTeam(t)
+	node := team.node("r1")
+	team.place(team.asking("a", nil), node)
+	team.place(team.asking("b", nil), node)
+	team.place(team.asking("optional", keys{engine.KeyOptional: string(rack)}), node)
+	team.place(team.asking("held-already", nil), "nowhere")
 	warnings := func(stdin string, args ...string) string {
 		return must(cluster.Run(stdin, "kubectl", append(args, "--dry-run=server")...))(t).Stderr
 	}
-	want := "Warning: nodeinfo: 2 pods would lose a required attribute (in " + m.name + ")\n"
-	eventually(t, func() error { return differs(want, warnings(m.manifestOf(m.denying()), "replace", "-f", "-")) })
-	eventually(t, func() error { return differs(want, warnings("", "delete", "nodeinfopolicy", m.name)) })
+	want := "Warning: nodeinfo: 2 pods would lose a required attribute (in " + team.name + ")\n"
+	eventually(t, func() error { return same(want, warnings(team.manifestOf(team.denying()), "replace", "-f", "-")) })
+	eventually(t, func() error { return same(want, warnings("", "delete", "nodeinfopolicy", team.name)) })
 
-	harmless := m.policy()
+	harmless := team.policy()
 	harmless.Values[0].Expression = "'another value'"
-	equal(t, "", warnings(m.manifestOf(harmless), "replace", "-f", "-"))
+	equal(t, "", warnings(team.manifestOf(harmless), "replace", "-f", "-"))
 }
 
-func (m *team) awaitCondition(status metav1.ConditionStatus, message string) {
-	m.t.Helper()
-	eventually(m.t, func() error {
-		policy := parse[engine.NodeInfoPolicy](m.t, kubectl(m.t, "", "get", "nodeinfopolicy", m.name, "-o", "json"))
+func (team *teamFixture) awaitCondition(status metav1.ConditionStatus, message string) {
+	team.t.Helper()
+	eventually(team.t, func() error {
+		policy := parse[engine.NodeInfoPolicy](team.t, kubectl(team.t, "", "get", "nodeinfopolicy", team.name, "-o", "json"))
 		for _, got := range policy.Status.Conditions {
 			if got.Type == "Ready" && got.Status == status && got.ObservedGeneration == policy.Generation {
-				return lacks(got.Message, message)
+				return contains(got.Message, message)
 			}
 		}
 		return fmt.Errorf("generation %d has the conditions %+v", policy.Generation, policy.Status.Conditions)
@@ -96,34 +96,34 @@ func (m *team) awaitCondition(status metav1.ConditionStatus, message string) {
 
 func TestPolicyInKubectl(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.awaitCondition(metav1.ConditionTrue, "")
-	m.apply(m.denying())
-	m.awaitCondition(metav1.ConditionTrue, "")
-	check(t, lacks(kubectl(t, "", "get", "nodeinfopolicies", m.name), "READY", "True", "MATCH", m.policy().Match))
+	team := newTeam(t)
+	team.awaitCondition(metav1.ConditionTrue, "")
+	team.apply(team.denying())
+	team.awaitCondition(metav1.ConditionTrue, "")
+	check(t, contains(kubectl(t, "", "get", "nodeinfopolicies", team.name), "READY", "True", "MATCH", team.policy().Match))
 	eventually(t, func() error {
 		out, _ := cluster.Run("", "kubectl", "explain", "nodeinfopolicy.spec.deny")
-		return lacks(out.Stdout+out.Stderr, "withholds", "expression")
+		return contains(out.Stdout+out.Stderr, "withholds", "expression")
 	})
 }
 
 // One can be stored while the webhook is removed, or by an older controller.
 func TestStoredPolicyThatDoesNotCompileDisclosesNothing(t *testing.T) {
-	m := newTeam(t)
-	node := m.node("r1")
-	m.place(m.asking("before", nil), node)
-	broken := m.policy()
+	team := newTeam(t)
+	node := team.node("r1")
+	team.place(team.asking("before", nil), node)
+	broken := team.policy()
 	broken.Deny = []engine.Rule{{Name: "typo", Expression: "attr.title == 'x'"}}
 
 	const hooks = "validatingwebhookconfiguration/nodeinfo"
 	kubectl(t, "", "patch", hooks, "--type=json", "-p", `[{"op": "add", "path": "/webhooks/0/objectSelector", "value": {"matchLabels": {"a": "b"}}}]`)
 	defer kubectl(t, "", "patch", hooks, "--type=json", "-p", `[{"op": "remove", "path": "/webhooks/0/objectSelector"}]`)
 	eventually(t, func() error {
-		_, err := c.ApplyPolicy(m.name, broken)
+		_, err := kube.ApplyPolicy(team.name, broken)
 		return err
 	})
-	m.awaitCondition(metav1.ConditionFalse, "title")
-	equal(t, 1, must(must(c.Leader())(t).Metric("nodeinfo_policy_errors"))(t))
-	wantFromAdmission(t, m.place(m.asking("after", nil), node), lackingRack)
-	equal(t, holding("r1"), owned(m.get("before").Annotations))
+	team.awaitCondition(metav1.ConditionFalse, "title")
+	equal(t, 1, must(must(kube.Leader())(t).Metric("nodeinfo_policy_errors"))(t))
+	wantFromAdmission(t, team.place(team.asking("after", nil), node), lackingRack)
+	equal(t, havingRack("r1"), owned(team.get("before").Annotations))
 }

@@ -29,78 +29,79 @@ import (
 
 const guardMessage = "only the nodeinfo controller may"
 
-func (m *team) patch(pod, field string, entries map[string]*string, subresource ...string) error {
-	_, err := m.pods.Patch(m.t.Context(), pod, types.MergePatchType, []byte(metadataPatch(field, entries)), metav1.PatchOptions{}, subresource...)
+func (team *teamFixture) patch(pod, field string, entries map[string]*string, subresource ...string) error {
+	_, err := team.pods.Patch(team.t.Context(), pod, types.MergePatchType, []byte(metadataPatch(field, entries)), metav1.PatchOptions{}, subresource...)
 	return err
 }
 
 func TestForgedKeysAreStrippedAtCreate(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	node := m.node("r1")
+	team := newTeam(t)
+	node := team.node("r1")
 	forged := keys{rackKey: "forged", engine.KeyReady: "true", engine.KeyChangedAt: "forged", "a.label.nodeinfo.dev/b": "forged", "nodeinfo.dev/all": "{}"}
-	for name, pod := range map[string]*corev1.Pod{"asking": m.asking("", forged), "silent": m.pod("", forged)} {
-		pod.Name, pod.Labels = name, keys{rackKey: "forged", "app": "kept"}
-		created := m.unbound(pod)
+	for name, pod := range map[string]*corev1.Pod{"asking": team.asking("", forged), "silent": team.pod("", forged)} {
+		pod.Name = name
+		pod.Labels = keys{rackKey: "forged", "app": "kept"}
+		created := team.unbound(pod)
 		wantFromAdmission(t, created, nil)
 		equal(t, keys{"app": "kept"}, created.Labels)
 	}
-	preBound := m.asking("pre-bound", forged)
+	preBound := team.asking("pre-bound", forged)
 	preBound.Spec.NodeName = node
-	wantFromAdmission(t, m.create(preBound), holding("r1"))
+	wantFromAdmission(t, team.create(preBound), havingRack("r1"))
 }
 
 func TestOwnedLabelInATemplateIsRefused(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	pod := m.pod("", nil)
+	team := newTeam(t)
+	pod := team.pod("", nil)
 	pod.Labels = keys{rackKey: "r1"}
-	sets := c.Tenant.AppsV1().ReplicaSets(m.name)
+	sets := kube.Tenant.AppsV1().ReplicaSets(team.name)
 	must(sets.Create(t.Context(), &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Name: "set"},
 		Spec:       appsv1.ReplicaSetSpec{Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Template: templateOf(pod)},
 	}, metav1.CreateOptions{}))(t)
-	check(t, lacks(m.awaitEvent("set", "FailedCreate"), rackKey, engine.KeyLabels))
-	equal(t, 0, len(must(m.pods.List(t.Context(), metav1.ListOptions{}))(t).Items))
+	check(t, contains(team.awaitEvent("set", "FailedCreate"), rackKey, engine.KeyLabels))
+	equal(t, 0, len(must(team.pods.List(t.Context(), metav1.ListOptions{}))(t).Items))
 }
 
 func TestTenantCannotEditOwnedKeys(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.place(m.asking("app", keys{engine.KeyLabels: string(rack)}), m.node("r1"))
-	eventually(t, func() error { return differs(keys{rackKey: "r1"}, m.get("app").Labels) })
+	team := newTeam(t)
+	team.place(team.asking("app", keys{engine.KeyLabels: string(rack)}), team.node("r1"))
+	eventually(t, func() error { return same(keys{rackKey: "r1"}, team.get("app").Labels) })
 
 	for _, subresource := range [][]string{nil, {"status"}} {
 		for _, field := range []string{"annotations", "labels"} {
 			for _, edit := range []map[string]*string{{rackKey: new("forged")}, {rackKey: nil}, {"value.nodeinfo.dev/other": new("forged")}} {
-				wantRefusal(t, m.patch("app", field, edit, subresource...), guardMessage)
+				wantRefusal(t, team.patch("app", field, edit, subresource...), guardMessage)
 			}
 		}
 	}
-	replaced := m.get("app")
+	replaced := team.get("app")
 	replaced.Annotations = nil
-	_, err := m.pods.Update(t.Context(), replaced, metav1.UpdateOptions{})
+	_, err := team.pods.Update(t.Context(), replaced, metav1.UpdateOptions{})
 	wantRefusal(t, err, guardMessage)
 	// These subresources have no guard, because the API server ignores the metadata sent to them.
 	for _, subresource := range []string{"resize", "ephemeralcontainers"} {
-		_ = m.patch("app", "annotations", map[string]*string{rackKey: new("forged")}, subresource)
+		_ = team.patch("app", "annotations", map[string]*string{rackKey: new("forged")}, subresource)
 	}
-	wantFromAdmission(t, m.get("app"), holding("r1"))
+	wantFromAdmission(t, team.get("app"), havingRack("r1"))
 
 	// Past the size that the guard can loop over, it still holds.
 	padded := map[string]*string{rackKey: new("forged")}
 	for key := range manyKeys(300) {
 		padded[key] = new("")
 	}
-	wantRefusal(t, m.patch("app", "annotations", padded), guardMessage)
-	wantRefusal(t, m.patch("app", "labels", padded), guardMessage)
+	wantRefusal(t, team.patch("app", "annotations", padded), guardMessage)
+	wantRefusal(t, team.patch("app", "labels", padded), guardMessage)
 }
 
 // The chart's CEL repeats the engine's list of owned keys.
 func TestGuardAndEngineAgreeOnOwnedKeys(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.unbound(m.pod("app", nil))
+	team := newTeam(t)
+	team.unbound(team.pod("app", nil))
 	candidates := []string{
 		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.All.AnnotationKey(), engine.KeyGate, engine.KeyOptional, engine.KeyLabels,
 		engine.EnvPrefix + "A", engine.FilePrefix + "a", "nodeinfo.dev/other", "revalue.nodeinfo.dev/a", "value.nodeinfo.dev.example/a",
@@ -111,7 +112,7 @@ func TestGuardAndEngineAgreeOnOwnedKeys(t *testing.T) {
 	}
 	for _, key := range candidates {
 		patch := []byte(metadataPatch("annotations", keys{key: "x"}))
-		_, err := m.pods.Patch(t.Context(), "app", types.MergePatchType, patch, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+		_, err := team.pods.Patch(t.Context(), "app", types.MergePatchType, patch, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
 		if engine.IsOwned(key) != (err != nil) {
 			t.Errorf("%s: the engine says owned is %v, and the guard says: %v", key, engine.IsOwned(key), err)
 		}
@@ -120,13 +121,13 @@ func TestGuardAndEngineAgreeOnOwnedKeys(t *testing.T) {
 
 func TestForgedBindingIsRefused(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.wantForgedBindingsRefused(m.node("r1"), "only nodeinfo may set")
+	team := newTeam(t)
+	team.wantForgedBindingsRefused(team.node("r1"), "only nodeinfo may set")
 }
 
-func (m *team) wantForgedBindingsRefused(node, message string) {
-	m.t.Helper()
-	m.unbound(m.pod("target", nil))
+func (team *teamFixture) wantForgedBindingsRefused(node, message string) {
+	team.t.Helper()
+	team.unbound(team.pod("target", nil))
 	padded := manyKeys(300)
 	padded[rackKey] = "forged"
 	for _, resource := range []string{"bindings", "pods/binding"} {
@@ -134,88 +135,89 @@ func (m *team) wantForgedBindingsRefused(node, message string) {
 			{Annotations: keys{rackKey: "forged"}}, {Annotations: keys{engine.KeyReady: "true"}}, {Labels: keys{rackKey: "forged"}}, {Annotations: padded},
 		} {
 			meta.Name = "target"
-			wantRefusal(m.t, m.bindThrough(resource, meta, node), message)
+			wantRefusal(team.t, team.bindThrough(resource, meta, node), message)
 		}
 	}
 }
 
 func TestDryRunDeliversNothing(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	pod := m.asking("app", nil)
-	pod.Spec.NodeName = m.node("r1")
-	dry := must(m.pods.Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))(t)
+	team := newTeam(t)
+	pod := team.asking("app", nil)
+	pod.Spec.NodeName = team.node("r1")
+	dry := must(team.pods.Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))(t)
 	equal(t, nil, owned(dry.Annotations))
 	equal(t, "RACK", dry.Spec.Containers[0].Env[0].Name)
-	wantFromAdmission(t, m.create(pod), holding("r1"))
+	wantFromAdmission(t, team.create(pod), havingRack("r1"))
 }
 
 func TestTenantCannotKeepAValue(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	node := m.node("r1")
+	team := newTeam(t)
+	node := team.node("r1")
 	for _, name := range []string{"busy", "malformed", "full", "terminating"} {
-		pod := m.asking(name, nil)
+		pod := team.asking(name, nil)
 		if name == "terminating" {
 			pod.Finalizers = []string{"example.com/hold"}
 			defer func() {
-				must(c.Patch("/api/v1/namespaces/"+m.name+"/pods/"+name, `{"metadata": {"finalizers": null}}`))(t)
+				must(kube.Patch("/api/v1/namespaces/"+team.name+"/pods/"+name, `{"metadata": {"finalizers": null}}`))(t)
 			}()
 		}
-		wantFromAdmission(t, m.place(pod, node), holding("r1"))
+		wantFromAdmission(t, team.place(pod, node), havingRack("r1"))
 	}
-	check(t, m.pods.Delete(t.Context(), "terminating", metav1.DeleteOptions{}))
-	check(t, m.patch("malformed", "annotations", map[string]*string{engine.KeyOptional: new(",,?"), "nodeinfo.dev/typo": new("")}))
+	check(t, team.pods.Delete(t.Context(), "terminating", metav1.DeleteOptions{}))
+	check(t, team.patch("malformed", "annotations", map[string]*string{engine.KeyOptional: new(",,?"), "nodeinfo.dev/typo": new("")}))
 	room := 256<<10 - len("padding")
-	for key, value := range m.get("full").Annotations {
+	for key, value := range team.get("full").Annotations {
 		room -= len(key) + len(value)
 	}
-	check(t, m.patch("full", "annotations", map[string]*string{"padding": new(strings.Repeat("p", room))}))
+	check(t, team.patch("full", "annotations", map[string]*string{"padding": new(strings.Repeat("p", room))}))
 	ctx, stop := context.WithCancel(t.Context())
 	var editing sync.WaitGroup
 	defer editing.Wait()
 	defer stop()
 	editing.Go(func() {
 		for i := 0; ctx.Err() == nil; i++ {
-			_ = m.patch("busy", "annotations", map[string]*string{"edit": new(fmt.Sprint(i))})
+			_ = team.patch("busy", "annotations", map[string]*string{"edit": new(fmt.Sprint(i))})
 		}
 	})
 
-	m.apply(m.denying())
+	team.apply(team.denying())
 	for _, name := range []string{"busy", "malformed", "full", "terminating"} {
 		eventually(t, func() error {
-			annotations := m.get(name).Annotations
-			return differs("", annotations[rackKey]+annotations[engine.KeyReady])
+			annotations := team.get(name).Annotations
+			return same("", annotations[rackKey]+annotations[engine.KeyReady])
 		})
 	}
 }
 
 func TestWebhookGivesNodeDataOnlyOnItsSecretPath(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	node := m.node("hidden-rack")
-	m.place(m.asking("running", nil), node)
-	waiting, preBound := m.unbound(m.asking("waiting", nil)), m.asking("pre-bound", nil)
+	team := newTeam(t)
+	node := team.node("hidden-rack")
+	team.place(team.asking("running", nil), node)
+	waiting := team.unbound(team.asking("waiting", nil))
+	preBound := team.asking("pre-bound", nil)
 	preBound.Spec.NodeName = node
 	reviews := keys{
 		"Pod":            manifest(t, preBound),
 		"Binding":        manifest(t, corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: "waiting", UID: waiting.UID}, Target: corev1.ObjectReference{Name: node}}),
-		"NodeInfoPolicy": m.manifestOf(m.denying()),
+		"NodeInfoPolicy": team.manifestOf(team.denying()),
 	}
-	_, err := c.Tenant.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{})
+	_, err := kube.Tenant.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{})
 	wantRefusal(t, err, "forbidden")
-	hooks := must(c.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t).Webhooks
+	hooks := must(kube.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t).Webhooks
 	secret := *hooks[1].ClientConfig.Service.Path
 	client := webhookClient(t, hooks[1].ClientConfig.CABundle)
 
-	for _, replica := range must(c.Replicas())(t) {
+	for _, replica := range must(kube.Replicas())(t) {
 		for kind, object := range reviews {
 			for _, path := range []string{secret, "/", "/wire", "/policy", "/forged-binding", "/secret/", secret[:len(secret)-1], secret + "0"} {
 				var answer string
 				// The secret path shows that the review was a good one. It may have to wait for the replica to see the pods.
 				eventually(t, func() error {
-					answer = must(m.review(client, replica, path, kind, object))(t)
-					return differs(path == secret, strings.Contains(answer, "hidden-rack") || strings.Contains(answer, "would lose"))
+					answer = must(team.review(client, replica, path, kind, object))(t)
+					return same(path == secret, strings.Contains(answer, "hidden-rack") || strings.Contains(answer, "would lose"))
 				})
 			}
 		}
@@ -229,11 +231,11 @@ func webhookClient(t *testing.T, bundle []byte, identity ...tls.Certificate) *ht
 }
 
 // review posts to one of the Service's endpoints, and returns the answer with its patch decoded.
-func (m *team) review(client *http.Client, replica cluster.Replica, path, kind, object string) (string, error) {
+func (team *teamFixture) review(client *http.Client, replica cluster.Replica, path, kind, object string) (string, error) {
 	body := must(json.Marshal(admissionv1.AdmissionReview{Request: &admissionv1.AdmissionRequest{
-		Kind: metav1.GroupVersionKind{Kind: kind}, Namespace: m.name, Operation: admissionv1.Create,
-		Object: runtime.RawExtension{Raw: parse[json.RawMessage](m.t, object)},
-	}}))(m.t)
+		Kind: metav1.GroupVersionKind{Kind: kind}, Namespace: team.name, Operation: admissionv1.Create,
+		Object: runtime.RawExtension{Raw: parse[json.RawMessage](team.t, object)},
+	}}))(team.t)
 	response, err := client.Post("https://"+replica.Status.PodIP+":9443"+path, "application/json", bytes.NewReader(body))
 	if err != nil {
 		return "", err

@@ -34,7 +34,8 @@ func withContainers(pod *corev1.Pod, containers, variables int, source *corev1.E
 	}
 	pod.Spec.Containers = nil
 	for i := range containers {
-		main.Name, main.Command = fmt.Sprint("c", i), nil
+		main.Name = fmt.Sprint("c", i)
+		main.Command = nil
 		pod.Spec.Containers = append(pod.Spec.Containers, main)
 	}
 }
@@ -63,9 +64,11 @@ var oddities = map[string]func(*corev1.Pod){
 	"many-volumes":     func(p *corev1.Pod) { withVolumes(p, 2000, 1, 1) },
 	"many-files":       func(p *corev1.Pod) { withVolumes(p, 1, 1, 3000) },
 	"largest-searched": func(p *corev1.Pod) {
-		p.Annotations, p.Labels = manyKeys(255), manyKeys(255)
+		p.Annotations = manyKeys(255)
+		p.Labels = manyKeys(255)
 		withContainers(p, 32, 256, &corev1.EnvVarSource{FieldRef: annotationReference("notnodeinfo.dev/a")})
-		p.Spec.InitContainers, p.Spec.Containers = p.Spec.Containers[:16], p.Spec.Containers[16:]
+		p.Spec.InitContainers = p.Spec.Containers[:16]
+		p.Spec.Containers = p.Spec.Containers[16:]
 		withVolumes(p, 64, 8, 8)
 	},
 	"long-references": func(p *corev1.Pod) {
@@ -82,8 +85,10 @@ var oddities = map[string]func(*corev1.Pod){
 	},
 	"many-look-alikes": func(p *corev1.Pod) {
 		p.Annotations = manyKeys(300)
-		p.Annotations["note"], p.Annotations["notnodeinfo.dev/ready"] = `{"`+rackKey+`":"x", `+engine.KeyReady+`: true}`, ""
-		p.Annotations["my-nodeinfo.dev/x"], p.Annotations["nodeinfo-dev/x"] = "", ""
+		p.Annotations["note"] = `{"` + rackKey + `":"x", ` + engine.KeyReady + `: true}`
+		p.Annotations["notnodeinfo.dev/ready"] = ""
+		p.Annotations["my-nodeinfo.dev/x"] = ""
+		p.Annotations["nodeinfo-dev/x"] = ""
 		p.Labels = manyKeys(300)
 		p.Labels["mynodeinfo.dev/x"] = ""
 	},
@@ -100,38 +105,38 @@ var oddities = map[string]func(*corev1.Pod){
 }
 
 // wantOddPodsUnhindered creates, binds, edits and reports on each.
-func (m *team) wantOddPodsUnhindered(node string) {
+func (team *teamFixture) wantOddPodsUnhindered(node string) {
 	for name, alter := range oddities {
-		m.t.Run(name, func(t *testing.T) {
-			pod := m.pod(name, nil)
+		team.t.Run(name, func(t *testing.T) {
+			pod := team.pod(name, nil)
 			pod.Spec.SchedulerName = cluster.ByHand
 			alter(pod)
-			created := must(m.try(pod))(t)
+			created := must(team.try(pod))(t)
 			equal(t, len(pod.Annotations), len(created.Annotations))
 			equal(t, len(pod.Spec.Volumes), len(created.Spec.Volumes))
-			check(t, cluster.Bind(c.Tenant, created, node))
-			check(t, m.patch(name, "labels", map[string]*string{"edited": new("yes")}))
-			check(t, m.patch(name, "annotations", map[string]*string{"edited": new("yes")}, "status"))
-			check(t, m.pods.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
+			check(t, cluster.Bind(kube.Tenant, created, node))
+			check(t, team.patch(name, "labels", map[string]*string{"edited": new("yes")}))
+			check(t, team.patch(name, "annotations", map[string]*string{"edited": new("yes")}, "status"))
+			check(t, team.pods.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
 		})
 	}
 }
 
 func TestOddPodsAreUnhindered(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.wantOddPodsUnhindered(m.node("r1"))
+	team := newTeam(t)
+	team.wantOddPodsUnhindered(team.node("r1"))
 }
 
 // A pod past the sizes that the API server searches is still wired, by the webhook that fails open.
 func TestHugePodIsServed(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	pod := m.pod("huge", nil)
+	team := newTeam(t)
+	pod := team.pod("huge", nil)
 	withContainers(pod, 1, 300, nil)
 	main := &pod.Spec.Containers[0]
 	main.Env = append(main.Env, corev1.EnvVar{Name: "RACK", ValueFrom: &corev1.EnvVarSource{FieldRef: cluster.Reference(rack)}})
-	placed := m.place(pod, m.node("r1"))
-	wantFromAdmission(t, placed, holding("r1"))
+	placed := team.place(pod, team.node("r1"))
+	wantFromAdmission(t, placed, havingRack("r1"))
 	equal(t, "nodeinfo-gate", placed.Spec.Containers[0].VolumeMounts[0].Name)
 }

@@ -13,33 +13,33 @@ import (
 )
 
 func TestUpgradeFromTheLastRelease(t *testing.T) {
-	t.Cleanup(func() { check(t, c.Install()) })
-	check(t, c.InstallRelease())
-	equal(t, 2, must(c.Metric("nodeinfo_build_info", "0.1.0"))(t))
+	t.Cleanup(func() { check(t, kube.Install()) })
+	check(t, kube.InstallRelease())
+	equal(t, 2, must(kube.Metric("nodeinfo_build_info", "0.1.0"))(t))
 
-	m := newTeam(t)
-	m.setRack(cluster.Node, "r0")
-	wired := must(cluster.Run(manifest(t, m.asking("wired", nil)), cluster.Path(cluster.Release+"/bin/kubectl-nodeinfo"), "wire", "-f", "-"))(t).Stdout
-	m.create(parse[*corev1.Pod](t, wired))
-	m.create(m.asking("shorthand", keys{engine.KeyLabels: string(rack)}))
-	m.place(m.asking("held", nil), "nowhere")
-	m.awaitFile("shorthand", "r0")
-	m.setRack(cluster.Node, "r1") // so that the old leader has written to them too
-	m.awaitFile("shorthand", "r1")
-	m.awaitFile("wired", "r1")
-	before := must(m.pods.List(t.Context(), metav1.ListOptions{}))(t)
-	changes := must(m.pods.Watch(t.Context(), metav1.ListOptions{ResourceVersion: before.ResourceVersion}))(t)
+	team := newTeam(t)
+	team.setRack(cluster.Node, "r0")
+	wired := must(cluster.Run(manifest(t, team.asking("wired", nil)), cluster.Path(cluster.Release+"/bin/kubectl-nodeinfo"), "wire", "-f", "-"))(t).Stdout
+	team.create(parse[*corev1.Pod](t, wired))
+	team.create(team.asking("shorthand", keys{engine.KeyLabels: string(rack)}))
+	team.place(team.asking("held", nil), "nowhere")
+	team.awaitFile("shorthand", "r0")
+	team.setRack(cluster.Node, "r1") // so that the old leader has written to them too
+	team.awaitFile("shorthand", "r1")
+	team.awaitFile("wired", "r1")
+	before := must(team.pods.List(t.Context(), metav1.ListOptions{}))(t)
+	changes := must(team.pods.Watch(t.Context(), metav1.ListOptions{ResourceVersion: before.ResourceVersion}))(t)
 	defer changes.Stop()
 
 	wantNoGap(t, func() {
 		// The command of docs/install.md.
 		must(cluster.Run("", "helm", "upgrade", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System, "--reset-then-reuse-values", "--wait"))(t)
-		check(t, c.Settle())
+		check(t, kube.Settle())
 	})
-	equal(t, 0, must(c.Metric("nodeinfo_build_info", "0.1.0"))(t))
+	equal(t, 0, must(kube.Metric("nodeinfo_build_info", "0.1.0"))(t))
 
 	// Every version that a pod has had since is looked at, so a value that went and came back would show.
-	m.unbound(m.pod("last", nil))
+	team.unbound(team.pod("last", nil))
 	was := map[string]corev1.Pod{}
 	for _, pod := range before.Items {
 		was[pod.Name] = pod
@@ -54,9 +54,9 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 	}
 	awaitDoctor(t, 0)
 
-	m.setRack(cluster.Node, "r2")
-	m.awaitFile("wired", "r2")
-	m.apply(m.denying())
-	m.awaitFile("shorthand", "")
-	equal(t, 0, m.get("shorthand").Status.ContainerStatuses[0].RestartCount)
+	team.setRack(cluster.Node, "r2")
+	team.awaitFile("wired", "r2")
+	team.apply(team.denying())
+	team.awaitFile("shorthand", "")
+	equal(t, 0, team.get("shorthand").Status.ContainerStatuses[0].RestartCount)
 }

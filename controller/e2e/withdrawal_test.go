@@ -23,126 +23,126 @@ func TestAWebhookInTheWayStopsNoChangeOrWithdrawal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			m := newTeam(t)
+			team := newTeam(t)
 			webhook.Operation = registration.Update
-			m.addWebhook(webhook)
-			m.setRack(cluster.Node, "r1")
-			m.create(m.asking("app", nil))
-			m.awaitFile("app", "r1")
-			m.setRack(cluster.Node, "r2")
-			m.awaitFile("app", "r2")
-			m.apply(m.denying())
-			m.awaitFile("app", "")
-			m.await("app", lackingRack)
-			equal(t, cluster.Busybox, m.get("app").Spec.Containers[0].Image)
+			team.addWebhook(webhook)
+			team.setRack(cluster.Node, "r1")
+			team.create(team.asking("app", nil))
+			team.awaitFile("app", "r1")
+			team.setRack(cluster.Node, "r2")
+			team.awaitFile("app", "r2")
+			team.apply(team.denying())
+			team.awaitFile("app", "")
+			team.await("app", lackingRack)
+			equal(t, cluster.Busybox, team.get("app").Spec.Containers[0].Image)
 		})
 	}
 }
 
 func TestAValueIsWithdrawnEvenIfTheFullPatchIsRefused(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.addWebhook(cluster.Webhook{
+	team := newTeam(t)
+	team.addWebhook(cluster.Webhook{
 		Operation: registration.Update, Status: true, Condition: cluster.ByController + " && '" + engine.KeyMissing + "' in object.metadata.annotations",
 	})
-	m.place(m.asking("app", nil), m.node("r1"))
-	m.apply(m.denying())
-	m.await("app", nil)
+	team.place(team.asking("app", nil), team.node("r1"))
+	team.apply(team.denying())
+	team.await("app", nil)
 }
 
 func TestAValueIsWithdrawnFromAPodThatEtcdTakesNoMoreOf(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	pod := m.asking("full", nil)
+	team := newTeam(t)
+	pod := team.asking("full", nil)
 	cluster.Enlarge(pod)
-	wantFromAdmission(t, m.place(pod, m.node("r1")), holding("r1"))
-	check(t, c.Fill(pod))
-	m.apply(m.denying())
-	m.awaitEvent("full", "NodeInfoPatchFailed")
+	wantFromAdmission(t, team.place(pod, team.node("r1")), havingRack("r1"))
+	check(t, kube.Fill(pod))
+	team.apply(team.denying())
+	team.awaitEvent("full", "NodeInfoPatchFailed")
 	eventually(t, func() error {
-		annotations := m.get("full").Annotations
-		return differs("", annotations[rackKey]+annotations[engine.KeyReady])
+		annotations := team.get("full").Annotations
+		return same("", annotations[rackKey]+annotations[engine.KeyReady])
 	})
 }
 
 // The API server stores a Binding's annotations unchecked, and then refuses every update of the pod.
 func TestAPodThatCouldNeverBeUpdatedIsGivenNothing(t *testing.T) {
 	t.Parallel()
-	m := newTeam(t)
-	m.unbound(m.asking("invalid", nil))
-	check(t, m.bindThrough("pods/binding", metav1.ObjectMeta{Name: "invalid", Annotations: keys{"not a key": ""}}, m.node("r1")))
-	m.awaitEvent("invalid", "NodeInfoPatchRefused")
-	equal(t, nil, owned(m.get("invalid").Annotations))
+	team := newTeam(t)
+	team.unbound(team.asking("invalid", nil))
+	check(t, team.bindThrough("pods/binding", metav1.ObjectMeta{Name: "invalid", Annotations: keys{"not a key": ""}}, team.node("r1")))
+	team.awaitEvent("invalid", "NodeInfoPatchRefused")
+	equal(t, nil, owned(team.get("invalid").Annotations))
 }
 
 func TestDoubtEndsAtADenyOfWhatTheValueReads(t *testing.T) {
 	t.Parallel()
-	for name, castDoubt := range map[string]func(m *team, node string){
-		"the match fails": func(m *team, _ string) {
-			spec := m.policy()
-			spec.Match = "ns.name == '" + m.name + "' && ns.labels['nodeinfo'] == 'yes'"
-			m.apply(spec)
-			kubectl(m.t, "", "label", "namespace", m.name, "nodeinfo-")
+	for name, causeError := range map[string]func(team *teamFixture, node string){
+		"the match fails": func(team *teamFixture, _ string) {
+			spec := team.policy()
+			spec.Match = "ns.name == '" + team.name + "' && ns.labels['nodeinfo'] == 'yes'"
+			team.apply(spec)
+			kubectl(team.t, "", "label", "namespace", team.name, "nodeinfo-")
 		},
-		"the node is gone": func(m *team, node string) {
-			check(m.t, c.CoreV1().Nodes().Delete(m.t.Context(), node, metav1.DeleteOptions{}))
+		"the node is gone": func(team *teamFixture, node string) {
+			check(team.t, kube.CoreV1().Nodes().Delete(team.t.Context(), node, metav1.DeleteOptions{}))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := newTeam(t)
-			node := m.node("r1")
-			m.place(m.asking("app", nil), node)
-			castDoubt(m, node)
-			equal(t, holding("r1"), owned(m.get("app").Annotations))
-			must(c.ApplyPolicy(m.name+"-deny", engine.PolicySpec{
-				Match: "ns.name == '" + m.name + "'", Deny: []engine.Rule{{Name: "input", Expression: "attr.key == '" + m.rackLabel() + "'"}},
+			team := newTeam(t)
+			node := team.node("r1")
+			team.place(team.asking("app", nil), node)
+			causeError(team, node)
+			equal(t, havingRack("r1"), owned(team.get("app").Annotations))
+			must(kube.ApplyPolicy(team.name+"-deny", engine.PolicySpec{
+				Match: "ns.name == '" + team.name + "'", Deny: []engine.Rule{{Name: "input", Expression: "attr.key == '" + team.rackLabel() + "'"}},
 			}))(t)
-			defer kubectl(t, "", "delete", "nodeinfopolicy", m.name+"-deny")
-			m.await("app", lackingRack)
+			defer kubectl(t, "", "delete", "nodeinfopolicy", team.name+"-deny")
+			team.await("app", lackingRack)
 		})
 	}
 }
 
 // It runs alone, since doctor and the metric speak of the whole cluster.
 func TestAWithdrawalThatIsImpossibleIsReported(t *testing.T) {
-	m := newTeam(t)
-	remove := m.addWebhook(cluster.Webhook{Operation: registration.Update, Status: true, Condition: cluster.ByController})
-	m.place(m.asking("app", nil), m.node("r1"))
-	m.apply(m.denying())
+	team := newTeam(t)
+	remove := team.addWebhook(cluster.Webhook{Operation: registration.Update, Status: true, Condition: cluster.ByController})
+	team.place(team.asking("app", nil), team.node("r1"))
+	team.apply(team.denying())
 
-	equal(t, "Node attributes could not be taken off this pod: value/rack", m.awaitEvent("app", "NodeInfoWithdrawalFailed"))
-	m.awaitEvent("app", "NodeInfoPatchRefused")
-	equal(t, 1, must(c.Metric("nodeinfo_unwithdrawn_pods"))(t))
-	awaitDoctor(t, 1, "policy no longer gives them: "+m.name+"/app", "refused or fail on "+m.name+"/app")
+	equal(t, "Node attributes could not be taken off this pod: value/rack", team.awaitEvent("app", "NodeInfoWithdrawalFailed"))
+	team.awaitEvent("app", "NodeInfoPatchRefused")
+	equal(t, 1, must(kube.Metric("nodeinfo_unwithdrawn_pods"))(t))
+	awaitDoctor(t, 1, "policy no longer gives them: "+team.name+"/app", "refused or fail on "+team.name+"/app")
 
 	remove()
-	m.await("app", lackingRack)
-	eventually(t, func() error { return differs(0, must(c.Metric("nodeinfo_unwithdrawn_pods"))(t)) })
+	team.await("app", lackingRack)
+	eventually(t, func() error { return same(0, must(kube.Metric("nodeinfo_unwithdrawn_pods"))(t)) })
 	awaitDoctor(t, 0)
 }
 
 func TestDeletingTheCRDWithdrawsEverything(t *testing.T) {
-	m := newTeam(t)
-	node := m.node("r1")
-	m.place(m.asking("app", nil), node)
-	t.Cleanup(func() { check(t, c.Install()) })
+	team := newTeam(t)
+	node := team.node("r1")
+	team.place(team.asking("app", nil), node)
+	t.Cleanup(func() { check(t, kube.Install()) })
 	kubectl(t, "", "delete", "crd", "nodeinfopolicies.nodeinfo.dev")
-	m.await("app", lackingRack)
+	team.await("app", lackingRack)
 	// Once its watch has ended, a replica answers from the knowledge that there are no policies.
 	eventually(t, func() error {
 		name := "new-" + strings.ToLower(rand.Text())
-		pod, err := m.try(m.preBound(name, node))
+		pod, err := team.try(team.preBound(name, node))
 		if err != nil {
 			return err
 		}
-		return differs(lackingRack, owned(pod.Annotations))
+		return same(lackingRack, owned(pod.Annotations))
 	})
-	check(t, c.Settle())
+	check(t, kube.Settle())
 
-	check(t, c.Install())
+	check(t, kube.Install())
 	eventually(t, func() error {
-		_, err := c.ApplyPolicy(m.name, m.policy())
+		_, err := kube.ApplyPolicy(team.name, team.policy())
 		return err
 	})
-	m.await("app", holding("r1"))
+	team.await("app", havingRack("r1"))
 }

@@ -15,12 +15,12 @@ import (
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 )
 
-var c *cluster.Cluster
+var kube *cluster.Cluster
 
 func TestMain(m *testing.M) {
 	os.Exit(cluster.Main(func(started *cluster.Cluster) (int, error) {
-		c = started
-		if err := c.LoadImage(); err != nil {
+		kube = started
+		if err := kube.LoadImage(); err != nil {
 			return 0, err
 		}
 		return m.Run(), nil
@@ -71,21 +71,21 @@ func check(b *testing.B, err error) {
 func install(b *testing.B, denied ...string) { installWith(b, nil, denied...) }
 
 func installWith(b *testing.B, helmFlags []string, denied ...string) {
-	check(b, c.Install(helmFlags...))
-	_, err := c.ApplyPolicy("bench", policy(denied...))
+	check(b, kube.Install(helmFlags...))
+	_, err := kube.ApplyPolicy("bench", policy(denied...))
 	check(b, err)
-	leader, err := c.Leader()
+	leader, err := kube.Leader()
 	check(b, err)
-	awaitRest(b, leader)
+	awaitIdle(b, leader)
 }
 
-// awaitRest waits until the leader has been over every pod.
-func awaitRest(b *testing.B, leader cluster.Replica) {
+// awaitIdle waits until the leader has been over every pod.
+func awaitIdle(b *testing.B, leader cluster.Replica) {
 	check(b, cluster.Poll(10*time.Minute, func() error {
 		before, err := leader.Metric("nodeinfo_evaluations_total")
 		time.Sleep(2 * time.Second)
-		if after, _ := leader.Metric("nodeinfo_evaluations_total"); err == nil && (after != before || int(after) < pods) {
-			return fmt.Errorf("%v evaluations for %d pods", after, pods)
+		if after, _ := leader.Metric("nodeinfo_evaluations_total"); err == nil && (after != before || int(after) < podTotal) {
+			return fmt.Errorf("%v evaluations for %d pods", after, podTotal)
 		}
 		return err
 	}))
@@ -95,7 +95,7 @@ func uninstall(b *testing.B) {
 	_, err := cluster.Run("", "helm", "uninstall", "nodeinfo", "-n", cluster.System, "--wait", "--ignore-not-found")
 	check(b, err)
 	check(b, cluster.Poll(time.Minute, func() error {
-		replicas, err := c.Replicas()
+		replicas, err := kube.Replicas()
 		if len(replicas) > 0 {
 			return errors.New("replicas are left")
 		}

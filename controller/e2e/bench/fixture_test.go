@@ -71,12 +71,14 @@ func newPod(namespace, name string) *corev1.Pod {
 	pod := engine.Wire(cluster.NewPod(namespace, name, map[string]string{
 		engine.EnvPrefix + "ZONE": asked[0], engine.EnvPrefix + "IP": asked[1], engine.FilePrefix + "type": asked[2],
 	})).Pod
-	pod.Annotations, pod.Labels, pod.Spec.SchedulerName = nil, map[string]string{"app": "bench"}, cluster.ByHand
+	pod.Annotations = nil
+	pod.Labels = map[string]string{"app": "bench"}
+	pod.Spec.SchedulerName = cluster.ByHand
 	return pod
 }
 
 // each runs jobs from to to-1, eight at a time as the controller's workers do.
-func each(b *testing.B, from, to int, job func(i int) error) {
+func inParallel(b *testing.B, from, to int, job func(i int) error) {
 	b.Helper()
 	group, failed := errgroup.WithContext(b.Context())
 	group.SetLimit(8)
@@ -87,14 +89,14 @@ func each(b *testing.B, from, to int, job func(i int) error) {
 }
 
 // The cluster only grows.
-var nodes, pods int
+var nodeTotal, podTotal int
 
 func growNodes(b *testing.B, count int) {
-	each(b, nodes, count, func(i int) error {
-		_, err := c.CoreV1().Nodes().Create(context.Background(), newNode(i), metav1.CreateOptions{})
+	inParallel(b, nodeTotal, count, func(i int) error {
+		_, err := kube.CoreV1().Nodes().Create(context.Background(), newNode(i), metav1.CreateOptions{})
 		return err
 	})
-	nodes = count
+	nodeTotal = count
 }
 
 func podKey(i int) (namespace, name string) {
@@ -105,18 +107,20 @@ func podKey(i int) (namespace, name string) {
 func growPods(b *testing.B, count int) {
 	uninstall(b)
 	compiled, _ := engine.Compile(&engine.NodeInfoPolicy{ObjectMeta: metav1.ObjectMeta{Name: "bench"}, Spec: policy()})
-	set, template := engine.NewPolicySet(compiled), newPod("", "")
-	each(b, pods/podsPerNamespace, count/podsPerNamespace+1, func(i int) error { return c.AddNamespace(fmt.Sprint("team-", i), nil) })
-	answers := make([]map[string]string, nodes)
+	set := engine.NewPolicySet(compiled)
+	template := newPod("", "")
+	inParallel(b, podTotal/podsPerNamespace, count/podsPerNamespace+1, func(i int) error { return kube.AddNamespace(fmt.Sprint("team-", i), nil) })
+	answers := make([]map[string]string, nodeTotal)
 	for i := range answers {
 		answers[i] = engine.ReadRequest(template).Deliver(set.Decide(engine.NewNamespace(&corev1.Namespace{}), engine.NewNode(newNode(i)))).Annotations
 	}
-	each(b, pods, count, func(i int) error {
+	inParallel(b, podTotal, count, func(i int) error {
 		pod := template.DeepCopy()
 		pod.Namespace, pod.Name = podKey(i)
-		pod.Spec.NodeName, pod.Annotations = nodeName(i%nodes), maps.Clone(answers[i%nodes])
-		_, err := c.CoreV1().Pods(pod.Namespace).Create(context.Background(), pod, metav1.CreateOptions{})
+		pod.Spec.NodeName = nodeName(i % nodeTotal)
+		pod.Annotations = maps.Clone(answers[i%nodeTotal])
+		_, err := kube.CoreV1().Pods(pod.Namespace).Create(context.Background(), pod, metav1.CreateOptions{})
 		return err
 	})
-	pods = count
+	podTotal = count
 }

@@ -41,10 +41,11 @@ func (t timings) milliseconds(name string, percentile int) float64 {
 // sideBySide measures in turns with nothing installed and with the chart, each time in a new namespace.
 func sideBySide(b *testing.B, measure func(t timings, namespace string, installed bool)) {
 	turn := func(installed bool) timings {
-		t, namespace := timings{}, fmt.Sprint("round-", time.Now().UnixNano())
-		check(b, c.AddNamespace(namespace, nil))
+		t := timings{}
+		namespace := fmt.Sprint("round-", time.Now().UnixNano())
+		check(b, kube.AddNamespace(namespace, nil))
 		measure(t, namespace, installed)
-		check(b, c.CoreV1().Pods(namespace).DeleteCollection(b.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+		check(b, kube.CoreV1().Pods(namespace).DeleteCollection(b.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 		return t
 	}
 	results := samples{}
@@ -64,7 +65,7 @@ func sideBySide(b *testing.B, measure func(t timings, namespace string, installe
 }
 
 func create(b *testing.B, pod *corev1.Pod) *corev1.Pod {
-	created, err := c.CoreV1().Pods(pod.Namespace).Create(b.Context(), pod, metav1.CreateOptions{})
+	created, err := kube.CoreV1().Pods(pod.Namespace).Create(b.Context(), pod, metav1.CreateOptions{})
 	check(b, err)
 	return created
 }
@@ -82,7 +83,7 @@ func benchBind(b *testing.B, nodeCount int) {
 			return nodeName(node)
 		}
 		bind := func(kind string, pod *corev1.Pod) {
-			t.time(b, kind, func() error { return cluster.Bind(c, pod, place(pod)) })
+			t.time(b, kind, func() error { return cluster.Bind(kube, pod, place(pod)) })
 		}
 		var backlog []*corev1.Pod
 		for i := range podsPerRound {
@@ -97,7 +98,7 @@ func benchBind(b *testing.B, nodeCount int) {
 		}
 		t["stream"] = stream(b, namespace, place)
 
-		bound, err := c.CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{})
+		bound, err := kube.CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{})
 		check(b, err)
 		for _, pod := range bound.Items {
 			if installed && (pod.Annotations[zoneKey] != zones[pod.Name] || pod.Annotations["nodeinfo.dev/changed-at"] != "") {
@@ -110,13 +111,13 @@ func benchBind(b *testing.B, nodeCount int) {
 // benchFreshness binds fresh pods that ask, in turn with plain ones, each 5 ms after it is created and to
 // another node. It goes over the nodes just after the namespace is made, and then again.
 func benchFreshness(b *testing.B) {
-	growNodes(b, max(nodes, 1000))
+	growNodes(b, max(nodeTotal, 1000))
 	results := samples{}
 	for _, freshness := range []string{"live", "watched"} {
 		installWith(b, []string{"--set=freshness=" + freshness})
 		for range rounds {
 			namespace := fmt.Sprint("round-", time.Now().UnixNano())
-			check(b, c.AddNamespace(namespace, nil))
+			check(b, kube.AddNamespace(namespace, nil))
 			for _, pass := range []string{"new", "settled"} {
 				t := timings{}
 				for i := range podsPerRound {
@@ -125,7 +126,7 @@ func benchFreshness(b *testing.B) {
 					for kind, pod := range map[string]*corev1.Pod{"asking": newPod(namespace, fmt.Sprint(pass, "-asking-", i)), "plain": plain} {
 						pod = create(b, pod)
 						time.Sleep(5 * time.Millisecond)
-						t.time(b, kind, func() error { return cluster.Bind(c, pod, nodeName(i)) })
+						t.time(b, kind, func() error { return cluster.Bind(kube, pod, nodeName(i)) })
 					}
 				}
 				name := freshness + "-" + pass
@@ -133,14 +134,14 @@ func benchFreshness(b *testing.B) {
 				results.add(name+"-plain-ms", t.milliseconds("plain", 50))
 				results.add(name+"-ratio", t.milliseconds("asking", 50)/t.milliseconds("plain", 50))
 			}
-			bound, err := c.CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{LabelSelector: "app=bench"})
+			bound, err := kube.CoreV1().Pods(namespace).List(b.Context(), metav1.ListOptions{LabelSelector: "app=bench"})
 			check(b, err)
 			for _, pod := range bound.Items {
 				if pod.Annotations[zoneKey] == "" || pod.Annotations["nodeinfo.dev/changed-at"] != "" {
 					b.Fatalf("%s did not get its zone at its bind: %v", pod.Name, pod.Annotations)
 				}
 			}
-			check(b, c.CoreV1().Pods(namespace).DeleteCollection(b.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+			check(b, kube.CoreV1().Pods(namespace).DeleteCollection(b.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 		}
 	}
 	results.report(b)
@@ -149,14 +150,15 @@ func benchFreshness(b *testing.B) {
 // stream creates pods at a steady rate, and returns the time of each one's bind.
 func stream(b *testing.B, namespace string, place func(*corev1.Pod) string) []time.Duration {
 	var binds errgroup.Group
-	times, begun := make([]time.Duration, podsPerRound), time.Now()
+	times := make([]time.Duration, podsPerRound)
+	begun := time.Now()
 	for i := range times {
 		time.Sleep(time.Until(begun.Add(time.Duration(i) * streamGap)))
 		pod := create(b, newPod(namespace, fmt.Sprint("stream-", i)))
 		node := place(pod)
 		binds.Go(func() error {
 			start := time.Now()
-			err := cluster.Bind(c, pod, node)
+			err := cluster.Bind(kube, pod, node)
 			times[i] = time.Since(start)
 			return err
 		})
@@ -167,24 +169,27 @@ func stream(b *testing.B, namespace string, place func(*corev1.Pod) string) []ti
 
 // benchUnrelated times a pod that does not use nodeinfo, with some annotations, labels and env vars.
 func benchUnrelated(b *testing.B) {
-	growNodes(b, max(nodes, 1))
+	growNodes(b, max(nodeTotal, 1))
 	sideBySide(b, func(t timings, namespace string, _ bool) {
 		var created []*corev1.Pod
 		for i := range podsPerRound {
 			pod := cluster.NewPod(namespace, fmt.Sprint("pod-", i), map[string]string{})
-			pod.Labels, pod.Spec.SchedulerName, pod.Spec.AutomountServiceAccountToken = map[string]string{}, cluster.ByHand, nil
+			pod.Labels = map[string]string{}
+			pod.Spec.SchedulerName = cluster.ByHand
+			pod.Spec.AutomountServiceAccountToken = nil
 			for n := range 5 {
-				pod.Annotations[fmt.Sprint("example.com/a", n)], pod.Labels[fmt.Sprint("example.com/l", n)] = "value", "value"
+				pod.Annotations[fmt.Sprint("example.com/a", n)] = "value"
+				pod.Labels[fmt.Sprint("example.com/l", n)] = "value"
 				pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env, corev1.EnvVar{Name: fmt.Sprint("V", n), Value: "value"})
 			}
 			t.time(b, "create", func() error { created = append(created, create(b, pod)); return nil })
 		}
 		for _, pod := range created {
-			t.time(b, "bind", func() error { return cluster.Bind(c, pod, nodeName(0)) })
+			t.time(b, "bind", func() error { return cluster.Bind(kube, pod, nodeName(0)) })
 		}
 		for _, pod := range created {
 			t.time(b, "status", func() error {
-				_, err := c.CoreV1().Pods(namespace).Patch(b.Context(), pod.Name, types.StrategicMergePatchType,
+				_, err := kube.CoreV1().Pods(namespace).Patch(b.Context(), pod.Name, types.StrategicMergePatchType,
 					[]byte(`{"status": {"phase": "Running"}}`), metav1.PatchOptions{}, "status")
 				return err
 			})

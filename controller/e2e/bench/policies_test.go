@@ -21,25 +21,26 @@ func deleteExtraPolicies(b *testing.B) {
 func benchPolicyWrites(b *testing.B) {
 	const askingPods, policies = 1270, 500
 	install(b)
-	growNodes(b, max(nodes, 1000))
-	growPods(b, max(pods, askingPods))
+	growNodes(b, max(nodeTotal, 1000))
+	growPods(b, max(podTotal, askingPods))
 	sum := func(name string) float64 {
-		value, err := c.Metric(name)
+		value, err := kube.Metric(name)
 		check(b, err)
 		return value
 	}
 	measure := func(version string) (cpu float64) {
-		leader, err := c.Leader()
+		leader, err := kube.Leader()
 		check(b, err)
-		awaitRest(b, leader)
-		cpuBefore, decisionsBefore := sum("process_cpu_seconds_total"), sum("nodeinfo_evaluations_total")
+		awaitIdle(b, leader)
+		cpuBefore := sum("process_cpu_seconds_total")
+		decisionsBefore := sum("nodeinfo_evaluations_total")
 		for i := range policies {
-			_, err := c.ApplyPolicy(fmt.Sprint("idle-", i), engine.PolicySpec{
+			_, err := kube.ApplyPolicy(fmt.Sprint("idle-", i), engine.PolicySpec{
 				Match: fmt.Sprintf("ns.name == 'nobody-%d'", i), Values: []engine.Rule{{Name: "rack", Expression: "node.labels[?'rack']"}},
 			})
 			check(b, err)
 		}
-		awaitRest(b, leader)
+		awaitIdle(b, leader)
 		cpu = sum("process_cpu_seconds_total") - cpuBefore
 		b.ReportMetric(cpu, version+"-cpu-s")
 		b.ReportMetric(sum("nodeinfo_evaluations_total")-decisionsBefore, version+"-decisions")
@@ -49,7 +50,7 @@ func benchPolicyWrites(b *testing.B) {
 	}
 	install(b)
 	ours := measure("current")
-	check(b, c.InstallRelease())
+	check(b, kube.InstallRelease())
 	b.ReportMetric(measure("released")/ours, "times-less-cpu")
 }
 
@@ -65,7 +66,7 @@ func largePolicy(number int) engine.PolicySpec {
 }
 
 func addLargePolicy(number int) error {
-	_, err := c.ApplyPolicy(fmt.Sprint("large-", number), largePolicy(number))
+	_, err := kube.ApplyPolicy(fmt.Sprint("large-", number), largePolicy(number))
 	return err
 }
 
@@ -89,7 +90,7 @@ func benchPolicyLimit(b *testing.B) {
 	install(b)
 	defer deleteExtraPolicies(b)
 	highestPeak := func() (peak float64) {
-		replicas, err := c.Replicas()
+		replicas, err := kube.Replicas()
 		check(b, err)
 		for _, replica := range replicas {
 			process, err := replica.Process()

@@ -43,21 +43,22 @@ func metric(b *testing.B, replica cluster.Replica, name string, labelValues ...s
 // as the controller's user, half the pods before and half after. The floor is with nothing installed.
 func benchWithdrawal(b *testing.B) {
 	install(b) // so that the policy is there before the controller first sees the pods
-	growNodes(b, max(nodes, 1000))
+	growNodes(b, max(nodeTotal, 1000))
 	growPods(b, 10_000)
-	results, peak := samples{}, 0.0
+	results := samples{}
+	peak := 0.0
 	for round := range asked {
 		uninstall(b)
-		floor := float64(pods) / patchSeconds(b, c.Config, 0, pods)
+		floor := float64(podTotal) / patchSeconds(b, kube.Config, 0, podTotal)
 		install(b, asked[:round]...)
-		before := patchSeconds(b, asController(b), 0, pods/2)
-		leader, err := c.Leader()
+		before := patchSeconds(b, asController(b), 0, podTotal/2)
+		leader, err := kube.Leader()
 		check(b, err)
 		if writes := metric(b, leader, "nodeinfo_patches_total"); writes != 0 {
 			b.Fatalf("%v writes at rest", writes)
 		}
 		rate := withdrawalRate(b, leader, asked[:round+1])
-		bare := float64(pods) / (before + patchSeconds(b, asController(b), pods/2, pods))
+		bare := float64(podTotal) / (before + patchSeconds(b, asController(b), podTotal/2, podTotal))
 		results.add("floor-patches/s", floor)
 		results.add("bare-patches/s", bare)
 		results.add("withdrawals/s", rate)
@@ -72,9 +73,9 @@ func benchWithdrawal(b *testing.B) {
 }
 
 func asController(b *testing.B) *rest.Config {
-	token, err := c.CoreV1().ServiceAccounts(cluster.System).CreateToken(b.Context(), "nodeinfo", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	token, err := kube.CoreV1().ServiceAccounts(cluster.System).CreateToken(b.Context(), "nodeinfo", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	check(b, err)
-	config := rest.CopyConfig(c.Config)
+	config := rest.CopyConfig(kube.Config)
 	config.BearerToken = token.Status.Token
 	return config
 }
@@ -85,8 +86,9 @@ func podsOf(config *rest.Config) metadata.Getter {
 
 func patchSeconds(b *testing.B, config *rest.Config, from, to int) float64 {
 	client := podsOf(config)
-	patch, start := fmt.Appendf(nil, `{"metadata": {"annotations": {"bare": "%d"}}}`, time.Now().Unix()), time.Now()
-	each(b, from, to, func(i int) error {
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"bare": "%d"}}}`, time.Now().Unix())
+	start := time.Now()
+	inParallel(b, from, to, func(i int) error {
 		namespace, name := podKey(i)
 		_, err := client.Namespace(namespace).Patch(b.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
@@ -96,18 +98,18 @@ func patchSeconds(b *testing.B, config *rest.Config, from, to int) float64 {
 
 func withdrawalRate(b *testing.B, leader cluster.Replica, denied []string) float64 {
 	start := time.Now()
-	_, err := c.ApplyPolicy("bench", policy(denied...))
+	_, err := kube.ApplyPolicy("bench", policy(denied...))
 	check(b, err)
 	check(b, cluster.Poll(10*time.Minute, func() error {
 		time.Sleep(300 * time.Millisecond)
-		if done := int(metric(b, leader, "nodeinfo_patches_total", "applied")); done < pods {
+		if done := int(metric(b, leader, "nodeinfo_patches_total", "applied")); done < podTotal {
 			return fmt.Errorf("%d pods were patched", done)
 		}
 		return nil
 	}))
-	rate := float64(pods) / time.Since(start).Seconds()
+	rate := float64(podTotal) / time.Since(start).Seconds()
 
-	all, err := podsOf(c.Config).List(b.Context(), metav1.ListOptions{})
+	all, err := podsOf(kube.Config).List(b.Context(), metav1.ListOptions{})
 	check(b, err)
 	for _, pod := range all.Items {
 		if _, kept := pod.Annotations[engine.Attribute(denied[len(denied)-1]).AnnotationKey()]; kept {
@@ -123,7 +125,7 @@ func benchLargest(b *testing.B) {
 	const chartMemoryLimit = 384 << 20
 	install(b) // for the CRD and the policy, which outlast it
 	uninstall(b)
-	c.StopControllers()
+	kube.StopControllers()
 	growNodes(b, 5000)
 	growPods(b, 150_000)
 	_, err := cluster.Run("", "helm", "install", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System, "--set=replicas=0")
@@ -137,13 +139,13 @@ func benchLargest(b *testing.B) {
 	var leader cluster.Replica
 	leader.Status.PodIP = "127.0.0.1"
 	check(b, cluster.Poll(10*time.Minute, func() error {
-		if count, err := leader.Metric("nodeinfo_pods"); err != nil || int(count) < pods {
+		if count, err := leader.Metric("nodeinfo_pods"); err != nil || int(count) < podTotal {
 			return fmt.Errorf("it has %v pods: %w", count, err)
 		}
 		return nil
 	}))
 	b.ReportMetric(time.Since(start).Seconds(), "sync-s")
-	awaitRest(b, leader)
+	awaitIdle(b, leader)
 	b.ReportMetric(time.Since(start).Seconds(), "all-checked-s")
 	b.ReportMetric(metric(b, leader, "process_cpu_seconds_total"), "cpu-s")
 	b.ReportMetric(metric(b, leader, "nodeinfo_patches_total"), "writes")
@@ -158,10 +160,10 @@ func benchLargest(b *testing.B) {
 	}))
 	// A new rule that applies everywhere has every pod decided again, so that garbage builds up too.
 	before := metric(b, leader, "nodeinfo_evaluations_total")
-	_, err = c.ApplyPolicy("bench", policy("label/example.com/absent"))
+	_, err = kube.ApplyPolicy("bench", policy("label/example.com/absent"))
 	check(b, err)
 	check(b, cluster.Poll(10*time.Minute, func() error {
-		if done := int(metric(b, leader, "nodeinfo_evaluations_total") - before); done < pods {
+		if done := int(metric(b, leader, "nodeinfo_evaluations_total") - before); done < podTotal {
 			return fmt.Errorf("%d pods were decided", done)
 		}
 		return nil

@@ -98,7 +98,8 @@ users: [{name: e2e, user: {token: %s}}]
 	if err != nil {
 		return err
 	}
-	files[WebhookClientCert], files[WebhookClientKey] = client.Chain, client.Key
+	files[WebhookClientCert] = client.Chain
+	files[WebhookClientKey] = client.Key
 	files["webhooks.kubeconfig"] = fmt.Sprintf(`users: [{name: "*", user: {client-certificate: %s, client-key: %s}}]`, WebhookClientCert, WebhookClientKey)
 	files["admission.yaml"] = fmt.Sprintf(`
 apiVersion: apiserver.config.k8s.io/v1
@@ -187,7 +188,9 @@ func (c *Cluster) client(user string) (kubernetes.Interface, *rest.Config, error
 	if err != nil {
 		return nil, nil, err
 	}
-	config.QPS, config.ContentType, config.WarningHandler = -1, runtime.ContentTypeProtobuf, rest.NoWarnings{}
+	config.QPS = -1
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.WarningHandler = rest.NoWarnings{}
 	client, err := kubernetes.NewForConfig(config)
 	return client, config, err
 }
@@ -208,7 +211,9 @@ func (c *Cluster) spawn(program string, args ...string) (*exec.Cmd, error) {
 	}
 	defer log.Close()
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, log, log
+	cmd.Dir = c.Dir
+	cmd.Stdout = log
+	cmd.Stderr = log
 	return cmd, cmd.Start()
 }
 
@@ -222,7 +227,9 @@ type Output struct {
 func Run(stdin, program string, args ...string) (Output, error) {
 	var stdout, stderr strings.Builder
 	cmd := exec.Command(program, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	err := cmd.Run()
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w\n%s%s", program, strings.Join(args, " "), err, &stdout, &stderr)

@@ -45,11 +45,13 @@ func (c *Cluster) AddWebhook(w Webhook) (remove func(), err error) {
 		}
 		answer := &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: review.Request.Name != "probe" && w.Patch != ""}
 		if answer.Allowed {
-			answer.Patch, answer.PatchType = []byte(w.Patch), new(admissionv1.PatchTypeJSONPatch)
+			answer.Patch = []byte(w.Patch)
+			answer.PatchType = new(admissionv1.PatchTypeJSONPatch)
 		}
 		_ = json.NewEncoder(response).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: answer})
 	}))
-	ctx, configurations := context.Background(), c.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	ctx := context.Background()
+	configurations := c.AdmissionregistrationV1().MutatingWebhookConfigurations()
 	remove = func() {
 		_ = configurations.Delete(ctx, w.Name, metav1.DeleteOptions{})
 		server.Close()
@@ -101,7 +103,8 @@ func Enlarge(pod *corev1.Pod) {
 
 // Fill pads an annotation of an enlarged pod until etcd takes not one byte more.
 func (c *Cluster) Fill(pod *corev1.Pod) error {
-	size, refusals := 0, 0
+	size := 0
+	refusals := 0
 	for step := 128 << 10; step > 0; step /= 2 {
 		patch := fmt.Sprintf(`{"metadata": {"annotations": {"padding": %q}}}`, strings.Repeat("p", size+step))
 		_, err := c.Patch("/api/v1/namespaces/"+pod.Namespace+"/pods/"+pod.Name, patch)

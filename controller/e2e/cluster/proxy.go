@@ -42,7 +42,9 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 	p := &Proxy{cut: map[string][]string{}, reads: map[string]int{}}
 	quiet := log.New(io.Discard, "", 0)
 	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: apiIP})
-	forward.Transport, forward.FlushInterval, forward.ErrorLog = transport, -1, quiet
+	forward.Transport = transport
+	forward.FlushInterval = -1
+	forward.ErrorLog = quiet
 	forward.ModifyResponse = func(response *http.Response) error {
 		request := response.Request
 		resource := path.Base(request.URL.Path)

@@ -71,7 +71,8 @@ func sandbox() (int, error) {
 	// The shell is process 1 in there, and reaps the container runtime's orphans.
 	args := []string{"--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "bash", "-c", `"$@"; exit $?`, "init"}
 	inner := exec.CommandContext(ctx, "unshare", append(args, os.Args...)...)
-	inner.Stdout, inner.Stderr = os.Stdout, os.Stderr
+	inner.Stdout = os.Stdout
+	inner.Stderr = os.Stderr
 	inner.Env = append(os.Environ(), dirVariable+"="+dir, "KUBECONFIG="+dir+"/admin.kubeconfig", "HOME="+dir,
 		"PATH="+strings.Join([]string{Path("bin"), strings.TrimSpace(string(programs)), os.Getenv("PATH")}, ":"))
 	failure := inner.Run()

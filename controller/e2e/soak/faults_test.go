@@ -15,8 +15,8 @@ import (
 // faults goes once through every kind of fault.
 func (s *soak) faults(random *rand.Rand, proxy *cluster.Proxy) {
 	leader := func() cluster.Replica {
-		s.check(c.Settle())
-		replica, err := c.Leader()
+		s.check(kube.Settle())
+		replica, err := kube.Leader()
 		s.check(err)
 		return replica
 	}
@@ -33,7 +33,7 @@ func (s *soak) faults(random *rand.Rand, proxy *cluster.Proxy) {
 	// These end before a replica can notice, and the last does not.
 	for _, resource := range all {
 		leader()
-		replicas, err := c.Replicas()
+		replicas, err := kube.Replicas()
 		s.check(err)
 		cut(time.Duration(2+random.IntN(3))*time.Second, replicas, resource)
 		time.Sleep(time.Second)
@@ -46,13 +46,13 @@ func (s *soak) faults(random *rand.Rand, proxy *cluster.Proxy) {
 	s.check(err)
 	s.check(process.Kill())
 	// A new pod is spared the kubelet's growing wait between restarts.
-	s.check(c.CoreV1().Pods(cluster.System).Delete(context.Background(), victim.Name, *metav1.NewDeleteOptions(0)))
+	s.check(kube.CoreV1().Pods(cluster.System).Delete(context.Background(), victim.Name, *metav1.NewDeleteOptions(0)))
 	leader()
 
 	s.t.Log("killing the API server")
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	s.check(c.RestartAPIServer())
+	s.check(kube.RestartAPIServer())
 }
 
 // churnInputs changes a policy, a namespace or a node ten times a second.

@@ -65,9 +65,9 @@ func (s *soak) advance(in *input, next state) error {
 func (s *soak) revisionAt(t time.Time) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, c := range slices.Backward(s.changes) {
-		if c.at.Before(t) {
-			return c.revision
+	for _, earlier := range slices.Backward(s.changes) {
+		if earlier.at.Before(t) {
+			return earlier.revision
 		}
 	}
 	return 0
@@ -88,7 +88,7 @@ var closedNodes = engine.PolicySpec{
 
 func policyInput() *input {
 	return &input{name: "policy", write: func(epoch int, state state) (string, error) {
-		return c.ApplyPolicy("soak", engine.PolicySpec{
+		return kube.ApplyPolicy("soak", engine.PolicySpec{
 			Match: "ns.name.startsWith('team-') && ns.labels['open'] == 'true'",
 			Deny:  []engine.Rule{{Name: "closed", Expression: strconv.FormatBool(state != open)}},
 			Values: []engine.Rule{{Name: "mark", Expression: fmt.Sprintf(
@@ -100,7 +100,7 @@ func policyInput() *input {
 func labelledInput(resource, name string) *input {
 	labels := map[state]string{open: `"true"`, closed: `"false"`, failing: "null"}
 	return &input{name: name, write: func(epoch int, state state) (string, error) {
-		return c.Patch("/api/v1/"+resource+"/"+name, fmt.Sprintf(`{"metadata": {"labels": {"epoch": "%d", "open": %s}}}`, epoch, labels[state]))
+		return kube.Patch("/api/v1/"+resource+"/"+name, fmt.Sprintf(`{"metadata": {"labels": {"epoch": "%d", "open": %s}}}`, epoch, labels[state]))
 	}}
 }
 
@@ -120,7 +120,8 @@ func allowedBetween(value string, inputs []*input, first, last int64) bool {
 		if n+1 < len(in.epochs) {
 			until = in.epochs[n+1].from - 1
 		}
-		first, last = max(first, in.epochs[n].from), min(last, until)
+		first = max(first, in.epochs[n].from)
+		last = min(last, until)
 	}
 	return first <= last
 }

@@ -53,7 +53,7 @@ func (s *soak) observe(ctx context.Context) error {
 			}
 		}
 	}
-	informer := informers.NewSharedInformerFactory(c, 0).Core().V1().Pods().Informer()
+	informer := informers.NewSharedInformerFactory(kube, 0).Core().V1().Pods().Informer()
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: see, UpdateFunc: func(_, now any) { see(now) }})
 	go informer.RunWithContext(ctx)
 	return err
@@ -63,8 +63,9 @@ func (s *soak) observe(ctx context.Context) error {
 func (s *soak) churnPods(ctx context.Context, worker, alive int, nodes []*input, pause time.Duration) {
 	random := rand.New(rand.NewPCG(*seed, uint64(worker)))
 	for i := 0; ctx.Err() == nil; i++ {
-		namespace, name := s.namespaces[i%alive%len(s.namespaces)].name, fmt.Sprintf("pod-%d-%d", worker, i%alive)
-		_ = c.CoreV1().Pods(namespace).Delete(ctx, name, *metav1.NewDeleteOptions(0)) // there may be none yet
+		namespace := s.namespaces[i%alive%len(s.namespaces)].name
+		name := fmt.Sprintf("pod-%d-%d", worker, i%alive)
+		_ = kube.CoreV1().Pods(namespace).Delete(ctx, name, *metav1.NewDeleteOptions(0)) // there may be none yet
 		pod, unrelated := newPod(namespace, name, random)
 		err := s.place(ctx, pod, nodes[random.IntN(len(nodes))].name, random.IntN(4) == 0)
 		if err != nil && unrelated && strings.Contains(err.Error(), "nodeinfo") {
@@ -79,11 +80,13 @@ func (s *soak) churnPods(ctx context.Context, worker, alive int, nodes []*input,
 
 func newPod(namespace, name string, random *rand.Rand) (pod *corev1.Pod, unrelated bool) {
 	pod = cluster.NewPod(namespace, name, map[string]string{engine.EnvPrefix + "MARK": "value/mark"})
-	pod.Spec.SchedulerName, pod.Spec.RestartPolicy = cluster.ByHand, corev1.RestartPolicyNever
+	pod.Spec.SchedulerName = cluster.ByHand
+	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
 	pod.Spec.Containers[0].Command = []string{"sh", "-c", `echo "read:$MARK" >/dev/termination-log`}
 	switch random.IntN(5) {
 	case 0:
-		pod.Annotations, pod.Spec.Containers[0].Command = nil, []string{"true"}
+		pod.Annotations = nil
+		pod.Spec.Containers[0].Command = []string{"true"}
 		return pod, true
 	case 1, 2:
 		pod = engine.Wire(pod).Pod
@@ -97,7 +100,7 @@ func (s *soak) place(ctx context.Context, pod *corev1.Pod, node string, preBound
 		pod.Spec.NodeName = node
 	}
 	submitted := time.Now()
-	pod, err := c.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
+	pod, err := kube.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
@@ -113,5 +116,5 @@ func (s *soak) place(ctx context.Context, pod *corev1.Pod, node string, preBound
 	if preBound {
 		return nil
 	}
-	return cluster.Bind(c, pod, node)
+	return cluster.Bind(kube, pod, node)
 }

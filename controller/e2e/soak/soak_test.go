@@ -28,7 +28,7 @@ var (
 	seed      = flag.Uint64("seed", 1, "the seed of every random choice")
 	freshness = flag.String("freshness", "live", "the chart's value of that name")
 
-	c *cluster.Cluster
+	kube *cluster.Cluster
 )
 
 // maxRounds of faults ends a soak that creates no pods.
@@ -36,7 +36,7 @@ const maxRounds = 30
 
 func TestMain(m *testing.M) {
 	os.Exit(cluster.Main(func(started *cluster.Cluster) (int, error) {
-		c = started
+		kube = started
 		return m.Run(), nil
 	}))
 }
@@ -64,10 +64,10 @@ func (s *soak) check(err error) {
 
 func TestSoak(t *testing.T) {
 	s := &soak{t: t, created: map[types.UID]int64{}, sightings: map[sighting]int64{}}
-	proxy, err := c.StartProxy()
+	proxy, err := kube.StartProxy()
 	s.check(err)
-	s.check(c.LoadImage())
-	s.check(c.Install(cluster.ViaProxy, "--set=freshness="+*freshness))
+	s.check(kube.LoadImage())
+	s.check(kube.Install(cluster.ViaProxy, "--set=freshness="+*freshness))
 	s.addInputs()
 	s.addImageRewriter()
 	s.check(s.observe(t.Context()))
@@ -88,14 +88,14 @@ func TestSoak(t *testing.T) {
 		}
 		s.replaceFullPod(t.Context())
 		s.faults(random, proxy)
-		s.check(c.Settle())
+		s.check(kube.Settle())
 		time.Sleep(3 * time.Second)
 		t.Logf("%d pods so far", s.podsCreated())
 	}
 	stop()
 	churn.Wait()
 	s.replaceFullPod(t.Context())
-	s.endInDoubt(random)
+	s.endWithFailingMatch(random)
 
 	s.check(cluster.Poll(2*time.Minute, s.converged))
 	s.check(cluster.Poll(time.Minute, noDrift))
@@ -103,21 +103,22 @@ func TestSoak(t *testing.T) {
 }
 
 func (s *soak) addInputs() {
-	s.policy, s.nodes = policyInput(), []*input{labelledInput("nodes", cluster.Node)}
+	s.policy = policyInput()
+	s.nodes = []*input{labelledInput("nodes", cluster.Node)}
 	for i := range 20 {
 		name := fmt.Sprint("node-", i)
-		s.check(c.AddNode(name, nil))
+		s.check(kube.AddNode(name, nil))
 		s.nodes = append(s.nodes, labelledInput("nodes", name))
 	}
 	for i := range 6 {
 		name := fmt.Sprint("team-", i)
-		s.check(c.AddNamespace(name, nil))
+		s.check(kube.AddNamespace(name, nil))
 		s.namespaces = append(s.namespaces, labelledInput("namespaces", name))
 	}
 	for _, in := range slices.Concat(s.nodes, s.namespaces, []*input{s.policy}) {
 		s.check(s.advance(in, open))
 	}
-	_, err := c.ApplyPolicy("closed-nodes", closedNodes)
+	_, err := kube.ApplyPolicy("closed-nodes", closedNodes)
 	s.check(err)
 }
 
@@ -138,7 +139,7 @@ func (s *soak) inputsOf(namespace, node string) []*input {
 }
 
 func (s *soak) converged() error {
-	pods, err := c.CoreV1().Pods("").List(s.t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase=Pending"})
+	pods, err := kube.CoreV1().Pods("").List(s.t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase=Pending"})
 	if err != nil {
 		return err
 	}
@@ -159,7 +160,8 @@ func (s *soak) converged() error {
 }
 
 func hasValue(pod *corev1.Pod, want string) error {
-	value, ready := pod.Annotations[markKey], pod.Annotations[engine.KeyReady]
+	value := pod.Annotations[markKey]
+	ready := pod.Annotations[engine.KeyReady]
 	if value != want || (ready == "") != (want == "") {
 		return fmt.Errorf("%s/%s has %q, and ready is %q: want %q", pod.Namespace, pod.Name, value, ready, want)
 	}
@@ -167,7 +169,7 @@ func hasValue(pod *corev1.Pod, want string) error {
 }
 
 func (s *soak) hasFinalValue(ctx context.Context, pod *corev1.Pod) error {
-	pod, err := c.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
+	pod, err := kube.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
@@ -194,7 +196,8 @@ func noDrift() error {
 func (s *soak) checkSightings() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	containers, wrong := 0, 0
+	containers := 0
+	wrong := 0
 	for seen, at := range s.sightings {
 		if seen.inContainer {
 			containers++

@@ -23,7 +23,7 @@ func (s *soak) addImageRewriter() {
 	for _, namespace := range s.namespaces {
 		webhook.Namespaces = append(webhook.Namespaces, namespace.name)
 	}
-	remove, err := c.AddWebhook(webhook)
+	remove, err := kube.AddWebhook(webhook)
 	s.t.Cleanup(remove)
 	s.check(err)
 }
@@ -32,21 +32,22 @@ func (s *soak) addImageRewriter() {
 func (s *soak) replaceFullPod(ctx context.Context) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	namespace, node := s.namespaces[0], s.nodes[1]
+	namespace := s.namespaces[0]
+	node := s.nodes[1]
 	for _, in := range []*input{s.policy, namespace, node} {
 		s.check(cluster.Poll(time.Minute, func() error { return s.advance(in, open) }))
 	}
-	_ = c.CoreV1().Pods(namespace.name).Delete(ctx, fullPod, *metav1.NewDeleteOptions(0)) // there may be none yet
+	_ = kube.CoreV1().Pods(namespace.name).Delete(ctx, fullPod, *metav1.NewDeleteOptions(0)) // there may be none yet
 	pod := cluster.NewPod(namespace.name, fullPod, map[string]string{engine.EnvPrefix + "MARK": "value/mark"})
 	pod.Spec.SchedulerName = cluster.ByHand
 	cluster.Enlarge(pod)
 	s.check(s.place(ctx, pod, node.name, false))
 	s.check(cluster.Poll(time.Minute, func() error { return s.hasFinalValue(ctx, pod) }))
-	s.check(c.Fill(pod))
+	s.check(kube.Fill(pod))
 }
 
-// endInDoubt leaves one namespace's match failing, and then closes some nodes, so that the last check meets both.
-func (s *soak) endInDoubt(random *rand.Rand) {
+// endWithFailingMatch leaves one namespace's match failing, and then closes some nodes, so that the last check meets both.
+func (s *soak) endWithFailingMatch(random *rand.Rand) {
 	s.check(s.advance(s.policy, open))
 	s.check(s.advance(s.namespaces[1], open))
 	time.Sleep(3 * time.Second) // for its pods to get values
