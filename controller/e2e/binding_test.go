@@ -64,7 +64,10 @@ func TestDeliveryStaysWithinTheAnnotationLimit(t *testing.T) {
 	team := newTeam(t)
 	node := team.node("r1")
 	must(kube.Patch("/api/v1/nodes/"+node, metadataPatch("annotations", keys{"large": strings.Repeat("v", 20<<10)})))(t)
-	team.apply(engine.PolicySpec{Match: team.policy().Match, Values: []engine.Rule{{Name: "rack", Expression: "node.annotations[?'large']"}}})
+	team.apply(engine.PolicySpec{
+		Match:  team.policy().Match,
+		Values: []engine.Rule{{Name: "rack", Expression: "node.annotations[?'large']"}},
+	})
 	padding := keys{"padding": strings.Repeat("p", 240<<10)}
 
 	team.place(team.asking("padded-pod", padding), node)
@@ -73,7 +76,8 @@ func TestDeliveryStaysWithinTheAnnotationLimit(t *testing.T) {
 	for _, name := range []string{"padded-pod", "padded-binding"} {
 		wantFromAdmission(t, team.get(name), lackingRack)
 		check(t, apivalidation.ValidateAnnotationsSize(team.get(name).Annotations))
-		must(team.pods.Patch(t.Context(), name, types.MergePatchType, []byte(`{"status": {"message": "fine"}}`), metav1.PatchOptions{}, "status"))(t)
+		patch := []byte(`{"status": {"message": "fine"}}`)
+		must(team.pods.Patch(t.Context(), name, types.MergePatchType, patch, metav1.PatchOptions{}, "status"))(t)
 	}
 }
 
@@ -137,7 +141,10 @@ func TestMalformedRequestsAreRefusedWithTheFix(t *testing.T) {
 		wantRefusal(t, err, key, fault.hint)
 
 		// These pods are never refused, only warned.
-		for _, pod := range []*corev1.Pod{team.pod("bad", keys{key: fault.value, engine.KeyGate: "false"}), cluster.NewPod("kube-system", "bad", keys{key: fault.value})} {
+		for _, pod := range []*corev1.Pod{
+			team.pod("bad", keys{key: fault.value, engine.KeyGate: "false"}),
+			cluster.NewPod("kube-system", "bad", keys{key: fault.value}),
+		} {
 			out := must(cluster.Run(manifest(t, pod), "kubectl", "create", "--dry-run=server", "-f", "-"))(t)
 			check(t, contains(out.Stderr, "Warning: nodeinfo:", fault.hint))
 		}

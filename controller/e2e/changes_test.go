@@ -17,7 +17,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// It runs alone, because any other test's change of the real node would reconcile its pod too.
+// This test runs alone, because any other test's change of the real node would reconcile its pod too.
 func TestFileFollowsNodeNamespaceAndPolicy(t *testing.T) {
 	team := newTeam(t)
 	team.setRack(cluster.Node, "r1")
@@ -128,7 +128,8 @@ func TestPerZoneServiceSelectsItsPods(t *testing.T) {
 	team.place(team.pod("there", labelled), other)
 	team.place(team.asking("unlabelled", nil), other)
 	for name, ip := range (keys{"there": "10.202.3.1", "unlabelled": "10.202.3.2"}) { // as their kubelet would
-		must(kube.Patch("/api/v1/namespaces/"+team.name+"/pods/"+name+"/status", fmt.Sprintf(`{"status": {"podIP": %q, "podIPs": [{"ip": %[1]q}]}}`, ip)))(t)
+		patch := fmt.Sprintf(`{"status": {"podIP": %q, "podIPs": [{"ip": %[1]q}]}}`, ip)
+		must(kube.Patch("/api/v1/namespaces/"+team.name+"/pods/"+name+"/status", patch))(t)
 	}
 	for _, zone := range []string{"north", "south"} {
 		must(kube.Tenant.CoreV1().Services(team.name).Create(t.Context(), &corev1.Service{
@@ -168,8 +169,11 @@ func TestDoubtKeepsAValueAndGivesNone(t *testing.T) {
 	team.place(team.asking("old", keys{engine.EnvPrefix + "STEP": "value/step", engine.KeyOptional: "value/step"}), node)
 	// Each policy also changes value/step, which shows when the pod has been reconciled under it.
 	for step, spec := range map[string]engine.PolicySpec{
-		"error":       {Values: []engine.Rule{{Name: "rack", Expression: "node.labels['absent']"}}},
-		"failed-deny": {Values: []engine.Rule{{Name: "rack", Expression: "'r2'"}}, Deny: []engine.Rule{{Name: "d", Expression: "attr.key == 'rack' && node.labels['absent'] == ''"}}},
+		"error": {Values: []engine.Rule{{Name: "rack", Expression: "node.labels['absent']"}}},
+		"failed-deny": {
+			Values: []engine.Rule{{Name: "rack", Expression: "'r2'"}},
+			Deny:   []engine.Rule{{Name: "d", Expression: "attr.key == 'rack' && node.labels['absent'] == ''"}},
+		},
 	} {
 		spec.Match = team.policy().Match
 		spec.Values = append(spec.Values, engine.Rule{Name: "step", Expression: "'" + step + "'"})

@@ -15,8 +15,10 @@ import (
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 )
 
+// render returns what "helm template" makes of the chart.
 func render(flags ...string) (string, error) {
-	out, err := cluster.Run("", "helm", append([]string{"template", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System}, flags...)...)
+	args := []string{"template", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System}
+	out, err := cluster.Run("", "helm", append(args, flags...)...)
 	return out.Stdout, err
 }
 
@@ -56,22 +58,36 @@ webhookAnnotations: {admissions.enforcer/disabled: "true"}
 image: {digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
 networkPolicy: {enabled: true, webhookFrom: [{ipBlock: {cidr: 192.0.2.0/28}}], metricsFrom: [{namespaceSelector: {}}]}
 tls: {secretName: mine, clientCA: "a\nb"}`
-	kubectl(t, must(render("-f", tempFile(t, values)))(t), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-")
+	full := must(render("-f", tempFile(t, values)))(t)
+	kubectl(t, full, "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-")
 	// This cluster has no Prometheus Operator to take these.
-	check(t, contains(must(render("--set=serviceMonitor.enabled=true,prometheusRule.enabled=true"))(t), "kind: ServiceMonitor", "{{ $labels.pod_namespace }}"))
+	monitored := must(render("--set=serviceMonitor.enabled=true,prometheusRule.enabled=true"))(t)
+	check(t, contains(monitored, "kind: ServiceMonitor", "{{ $labels.pod_namespace }}"))
 }
 
 func TestControllerHasLeastPrivilege(t *testing.T) {
 	t.Parallel()
 	// The API server warns of each running pod that the level would refuse.
-	out := must(cluster.Run("", "kubectl", "label", "--dry-run=server", "--overwrite", "namespace", cluster.System, "pod-security.kubernetes.io/enforce=restricted"))(t)
+	out := must(cluster.Run("", "kubectl", "label", "--dry-run=server", "--overwrite",
+		"namespace", cluster.System, "pod-security.kubernetes.io/enforce=restricted"))(t)
 	equal(t, "", out.Stderr)
 	for _, action := range []string{
-		"create pods -A", "delete pods -A", "create pods --subresource=exec -A", "create pods --subresource=binding -A", "patch nodes", "patch namespaces",
-		"get secrets -A", "get secrets/other -n " + cluster.System, "create secrets -n " + cluster.System, "patch nodeinfopolicies",
-		"patch mutatingwebhookconfigurations/other", "delete mutatingwebhookconfigurations/nodeinfo", "patch validatingadmissionpolicies/nodeinfo-pod-spec",
+		"create pods -A",
+		"delete pods -A",
+		"create pods --subresource=exec -A",
+		"create pods --subresource=binding -A",
+		"patch nodes",
+		"patch namespaces",
+		"get secrets -A",
+		"get secrets/other -n " + cluster.System,
+		"create secrets -n " + cluster.System,
+		"patch nodeinfopolicies",
+		"patch mutatingwebhookconfigurations/other",
+		"delete mutatingwebhookconfigurations/nodeinfo",
+		"patch validatingadmissionpolicies/nodeinfo-pod-spec",
 	} {
-		out, _ := cluster.Run("", "kubectl", append([]string{"auth", "can-i", "--as=system:serviceaccount:" + cluster.System + ":nodeinfo"}, strings.Fields(action)...)...)
+		canI := []string{"auth", "can-i", "--as=system:serviceaccount:" + cluster.System + ":nodeinfo"}
+		out, _ := cluster.Run("", "kubectl", append(canI, strings.Fields(action)...)...)
 		if out.Stdout != "no\n" {
 			t.Errorf("may it %s? %s%s", action, out.Stdout, out.Stderr)
 		}
@@ -88,15 +104,18 @@ func TestMountedCertificate(t *testing.T) {
 	}, metav1.CreateOptions{}))(t)
 	team := newTeam(t)
 	post := func(identity ...tls.Certificate) error {
-		_, err := team.review(webhookClient(t, []byte(ca), identity...), must(kube.Replicas())(t)[0], "/wire", "Pod", manifest(t, team.pod("a", nil)))
+		client := webhookClient(t, []byte(ca), identity...)
+		_, err := team.review(client, must(kube.Replicas())(t)[0], "/wire", "Pod", manifest(t, team.pod("a", nil)))
 		return err
 	}
 	wantRefusal(t, post(), "unknown authority")
 
+	clientCert := filepath.Join(kube.Dir, cluster.WebhookClientCert)
 	wantNoGap(t, func() {
-		check(t, kube.Install("--set=tls.secretName=issued", "--set-file=tls.clientCA="+filepath.Join(kube.Dir, cluster.WebhookClientCert)))
+		check(t, kube.Install("--set=tls.secretName=issued", "--set-file=tls.clientCA="+clientCert))
 	})
-	check(t, post(must(tls.LoadX509KeyPair(filepath.Join(kube.Dir, cluster.WebhookClientCert), filepath.Join(kube.Dir, cluster.WebhookClientKey)))(t)))
+	clientKey := filepath.Join(kube.Dir, cluster.WebhookClientKey)
+	check(t, post(must(tls.LoadX509KeyPair(clientCert, clientKey))(t)))
 	if post() == nil {
 		t.Error("a caller with no certificate was answered")
 	}
@@ -131,7 +150,7 @@ func TestHostNetworkOnANodeThatIsNotReady(t *testing.T) {
 	equal(t, readingRack("r1"), team.firstRead("agent", "main"))
 }
 
-// It follows docs/install.md.
+// This test follows docs/install.md.
 func TestUninstallAndPlainYAML(t *testing.T) {
 	team := newTeam(t)
 	node := team.node("r1")
@@ -143,14 +162,17 @@ func TestUninstallAndPlainYAML(t *testing.T) {
 	must(cluster.Run("", "helm", "uninstall", "nodeinfo", "-n", cluster.System, "--wait"))(t)
 	kubectl(t, "", "get", "nodeinfopolicy", team.name)
 	equal(t, "", kubectl(t, "", "get", "-o", "jsonpath={.items[*].metadata.name}", "-l", "app.kubernetes.io/name=nodeinfo",
-		"mutatingwebhookconfigurations,validatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings,clusterroles,flowschemas"))
+		"mutatingwebhookconfigurations,validatingwebhookconfigurations,"+
+			"validatingadmissionpolicies,validatingadmissionpolicybindings,clusterroles,flowschemas"))
 	kubectl(t, "", "wait", "--for=delete", "pods", "--all", "-n", cluster.System, "--timeout=2m")
 
 	plain := cluster.Path("controller/install.yaml")
 	t.Cleanup(func() {
 		// The CRD and the namespace stay, as they do when Helm uninstalls.
-		kubectl(t, "", "delete", "-n", cluster.System, "-l", "app.kubernetes.io/name=nodeinfo", "mutatingwebhookconfigurations,validatingwebhookconfigurations,"+
-			"validatingadmissionpolicies,validatingadmissionpolicybindings,flowschemas,prioritylevelconfigurations,deployments,poddisruptionbudgets,services,secrets")
+		kubectl(t, "", "delete", "-n", cluster.System, "-l", "app.kubernetes.io/name=nodeinfo",
+			"mutatingwebhookconfigurations,validatingwebhookconfigurations,"+
+				"validatingadmissionpolicies,validatingadmissionpolicybindings,flowschemas,"+
+				"prioritylevelconfigurations,deployments,poddisruptionbudgets,services,secrets")
 		kubectl(t, "", "wait", "--for=delete", "pods", "--all", "-n", cluster.System, "--timeout=2m")
 		kubectl(t, "", "delete", "-n", cluster.System, "serviceaccount,role,rolebinding,clusterrole,clusterrolebinding", "nodeinfo")
 		kubectl(t, "", "label", "namespace", cluster.System, "pod-security.kubernetes.io/enforce-")

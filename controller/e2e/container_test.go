@@ -13,7 +13,7 @@ import (
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 )
 
-// report prints a container's env and files, exactly. Nothing runs before it.
+// reportScript prints a container's env and files, exactly. Nothing runs before it.
 const reportScript = `
 for f in /proc/1/environ /etc/nodeinfo/* /info/*; do
 	if [ -f "$f" ]; then echo "$f $(base64 -w0 "$f")"; fi
@@ -21,6 +21,7 @@ done
 echo end
 `
 
+// reportAndWaitScript then keeps the container running until it gets SIGUSR1.
 const reportAndWaitScript = reportScript + `trap exit USR1; sleep 86400 & wait`
 
 // reading is what a container got from nodeinfo, in the form of a preview's.
@@ -39,24 +40,30 @@ func (team *teamFixture) firstRead(pod, container string) reading {
 	var log string
 	eventually(team.t, func() error {
 		text, err := team.pods.GetLogs(pod, &corev1.PodLogOptions{Container: container}).DoRaw(team.t.Context())
-		if log = string(text); err != nil {
+		if err != nil {
 			return err
 		}
+		log = string(text)
 		return contains(log, "\nend\n")
 	})
-	r := reading{keys{}, keys{}}
+	read := reading{Env: keys{}, Files: keys{}}
 	for line := range strings.Lines(strings.TrimSuffix(log, "end\n")) {
 		path, encoded, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		r.Files[path] = string(must(base64.StdEncoding.DecodeString(encoded))(team.t))
+		read.Files[path] = string(must(base64.StdEncoding.DecodeString(encoded))(team.t))
 	}
-	for variable := range strings.SplitSeq(r.Files["/proc/1/environ"], "\x00") {
+	for variable := range strings.SplitSeq(read.Files["/proc/1/environ"], "\x00") {
 		name, value, _ := strings.Cut(variable, "=")
-		if !slices.Contains([]string{"", "PATH", "HOME", "HOSTNAME", "NODEINFO_READY"}, name) && !strings.HasPrefix(name, "KUBERNETES_") {
-			r.Env[name] = value
+		if name != "" && !isAlwaysSet(name) {
+			read.Env[name] = value
 		}
 	}
-	delete(r.Files, "/proc/1/environ")
-	return r
+	delete(read.Files, "/proc/1/environ")
+	return read
+}
+
+// isAlwaysSet reports whether an env var comes from the image, the kubelet or the gate, and not from a request.
+func isAlwaysSet(name string) bool {
+	return slices.Contains([]string{"PATH", "HOME", "HOSTNAME", "NODEINFO_READY"}, name) || strings.HasPrefix(name, "KUBERNETES_")
 }
 
 func (team *teamFixture) exec(pod string, command ...string) (string, error) {
@@ -75,13 +82,14 @@ func (team *teamFixture) awaitFile(pod, want string) {
 	})
 }
 
-// endContainer makes it exit, so that the kubelet starts it again.
+// endContainer makes the pod's main container exit, so that the kubelet starts it again.
 func (team *teamFixture) endContainer(pod string) {
 	team.t.Helper()
 	before := team.get(pod).Status.ContainerStatuses[0].RestartCount
 	_, _ = team.exec(pod, "kill", "-USR1", "1") // the command may die with its container
 	eventually(team.t, func() error {
-		if status := team.get(pod).Status.ContainerStatuses[0]; status.State.Running != nil && status.RestartCount == before {
+		status := team.get(pod).Status.ContainerStatuses[0]
+		if status.State.Running != nil && status.RestartCount == before {
 			return fmt.Errorf("%s still runs", pod)
 		}
 		return nil
@@ -94,8 +102,8 @@ func (team *teamFixture) awaitHeld(pod string) {
 	eventually(team.t, func() error {
 		status := team.get(pod).Status
 		for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
-			if w := container.State.Waiting; w != nil && w.Reason == "CreateContainerConfigError" {
-				return contains(w.Message, "NODEINFO_READY")
+			if waiting := container.State.Waiting; waiting != nil && waiting.Reason == "CreateContainerConfigError" {
+				return contains(waiting.Message, "NODEINFO_READY")
 			}
 		}
 		return fmt.Errorf("%s is not held: %+v", pod, status.ContainerStatuses)

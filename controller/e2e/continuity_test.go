@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	registration "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
@@ -24,34 +25,16 @@ func wantNoGap(t *testing.T, disturb func()) {
 	team := newTeam(t)
 	node := team.node("r1")
 	before := team.place(team.asking("witness", nil), node)
-	deliver := func(name string, preBound bool) error {
-		pod := team.asking(name, nil)
-		pod.Spec.SchedulerName = cluster.ByHand
-		if preBound {
-			pod.Spec.NodeName = node
-		}
-		pod, err := team.try(pod)
-		if err != nil {
-			return err
-		}
-		if !preBound {
-			if err := cluster.Bind(kube.Tenant, pod, node); err != nil {
-				return err
-			}
-		}
-		if pod, err = team.pods.Get(t.Context(), name, metav1.GetOptions{}); err != nil {
-			return err
-		}
-		return errors.Join(same(havingRack("r1"), owned(pod.Annotations)), same("", pod.Annotations[engine.KeyChangedAt]),
-			team.pods.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
-	}
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan struct{})
-	defer func() { stop(); <-done }()
+	defer func() {
+		stop()
+		<-done
+	}()
 	go func() {
 		defer close(done)
 		for i := 0; ctx.Err() == nil; i++ {
-			if err := deliver(fmt.Sprint("pod-", i), i%2 == 1); err != nil {
+			if err := team.checkDeliveryAtBind(fmt.Sprint("pod-", i), node, i%2 == 1); err != nil {
 				t.Errorf("pod %d: %v", i, err)
 				return
 			}
@@ -68,10 +51,44 @@ func wantNoGap(t *testing.T, disturb func()) {
 	equal(t, before.ResourceVersion, team.get("witness").ResourceVersion)
 }
 
+// checkDeliveryAtBind places a pod on a node in the rack r1, checks that admission gave it
+// its value, and deletes it. It returns its failure, so that any goroutine may call it.
+func (team *teamFixture) checkDeliveryAtBind(name, node string, preBound bool) error {
+	pod := team.asking(name, nil)
+	pod.Spec.SchedulerName = cluster.ByHand
+	if preBound {
+		pod.Spec.NodeName = node
+	}
+	pod, err := team.try(pod)
+	if err != nil {
+		return err
+	}
+	if !preBound {
+		if err := cluster.Bind(kube.Tenant, pod, node); err != nil {
+			return err
+		}
+	}
+	pod, err = team.pods.Get(team.t.Context(), name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		same(havingRack("r1"), owned(pod.Annotations)),
+		same("", pod.Annotations[engine.KeyChangedAt]),
+		team.pods.Delete(team.t.Context(), name, *metav1.NewDeleteOptions(0)),
+	)
+}
+
+// podsWebhook returns how the API server calls pods.nodeinfo.dev, which is on the secret path.
+func podsWebhook(t *testing.T) registration.WebhookClientConfig {
+	t.Helper()
+	configurations := kube.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	return must(configurations.Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t).Webhooks[1].ClientConfig
+}
+
 func secretPath(t *testing.T) string {
 	t.Helper()
-	hooks := must(kube.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t)
-	return *hooks.Webhooks[1].ClientConfig.Service.Path
+	return *podsWebhook(t).Service.Path
 }
 
 // awaitRotation waits until a new credential is in use and the old one is gone.
@@ -119,7 +136,7 @@ func TestNoGapInDelivery(t *testing.T) {
 		path := secretPath(t)
 		wantNoGap(t, func() {
 			check(t, kube.Install())
-			rendered := must(cluster.Run("", "helm", "template", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System))(t).Stdout
+			rendered := must(render())(t)
 			kubectl(t, rendered, "apply", "--server-side", "--field-manager=gitops", "-f", "-")
 			kubectl(t, rendered, "diff", "--server-side", "--field-manager=gitops", "-f", "-") // exits 1 if out of sync
 			forgetManager(t, rendered, "gitops")
@@ -180,7 +197,8 @@ func forgetManager(t *testing.T, manifests, manager string) {
 	t.Helper()
 	list := parse[metav1.PartialObjectMetadataList](t, kubectl(t, manifests, "get", "-f", "-", "-o", "json"))
 	for _, object := range list.Items {
-		bare := fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": %q, "namespace": %q}}`, object.APIVersion, object.Kind, object.Name, object.Namespace)
+		bare := fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": %q, "namespace": %q}}`,
+			object.APIVersion, object.Kind, object.Name, object.Namespace)
 		kubectl(t, bare, "apply", "--server-side", "--field-manager="+manager, "-f", "-")
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
+// awkwardValues are texts that could be mangled on the way to a container, by env var.
 var awkwardValues = keys{
 	"ZERO": "0", "EMPTY": "", "QUOTES": `"it's" \ "quoted"`, "LINES": "\none\r\n\ttwo \n\n", "UNICODE": "zoné-東京-🛰\u2028",
 	"SHELL_CODE": "$(ZERO) `id`; $HOME", "MARKUP": "<a>&\x1b[2J", "BOOLEAN": "no",
@@ -29,6 +30,7 @@ type previewedRunning struct {
 	Earlier    []string
 }
 
+// preview is the part of the JSON of "kubectl nodeinfo preview" that the tests read.
 type preview struct {
 	Results []struct {
 		Attributes keys `json:"attributes"`
@@ -68,7 +70,8 @@ func TestFirstReadEqualsPreview(t *testing.T) {
 				if style == "wired" {
 					text = plugin(t, 0, text, "wire", "-f", "-").Stdout
 				}
-				previews[name] = parse[preview](t, plugin(t, 0, text, "preview", "-f", "-", "-n", team.name, "--node", cluster.Node, "-o", "json").Stdout)
+				out := plugin(t, 0, text, "preview", "-f", "-", "-n", team.name, "--node", cluster.Node, "-o", "json")
+				previews[name] = parse[preview](t, out.Stdout)
 				kubectl(t, text, "create", "-f", "-", "--as", "tenant")
 			}
 			for name, p := range previews {
@@ -108,8 +111,11 @@ func offerAwkwardValues(team *teamFixture) (asks map[string]engine.Attribute, va
 
 	must(kube.Patch("/api/v1/nodes/"+cluster.Node, metadataPatch("annotations", annotations)))(team.t)
 	team.apply(engine.PolicySpec{
-		Match:  team.policy().Match,
-		Allow:  []engine.Rule{{Name: "ours", Expression: fmt.Sprintf("attr.key.startsWith('%s.example/') || attr.name == 'address/InternalIP'", team.name)}},
+		Match: team.policy().Match,
+		Allow: []engine.Rule{{
+			Name:       "ours",
+			Expression: fmt.Sprintf("attr.key.startsWith('%s.example/') || attr.name == 'address/InternalIP'", team.name),
+		}},
 		Values: []engine.Rule{{Name: "list", Expression: "[1, 2]"}},
 	})
 	return asks, values
@@ -153,8 +159,9 @@ func workloads(t *testing.T, pod *corev1.Pod) keys {
 		"pre-bound": manifest(t, preBound),
 		"job":       manifest(t, jobOf(named("job"))),
 		"daemon": manifest(t, appsv1.DaemonSet{
-			TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"}, ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: "daemon"},
-			Spec: appsv1.DaemonSetSpec{Selector: &metav1.LabelSelector{MatchLabels: daemon.Labels}, Template: templateOf(daemon)},
+			TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
+			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: "daemon"},
+			Spec:       appsv1.DaemonSetSpec{Selector: &metav1.LabelSelector{MatchLabels: daemon.Labels}, Template: templateOf(daemon)},
 		}),
 	}
 }
@@ -175,17 +182,22 @@ func jobOf(pod *corev1.Pod) *batchv1.Job {
 	sidecar.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 	// The sidecar is killed when the Job ends, so the Job waits until it has reported.
 	sidecar.Command = []string{"sh", "-c", reportScript + "exec sleep 86400"}
-	sidecar.StartupProbe = &corev1.Probe{PeriodSeconds: 1, TimeoutSeconds: 30, FailureThreshold: 60, ProbeHandler: corev1.ProbeHandler{
-		Exec: &corev1.ExecAction{Command: []string{"grep", "-q", "sleep", "/proc/1/comm"}},
-	}}
+	sidecar.StartupProbe = &corev1.Probe{
+		PeriodSeconds:    1,
+		TimeoutSeconds:   30,
+		FailureThreshold: 60,
+		ProbeHandler:     corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"grep", "-q", "sleep", "/proc/1/comm"}}},
+	}
 	template.Spec.InitContainers = []corev1.Container{*first, *sidecar}
 	template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	return &batchv1.Job{
-		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-		Spec: batchv1.JobSpec{BackoffLimit: new(int32(0)), Template: template},
+		TypeMeta:   metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		Spec:       batchv1.JobSpec{BackoffLimit: new(int32(0)), Template: template},
 	}
 }
 
+// awaitPodOf waits until exactly one pod is labelled with the app, and returns it.
 func (team *teamFixture) awaitPodOf(app string) (pod corev1.Pod) {
 	team.t.Helper()
 	eventually(team.t, func() error {

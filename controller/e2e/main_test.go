@@ -20,9 +20,10 @@ import (
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 )
 
-// patience is long so that a slow machine passes. Only a failure waits for all of it.
+// waitTimeout is long so that a slow machine passes. Only a failure waits for all of it.
 const waitTimeout = 2 * time.Minute
 
+// kube is the cluster that all tests share. As a client it acts as an administrator.
 var kube *cluster.Cluster
 
 func TestMain(m *testing.M) {
@@ -32,7 +33,8 @@ func TestMain(m *testing.M) {
 			return 0, err
 		}
 		// The command of docs/install.md.
-		_, err := cluster.Run("", "helm", "install", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System, "--create-namespace", "--wait", "--timeout=2m")
+		_, err := cluster.Run("", "helm", "install", "nodeinfo", cluster.Path("controller/chart"),
+			"-n", cluster.System, "--create-namespace", "--wait", "--timeout=2m")
 		if err != nil {
 			return 0, err
 		}
@@ -56,11 +58,13 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
+// eventually waits until condition returns nil.
 func eventually(t *testing.T, condition func() error) {
 	t.Helper()
 	check(t, cluster.Poll(waitTimeout, condition))
 }
 
+// same returns nil if the two are equal. An empty map or slice equals a nil one.
 func same[T any](want, got T) error {
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		return fmt.Errorf("(-want +got)\n%s", diff)
@@ -73,6 +77,7 @@ func equal[T any](t *testing.T, want, got T) {
 	check(t, same(want, got))
 }
 
+// contains returns nil if every part is in the text.
 func contains(text string, parts ...string) error {
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -82,6 +87,7 @@ func contains(text string, parts ...string) error {
 	return nil
 }
 
+// wantRefusal checks that there is an error, and that its message has every part.
 func wantRefusal(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	if err == nil {
@@ -90,6 +96,7 @@ func wantRefusal(t *testing.T, err error, parts ...string) {
 	check(t, contains(err.Error(), parts...))
 }
 
+// kubectl runs kubectl, which must succeed, and returns its standard output.
 func kubectl(t *testing.T, stdin string, args ...string) string {
 	t.Helper()
 	return must(cluster.Run(stdin, "kubectl", args...))(t).Stdout
@@ -105,11 +112,13 @@ func plugin(t *testing.T, wantCode int, stdin string, args ...string) cluster.Ou
 	return out
 }
 
+// manifest writes an object as YAML.
 func manifest[T any](t *testing.T, object T) string {
 	t.Helper()
 	return string(must(yaml.Marshal(object))(t))
 }
 
+// parse reads YAML or JSON.
 func parse[T any](t *testing.T, text string) (object T) {
 	t.Helper()
 	check(t, yaml.Unmarshal([]byte(text), &object))

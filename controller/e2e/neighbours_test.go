@@ -14,7 +14,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// addWebhook adds one for the team's pods, after nodeinfo's main configuration.
+// addWebhook adds another party's webhook for the team's pods, after nodeinfo's main configuration.
 func (team *teamFixture) addWebhook(w cluster.Webhook) (remove func()) {
 	team.t.Helper()
 	w.Name = "other-" + team.name

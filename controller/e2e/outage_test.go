@@ -20,7 +20,7 @@ func scale(t *testing.T, replicas int) {
 	check(t, kube.Install(fmt.Sprint("--set=replicas=", replicas)))
 }
 
-// stopController returns a function that starts it again, which the test need not call.
+// stopController scales the controller to nothing. It returns a function that starts it again, which the test need not call.
 func stopController(t *testing.T) (start func()) {
 	t.Helper()
 	start = func() { scale(t, 2) }
@@ -29,6 +29,7 @@ func stopController(t *testing.T) (start func()) {
 	return start
 }
 
+// hangController freezes every replica, with its connections open. It returns a function that lets them go on.
 func hangController(t *testing.T) (resume func()) {
 	t.Helper()
 	signal := func(s syscall.Signal) {
@@ -62,7 +63,8 @@ func TestOutage(t *testing.T) {
 			team.place(team.asking("running", nil), team.node("r0"))
 
 			restore := disrupt(t)
-			for _, pod := range []*corev1.Pod{team.pod("plain", nil), gated, preBound, ungated, team.asking("never-wired", keys{engine.KeyGate: "false"})} {
+			neverWired := team.asking("never-wired", keys{engine.KeyGate: "false"})
+			for _, pod := range []*corev1.Pod{team.pod("plain", nil), gated, preBound, ungated, neverWired} {
 				team.create(pod)
 			}
 			_, err := team.try(team.asking("shorthand", nil))
@@ -97,7 +99,7 @@ func TestWithNoController(t *testing.T) {
 	team.wantOddPodsUnhindered(node)
 	team.wantStaticPodUntouched()
 
-	// The guards hold.
+	// The guards still refuse forged keys.
 	wantRefusal(t, team.patch("running", "annotations", map[string]*string{rackKey: new("forged")}), guardMessage)
 	team.wantForgedBindingsRefused(node, "forged-bindings.nodeinfo.dev")
 	padded := manyKeys(300)
@@ -105,7 +107,8 @@ func TestWithNoController(t *testing.T) {
 	padded[engine.KeyReady] = "true"
 	askByHand(byHand, map[string]engine.Attribute{"RACK": rack})
 	byHand.Spec.Containers[0].Env = nil
-	for _, pod := range []*corev1.Pod{team.pod("forged", keys{rackKey: "x", engine.KeyGate: "false"}), team.pod("padded", padded), byHand} {
+	forged := team.pod("forged", keys{rackKey: "x", engine.KeyGate: "false"})
+	for _, pod := range []*corev1.Pod{forged, team.pod("padded", padded), byHand} {
 		_, err := team.try(pod)
 		wantRefusal(t, err, "wire.nodeinfo.dev")
 	}
@@ -145,14 +148,15 @@ func TestWithNoController(t *testing.T) {
 	check(t, system.Delete(t.Context(), team.name, metav1.DeleteOptions{}))
 }
 
-// It follows docs/operations.md.
+// This test follows docs/operations.md.
 func TestBreakingGlassTakesNodeinfoOutOfAdmission(t *testing.T) {
 	team := newTeam(t)
 	t.Cleanup(func() { check(t, kube.Install()) })
 	kubectl(t, "", "delete", "mutatingwebhookconfiguration,validatingwebhookconfiguration", "nodeinfo")
 	wantUntouched := func() {
 		eventually(t, func() error {
-			pod, err := team.pods.Create(t.Context(), team.asking("app", keys{"nodeinfo.dev/typo": ""}), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+			pod, err := team.pods.Create(t.Context(), team.asking("app", keys{"nodeinfo.dev/typo": ""}), dryRun)
 			if err != nil {
 				return err
 			}

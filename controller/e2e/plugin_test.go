@@ -43,7 +43,8 @@ func TestPreviewOfALivePod(t *testing.T) {
 	equal(t, false, seen.Containers[0].Starts)
 
 	// Files take the place of the cluster's policies.
-	denied := parse[preview](t, plugin(t, 1, "", append(args, "-p", tempFile(t, team.manifestOf(team.denying())), "-o", "json")...).Stdout)
+	denying := tempFile(t, team.manifestOf(team.denying()))
+	denied := parse[preview](t, plugin(t, 1, "", append(args, "-p", denying, "-o", "json")...).Stdout)
 	equal(t, nil, denied.Results[0].Attributes)
 }
 
@@ -54,7 +55,8 @@ type audit struct {
 	Findings  []struct{ Check, Namespace, Object, Message string }
 }
 
-// audit ignores the exit code, which depends on findings that the caller may not care about.
+// audit runs "kubectl nodeinfo audit" on the team's namespace. It accepts exit code 1,
+// which depends on findings that the caller may not care about.
 func (team *teamFixture) audit(args ...string) audit {
 	team.t.Helper()
 	out, err := cluster.Run("", "kubectl", append([]string{"nodeinfo", "audit", "-n", team.name, "-o", "json"}, args...)...)
@@ -64,6 +66,7 @@ func (team *teamFixture) audit(args ...string) audit {
 	return parse[audit](team.t, out.Stdout)
 }
 
+// found returns the object and the message of each finding of one check.
 func (a audit) found(check string) (texts []string) {
 	for _, f := range a.Findings {
 		if f.Check == check {
@@ -92,8 +95,8 @@ func TestAuditDiffAndSnapshotOfTheCluster(t *testing.T) {
 	equal(t, live.Exposures, team.audit("--local", "-f", snapshot, "-p", tempFile(t, team.manifestOf(team.policy()))).Exposures)
 
 	plugin(t, 0, "", "diff", "-n", team.name, "-p", tempFile(t, team.manifestOf(team.policy())))
-	check(t, contains(plugin(t, 1, "", "diff", "-n", team.name, "-p", tempFile(t, team.manifestOf(team.denying()))).Stdout, string(rack), "app"))
-
+	denying := tempFile(t, team.manifestOf(team.denying()))
+	check(t, contains(plugin(t, 1, "", "diff", "-n", team.name, "-p", denying).Stdout, string(rack), "app"))
 }
 
 func TestPreviewAndAuditTellWhatARunningContainerHas(t *testing.T) {
@@ -128,7 +131,8 @@ func TestPreviewAndAuditTellWhatARunningContainerHas(t *testing.T) {
 
 	team.setRack(cluster.Node, "")
 	team.awaitFile("app", "")
-	check(t, contains(plugin(t, 1, "", "preview", "pod/app", "-n", team.name).Stdout, "runs, but a restart would be held", "<earlier value>"))
+	previewed := plugin(t, 1, "", "preview", "pod/app", "-n", team.name).Stdout
+	check(t, contains(previewed, "runs, but a restart would be held", "<earlier value>"))
 
 	team.setRack(cluster.Node, "r1")
 	team.awaitFile("app", "r1")
@@ -189,7 +193,8 @@ func TestDoctorFindsWhatShowsOnlyLater(t *testing.T) {
 
 	const hooks = "mutatingwebhookconfiguration/nodeinfo"
 	kubectl(t, "", "patch", hooks, "--type=json", "-p",
-		`[{"op": "add", "path": "/webhooks/1/namespaceSelector/matchExpressions/-", "value": {"key": "nodeinfo", "operator": "DoesNotExist"}}]`)
+		`[{"op": "add", "path": "/webhooks/1/namespaceSelector/matchExpressions/-", `+
+			`"value": {"key": "nodeinfo", "operator": "DoesNotExist"}}]`)
 	awaitDoctor(t, 1, "pods.nodeinfo.dev was rewritten", "admissions.enforcer/disabled")
 	check(t, kube.Install("--force-conflicts"))
 	awaitDoctor(t, 0)

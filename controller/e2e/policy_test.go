@@ -28,28 +28,41 @@ func TestClusterAndLintAcceptTheSamePolicies(t *testing.T) {
 	for name, test := range map[string]struct {
 		spec     string
 		accepted bool
-		// message is in what both say.
+		// message is in the output of both commands.
 		message string
 	}{
-		"good":           {value("node.labels[?'a']"), true, ""},
-		"suspect":        {`{match: "ns.labels['team'] == 'a'", values: [{name: v, expression: "1"}]}`, true, "team"},
-		"most-rules":     {rules(200), true, ""},
-		"too-many-rules": {rules(201), false, "limit of 200"},
-		"too-long":       {value("'" + strings.Repeat("a", 8<<10) + "'"), false, ""},
-		"typo":           {value("node.lables['a']"), false, "lables"},
-		"syntax":         {value("1 +"), false, ""},
-		"not-a-bool":     {`{match: "ns.name"}`, false, "bool"},
-		"yaml-bool":      {`{match: true}`, false, "match"},
-		"no-match":       {`{allow: [{name: a, expression: "true"}]}`, false, "match"},
-		"no-spec":        {`null`, false, "spec"},
-		"no-name":        {`{match: "false", deny: [{expression: "true"}]}`, false, "name"},
-		"bad-name":       {`{match: "false", deny: [{name: "a b", expression: "true"}]}`, false, "not a valid name"},
-		"same-name":      {`{match: "false", deny: [{name: a, expression: "true"}, {name: a, expression: "true"}]}`, false, "a second deny"},
-		"unknown-field":  {`{match: "false", denny: []}`, false, "denny"},
-		"Bad_Name":       {value("1"), false, "Bad_Name"},
+		"good": {spec: value("node.labels[?'a']"), accepted: true},
+		"suspect": {
+			spec:     `{match: "ns.labels['team'] == 'a'", values: [{name: v, expression: "1"}]}`,
+			accepted: true,
+			message:  "team",
+		},
+		"most-rules":     {spec: rules(200), accepted: true},
+		"too-many-rules": {spec: rules(201), accepted: false, message: "limit of 200"},
+		"too-long":       {spec: value("'" + strings.Repeat("a", 8<<10) + "'"), accepted: false},
+		"typo":           {spec: value("node.lables['a']"), accepted: false, message: "lables"},
+		"syntax":         {spec: value("1 +"), accepted: false},
+		"not-a-bool":     {spec: `{match: "ns.name"}`, accepted: false, message: "bool"},
+		"yaml-bool":      {spec: `{match: true}`, accepted: false, message: "match"},
+		"no-match":       {spec: `{allow: [{name: a, expression: "true"}]}`, accepted: false, message: "match"},
+		"no-spec":        {spec: `null`, accepted: false, message: "spec"},
+		"no-name":        {spec: `{match: "false", deny: [{expression: "true"}]}`, accepted: false, message: "name"},
+		"bad-name": {
+			spec:     `{match: "false", deny: [{name: "a b", expression: "true"}]}`,
+			accepted: false,
+			message:  "not a valid name",
+		},
+		"same-name": {
+			spec:     `{match: "false", deny: [{name: a, expression: "true"}, {name: a, expression: "true"}]}`,
+			accepted: false,
+			message:  "a second deny",
+		},
+		"unknown-field": {spec: `{match: "false", denny: []}`, accepted: false, message: "denny"},
+		"Bad_Name":      {spec: value("1"), accepted: false, message: "Bad_Name"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			file := tempFile(t, fmt.Sprintf("apiVersion: %s\nkind: NodeInfoPolicy\nmetadata: {name: %s}\nspec: %s\n", engine.APIVersion, name, test.spec))
+			file := tempFile(t, fmt.Sprintf("apiVersion: %s\nkind: NodeInfoPolicy\nmetadata: {name: %s}\nspec: %s\n",
+				engine.APIVersion, name, test.spec))
 			for _, command := range [][]string{{"create", "--dry-run=server", "-f", file}, {"nodeinfo", "lint", file}} {
 				out, _ := cluster.Run("", "kubectl", command...)
 				if test.accepted != (out.Code == 0) {
@@ -107,7 +120,7 @@ func TestPolicyInKubectl(t *testing.T) {
 	})
 }
 
-// One can be stored while the webhook is removed, or by an older controller.
+// Such a policy can be stored while the webhook is removed, or by an older controller.
 func TestStoredPolicyThatDoesNotCompileDisclosesNothing(t *testing.T) {
 	team := newTeam(t)
 	node := team.node("r1")
@@ -116,7 +129,8 @@ func TestStoredPolicyThatDoesNotCompileDisclosesNothing(t *testing.T) {
 	broken.Deny = []engine.Rule{{Name: "typo", Expression: "attr.title == 'x'"}}
 
 	const hooks = "validatingwebhookconfiguration/nodeinfo"
-	kubectl(t, "", "patch", hooks, "--type=json", "-p", `[{"op": "add", "path": "/webhooks/0/objectSelector", "value": {"matchLabels": {"a": "b"}}}]`)
+	kubectl(t, "", "patch", hooks, "--type=json", "-p",
+		`[{"op": "add", "path": "/webhooks/0/objectSelector", "value": {"matchLabels": {"a": "b"}}}]`)
 	defer kubectl(t, "", "patch", hooks, "--type=json", "-p", `[{"op": "remove", "path": "/webhooks/0/objectSelector"}]`)
 	eventually(t, func() error {
 		_, err := kube.ApplyPolicy(team.name, broken)

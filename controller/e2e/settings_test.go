@@ -12,6 +12,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
+// withValues returns a policy of that many rules, which matches no namespace.
 func withValues(count int) engine.PolicySpec {
 	spec := engine.PolicySpec{Match: "false"}
 	for i := range count {

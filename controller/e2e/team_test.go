@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"sync/atomic"
@@ -26,8 +27,8 @@ const (
 
 type keys = map[string]string
 
-// team is a namespace in which the tenant may do anything, with a policy of
-// the same name. At first that gives value/rack from a node label of the team's own.
+// teamFixture is a namespace in which the tenant may do anything, with a policy of
+// the same name. At first that policy gives value/rack from a node label of the team's own.
 type teamFixture struct {
 	t    *testing.T
 	name string
@@ -35,6 +36,7 @@ type teamFixture struct {
 	pods corev1client.PodInterface
 }
 
+// lastNumber makes the names of teams and nodes unique.
 var lastNumber atomic.Int32
 
 func newTeam(t *testing.T) *teamFixture {
@@ -47,7 +49,7 @@ func newTeam(t *testing.T) *teamFixture {
 func newTeamWithoutPolicy(t *testing.T) *teamFixture {
 	t.Helper()
 	name := fmt.Sprintf("team-%d", lastNumber.Add(1))
-	team := &teamFixture{t, name, kube.Tenant.CoreV1().Pods(name)}
+	team := &teamFixture{t: t, name: name, pods: kube.Tenant.CoreV1().Pods(name)}
 	check(t, kube.AddNamespace(name, keys{"pod-security.kubernetes.io/enforce": "restricted", "nodeinfo": "yes"}))
 	t.Cleanup(team.remove)
 	meta := metav1.ObjectMeta{Name: "owner"}
@@ -56,7 +58,9 @@ func newTeamWithoutPolicy(t *testing.T) *teamFixture {
 		ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: all, Resources: all, Verbs: all}},
 	}, metav1.CreateOptions{}))(t)
 	must(kube.RbacV1().RoleBindings(name).Create(t.Context(), &rbacv1.RoleBinding{
-		ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "owner"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "tenant"}},
+		ObjectMeta: meta,
+		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: "owner"},
+		Subjects:   []rbacv1.Subject{{Kind: "User", Name: "tenant"}},
 	}, metav1.CreateOptions{}))(t)
 	eventually(t, func() error {
 		_, err := team.pods.List(t.Context(), metav1.ListOptions{})
@@ -71,7 +75,8 @@ func (team *teamFixture) remove() {
 		team.t.Log(out.Stdout)
 	}
 	check(team.t, kube.CoreV1().Namespaces().Delete(context.Background(), team.name, metav1.DeleteOptions{}))
-	check(team.t, kube.CoreV1().Pods(team.name).DeleteCollection(context.Background(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+	immediately := *metav1.NewDeleteOptions(0)
+	check(team.t, kube.CoreV1().Pods(team.name).DeleteCollection(context.Background(), immediately, metav1.ListOptions{}))
 	kubectl(team.t, "", "delete", "nodeinfopolicy", team.name, "--ignore-not-found")
 }
 
@@ -94,7 +99,9 @@ func (team *teamFixture) denying() engine.PolicySpec {
 
 func (team *teamFixture) manifestOf(spec engine.PolicySpec) string {
 	return manifest(team.t, engine.NodeInfoPolicy{
-		TypeMeta: metav1.TypeMeta{APIVersion: engine.APIVersion, Kind: "NodeInfoPolicy"}, ObjectMeta: metav1.ObjectMeta{Name: team.name}, Spec: spec,
+		TypeMeta:   metav1.TypeMeta{APIVersion: engine.APIVersion, Kind: "NodeInfoPolicy"},
+		ObjectMeta: metav1.ObjectMeta{Name: team.name},
+		Spec:       spec,
 	})
 }
 
@@ -103,7 +110,7 @@ func (team *teamFixture) apply(spec engine.PolicySpec) {
 	must(kube.ApplyPolicy(team.name, spec))(team.t)
 }
 
-// setRack removes the label if the value is empty.
+// setRack sets the team's label on a node, or removes it if the value is empty.
 func (team *teamFixture) setRack(node, value string) {
 	team.t.Helper()
 	label := &value
@@ -118,7 +125,7 @@ func metadataPatch[V string | *string](field string, entries map[string]V) strin
 	return fmt.Sprintf(`{"metadata": {%q: %s}}`, field, text)
 }
 
-// node adds one with no kubelet, in the given rack.
+// node adds a node with no kubelet, in the given rack.
 func (team *teamFixture) node(rack string) string {
 	team.t.Helper()
 	name := fmt.Sprintf("%s-node-%d", team.name, lastNumber.Add(1))
@@ -127,7 +134,7 @@ func (team *teamFixture) node(rack string) string {
 	return name
 }
 
-// pod returns one for the real node, which reports what it first reads.
+// pod returns a pod for the real node. Its container reports what it first reads.
 func (team *teamFixture) pod(name string, annotations keys) *corev1.Pod {
 	pod := cluster.NewPod(team.name, name, annotations)
 	pod.Spec.Containers[0].Command = []string{"sh", "-c", reportAndWaitScript}
@@ -149,6 +156,7 @@ func (team *teamFixture) preBound(name, node string) *corev1.Pod {
 	return pod
 }
 
+// try creates a pod as the tenant, which may be refused.
 func (team *teamFixture) try(pod *corev1.Pod) (*corev1.Pod, error) {
 	return team.pods.Create(team.t.Context(), pod, metav1.CreateOptions{})
 }
@@ -177,20 +185,33 @@ func (team *teamFixture) place(pod *corev1.Pod, node string) *corev1.Pod {
 	return team.get(pod.Name)
 }
 
-// owned returns the controller-owned keys, but for the time of the last change.
+// owned returns the controller-owned keys, except for the time of the last change.
 func owned(all keys) keys {
 	kept := maps.Clone(all)
 	maps.DeleteFunc(kept, func(key, _ string) bool { return !engine.IsOwned(key) || key == engine.KeyChangedAt })
 	return kept
 }
 
+// havingRack returns the controller-owned annotations of a pod that is given this rack.
 func havingRack(rack string) keys { return keys{rackKey: rack, engine.KeyReady: "true"} }
 
+// lackingRack is the controller-owned annotations of a pod that is not given value/rack.
 var lackingRack = keys{engine.KeyMissing: string(rack)}
 
+// await waits until a pod has exactly these controller-owned annotations.
 func (team *teamFixture) await(name string, annotations keys) {
 	team.t.Helper()
 	eventually(team.t, func() error { return same(annotations, owned(team.get(name).Annotations)) })
+}
+
+// awaitWithdrawal waits until a pod has lost its rack and its gate is closed. The pod may
+// have no room to be told what it lacks, so its other annotations are not checked.
+func (team *teamFixture) awaitWithdrawal(name string) {
+	team.t.Helper()
+	eventually(team.t, func() error {
+		annotations := team.get(name).Annotations
+		return errors.Join(same("", annotations[rackKey]), same("", annotations[engine.KeyReady]))
+	})
 }
 
 // wantFromAdmission checks that the pod got its answer with its node: the reconciler would have set changed-at.
@@ -204,10 +225,12 @@ func wantFromAdmission(t *testing.T, pod *corev1.Pod, annotations keys) {
 func (team *teamFixture) awaitEvent(pod, reason string) (message string) {
 	team.t.Helper()
 	eventually(team.t, func() error {
-		events, err := kube.Tenant.CoreV1().Events(team.name).List(team.t.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + pod + ",reason=" + reason})
+		selector := metav1.ListOptions{FieldSelector: "involvedObject.name=" + pod + ",reason=" + reason}
+		events, err := kube.Tenant.CoreV1().Events(team.name).List(team.t.Context(), selector)
 		if err != nil {
 			return err
-		} else if len(events.Items) == 0 {
+		}
+		if len(events.Items) == 0 {
 			return fmt.Errorf("%s has no %s Event", pod, reason)
 		}
 		message = events.Items[0].Message

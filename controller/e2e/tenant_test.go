@@ -29,8 +29,10 @@ import (
 
 const guardMessage = "only the nodeinfo controller may"
 
+// patch sets or removes, as the tenant, some of a pod's "annotations" or "labels".
 func (team *teamFixture) patch(pod, field string, entries map[string]*string, subresource ...string) error {
-	_, err := team.pods.Patch(team.t.Context(), pod, types.MergePatchType, []byte(metadataPatch(field, entries)), metav1.PatchOptions{}, subresource...)
+	patch := []byte(metadataPatch(field, entries))
+	_, err := team.pods.Patch(team.t.Context(), pod, types.MergePatchType, patch, metav1.PatchOptions{}, subresource...)
 	return err
 }
 
@@ -38,7 +40,13 @@ func TestForgedKeysAreStrippedAtCreate(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
 	node := team.node("r1")
-	forged := keys{rackKey: "forged", engine.KeyReady: "true", engine.KeyChangedAt: "forged", "a.label.nodeinfo.dev/b": "forged", "nodeinfo.dev/all": "{}"}
+	forged := keys{
+		rackKey:                  "forged",
+		engine.KeyReady:          "true",
+		engine.KeyChangedAt:      "forged",
+		"a.label.nodeinfo.dev/b": "forged",
+		"nodeinfo.dev/all":       "{}",
+	}
 	for name, pod := range map[string]*corev1.Pod{"asking": team.asking("", forged), "silent": team.pod("", forged)} {
 		pod.Name = name
 		pod.Labels = keys{rackKey: "forged", "app": "kept"}
@@ -73,7 +81,11 @@ func TestTenantCannotEditOwnedKeys(t *testing.T) {
 
 	for _, subresource := range [][]string{nil, {"status"}} {
 		for _, field := range []string{"annotations", "labels"} {
-			for _, edit := range []map[string]*string{{rackKey: new("forged")}, {rackKey: nil}, {"value.nodeinfo.dev/other": new("forged")}} {
+			for _, edit := range []map[string]*string{
+				{rackKey: new("forged")},
+				{rackKey: nil},
+				{"value.nodeinfo.dev/other": new("forged")},
+			} {
 				wantRefusal(t, team.patch("app", field, edit, subresource...), guardMessage)
 			}
 		}
@@ -88,7 +100,7 @@ func TestTenantCannotEditOwnedKeys(t *testing.T) {
 	}
 	wantFromAdmission(t, team.get("app"), havingRack("r1"))
 
-	// Past the size that the guard can loop over, it still holds.
+	// Past the size that the guard can loop over, it still refuses.
 	padded := map[string]*string{rackKey: new("forged")}
 	for key := range manyKeys(300) {
 		padded[key] = new("")
@@ -103,7 +115,8 @@ func TestGuardAndEngineAgreeOnOwnedKeys(t *testing.T) {
 	team := newTeam(t)
 	team.unbound(team.pod("app", nil))
 	candidates := []string{
-		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.All.AnnotationKey(), engine.KeyGate, engine.KeyOptional, engine.KeyLabels,
+		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.All.AnnotationKey(),
+		engine.KeyGate, engine.KeyOptional, engine.KeyLabels,
 		engine.EnvPrefix + "A", engine.FilePrefix + "a", "nodeinfo.dev/other", "revalue.nodeinfo.dev/a", "value.nodeinfo.dev.example/a",
 		"value.notnodeinfo.dev/a", "value.env.nodeinfo.dev/a", "a.nodeinfo.dev/ready", "value.nodeinfo.dev",
 	}
@@ -112,7 +125,8 @@ func TestGuardAndEngineAgreeOnOwnedKeys(t *testing.T) {
 	}
 	for _, key := range candidates {
 		patch := []byte(metadataPatch("annotations", keys{key: "x"}))
-		_, err := team.pods.Patch(t.Context(), "app", types.MergePatchType, patch, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+		dryRun := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+		_, err := team.pods.Patch(t.Context(), "app", types.MergePatchType, patch, dryRun)
 		if engine.IsOwned(key) != (err != nil) {
 			t.Errorf("%s: the engine says owned is %v, and the guard says: %v", key, engine.IsOwned(key), err)
 		}
@@ -132,7 +146,10 @@ func (team *teamFixture) wantForgedBindingsRefused(node, message string) {
 	padded[rackKey] = "forged"
 	for _, resource := range []string{"bindings", "pods/binding"} {
 		for _, meta := range []metav1.ObjectMeta{
-			{Annotations: keys{rackKey: "forged"}}, {Annotations: keys{engine.KeyReady: "true"}}, {Labels: keys{rackKey: "forged"}}, {Annotations: padded},
+			{Annotations: keys{rackKey: "forged"}},
+			{Annotations: keys{engine.KeyReady: "true"}},
+			{Labels: keys{rackKey: "forged"}},
+			{Annotations: padded},
 		} {
 			meta.Name = "target"
 			wantRefusal(team.t, team.bindThrough(resource, meta, node), message)
@@ -184,10 +201,7 @@ func TestTenantCannotKeepAValue(t *testing.T) {
 
 	team.apply(team.denying())
 	for _, name := range []string{"busy", "malformed", "full", "terminating"} {
-		eventually(t, func() error {
-			annotations := team.get(name).Annotations
-			return same("", annotations[rackKey]+annotations[engine.KeyReady])
-		})
+		team.awaitWithdrawal(name)
 	}
 }
 
@@ -200,30 +214,35 @@ func TestWebhookGivesNodeDataOnlyOnItsSecretPath(t *testing.T) {
 	preBound := team.asking("pre-bound", nil)
 	preBound.Spec.NodeName = node
 	reviews := keys{
-		"Pod":            manifest(t, preBound),
-		"Binding":        manifest(t, corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: "waiting", UID: waiting.UID}, Target: corev1.ObjectReference{Name: node}}),
+		"Pod": manifest(t, preBound),
+		"Binding": manifest(t, corev1.Binding{
+			ObjectMeta: metav1.ObjectMeta{Name: "waiting", UID: waiting.UID},
+			Target:     corev1.ObjectReference{Name: node},
+		}),
 		"NodeInfoPolicy": team.manifestOf(team.denying()),
 	}
 	_, err := kube.Tenant.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{})
 	wantRefusal(t, err, "forbidden")
-	hooks := must(kube.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t).Webhooks
-	secret := *hooks[1].ClientConfig.Service.Path
-	client := webhookClient(t, hooks[1].ClientConfig.CABundle)
+	config := podsWebhook(t)
+	secret := *config.Service.Path
+	client := webhookClient(t, config.CABundle)
 
+	paths := []string{secret, "/", "/wire", "/policy", "/forged-binding", "/secret/", secret[:len(secret)-1], secret + "0"}
 	for _, replica := range must(kube.Replicas())(t) {
 		for kind, object := range reviews {
-			for _, path := range []string{secret, "/", "/wire", "/policy", "/forged-binding", "/secret/", secret[:len(secret)-1], secret + "0"} {
-				var answer string
+			for _, path := range paths {
 				// The secret path shows that the review was a good one. It may have to wait for the replica to see the pods.
 				eventually(t, func() error {
-					answer = must(team.review(client, replica, path, kind, object))(t)
-					return same(path == secret, strings.Contains(answer, "hidden-rack") || strings.Contains(answer, "would lose"))
+					answer := must(team.review(client, replica, path, kind, object))(t)
+					hasNodeData := strings.Contains(answer, "hidden-rack") || strings.Contains(answer, "would lose")
+					return same(path == secret, hasNodeData)
 				})
 			}
 		}
 	}
 }
 
+// webhookClient calls a replica directly. It trusts the bundle, and shows the identity if one is given.
 func webhookClient(t *testing.T, bundle []byte, identity ...tls.Certificate) *http.Client {
 	return &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{
 		RootCAs: must(cert.NewPoolFromBytes(bundle))(t), ServerName: "nodeinfo." + cluster.System + ".svc", Certificates: identity,
@@ -242,7 +261,8 @@ func (team *teamFixture) review(client *http.Client, replica cluster.Replica, pa
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	if review := (admissionv1.AdmissionReview{}); json.Unmarshal(text, &review) == nil {
+	var review admissionv1.AdmissionReview
+	if json.Unmarshal(text, &review) == nil {
 		text = append(text, review.Response.Patch...)
 	}
 	return string(text), err

@@ -46,11 +46,17 @@ func withVolumes(pod *corev1.Pod, volumes, sources, items int) {
 		for s := range sources {
 			files := &corev1.DownwardAPIProjection{}
 			for i := range items {
-				files.Items = append(files.Items, corev1.DownwardAPIVolumeFile{Path: fmt.Sprint(s, "-", i), FieldRef: annotationReference("a")})
+				files.Items = append(files.Items, corev1.DownwardAPIVolumeFile{
+					Path:     fmt.Sprint(s, "-", i),
+					FieldRef: annotationReference("a"),
+				})
 			}
 			projected.Sources = append(projected.Sources, corev1.VolumeProjection{DownwardAPI: files})
 		}
-		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: fmt.Sprint("v", v), VolumeSource: corev1.VolumeSource{Projected: projected}})
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{
+			Name:         fmt.Sprint("v", v),
+			VolumeSource: corev1.VolumeSource{Projected: projected},
+		})
 	}
 }
 
@@ -96,15 +102,18 @@ var oddities = map[string]func(*corev1.Pod){
 		p.Spec.Volumes = []corev1.Volume{
 			{Name: "a", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{}}},
 			{Name: "b", VolumeSource: corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{}}},
-			{Name: "c", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{{DownwardAPI: &corev1.DownwardAPIProjection{}}}}}},
+			{Name: "c", VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{
+				Sources: []corev1.VolumeProjection{{DownwardAPI: &corev1.DownwardAPIProjection{}}},
+			}}},
 		}
 		for _, volume := range p.Spec.Volumes {
-			p.Spec.Containers[0].VolumeMounts = append(p.Spec.Containers[0].VolumeMounts, corev1.VolumeMount{Name: volume.Name, MountPath: "/" + volume.Name})
+			mount := corev1.VolumeMount{Name: volume.Name, MountPath: "/" + volume.Name}
+			p.Spec.Containers[0].VolumeMounts = append(p.Spec.Containers[0].VolumeMounts, mount)
 		}
 	},
 }
 
-// wantOddPodsUnhindered creates, binds, edits and reports on each.
+// wantOddPodsUnhindered creates, binds, edits and deletes a pod with each oddity.
 func (team *teamFixture) wantOddPodsUnhindered(node string) {
 	for name, alter := range oddities {
 		team.t.Run(name, func(t *testing.T) {

@@ -19,7 +19,8 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 
 	team := newTeam(t)
 	team.setRack(cluster.Node, "r0")
-	wired := must(cluster.Run(manifest(t, team.asking("wired", nil)), cluster.Path(cluster.Release+"/bin/kubectl-nodeinfo"), "wire", "-f", "-"))(t).Stdout
+	releasedPlugin := cluster.Path(cluster.Release + "/bin/kubectl-nodeinfo")
+	wired := must(cluster.Run(manifest(t, team.asking("wired", nil)), releasedPlugin, "wire", "-f", "-"))(t).Stdout
 	team.create(parse[*corev1.Pod](t, wired))
 	team.create(team.asking("shorthand", keys{engine.KeyLabels: string(rack)}))
 	team.place(team.asking("held", nil), "nowhere")
@@ -33,24 +34,25 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 
 	wantNoGap(t, func() {
 		// The command of docs/install.md.
-		must(cluster.Run("", "helm", "upgrade", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System, "--reset-then-reuse-values", "--wait"))(t)
+		must(cluster.Run("", "helm", "upgrade", "nodeinfo", cluster.Path("controller/chart"),
+			"-n", cluster.System, "--reset-then-reuse-values", "--wait"))(t)
 		check(t, kube.Settle())
 	})
 	equal(t, 0, must(kube.Metric("nodeinfo_build_info", "0.1.0"))(t))
 
 	// Every version that a pod has had since is looked at, so a value that went and came back would show.
 	team.unbound(team.pod("last", nil))
-	was := map[string]corev1.Pod{}
+	original := map[string]corev1.Pod{}
 	for _, pod := range before.Items {
-		was[pod.Name] = pod
+		original[pod.Name] = pod
 	}
 	for change := range changes.ResultChan() {
 		pod := change.Object.(*corev1.Pod)
 		if pod.Name == "last" {
 			break
 		}
-		equal(t, was[pod.Name].Annotations, pod.Annotations)
-		equal(t, was[pod.Name].Labels, pod.Labels)
+		equal(t, original[pod.Name].Annotations, pod.Annotations)
+		equal(t, original[pod.Name].Labels, pod.Labels)
 	}
 	awaitDoctor(t, 0)
 

@@ -15,77 +15,96 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
+// proxyFixture is a controller that reaches the API server through a proxy, which can silence its watches.
+type proxyFixture struct{ *cluster.Proxy }
+
+// cutAll silences every replica's watches of these resources. With no resources, it lets them all catch up.
+func (proxy proxyFixture) cutAll(t *testing.T, resources ...string) {
+	for _, replica := range must(kube.Replicas())(t) {
+		proxy.Cut(replica, resources...)
+	}
+}
+
+// heal ends every cut, and waits until the replicas are ready.
+func (proxy proxyFixture) heal(t *testing.T) {
+	proxy.cutAll(t)
+	check(t, kube.Settle())
+}
+
 func TestThroughAProxy(t *testing.T) {
-	proxy := must(kube.StartProxy())(t)
+	proxy := proxyFixture{must(kube.StartProxy())(t)}
 	t.Cleanup(func() { check(t, kube.Install()) })
 	check(t, kube.Install(cluster.ViaProxy))
-	cutAll := func(t *testing.T, resources ...string) {
-		for _, replica := range must(kube.Replicas())(t) {
-			proxy.Cut(replica, resources...)
-		}
+
+	t.Run("a heartbeat causes no evaluation, and an unchanged result no write", proxy.testHeartbeatCausesNoWork)
+	t.Run("a pod that the watch has not shown yet is read live", proxy.testUnseenPodIsReadLive)
+	t.Run("a leader whose pods are behind still updates them, and withdraws nothing", proxy.testLeaderWithPodsBehind)
+	proxy.runRevocationTests(t)
+	t.Run("a backlog shares a list of the nodes, which covers no changed node and no later pod", proxy.testBacklogSharesAList)
+	t.Run("a new label and a replaced policy never combine", proxy.testLabelAndPolicyNeverCombine)
+	t.Run("a stale replica stops delivering, and the other takes over", proxy.testStaleReplicaStepsDown)
+}
+
+func (proxy proxyFixture) testHeartbeatCausesNoWork(t *testing.T) {
+	team := newTeam(t)
+	node := team.node("r1")
+	beat := func(second int) {
+		must(kube.Patch("/api/v1/nodes/"+node+"/status", fmt.Sprintf(
+			`{"status": {"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": "2030-01-01T00:00:%02dZ"}]}}`,
+			second)))(t)
 	}
-	heal := func(t *testing.T) {
-		cutAll(t)
-		check(t, kube.Settle())
+	beat(0)
+	team.place(team.asking("app", nil), node)
+	must(kube.Leader())(t)
+	var evaluations float64
+	eventually(t, func() error { // until it is at rest
+		before := must(kube.Metric("nodeinfo_evaluations_total"))(t)
+		time.Sleep(2 * time.Second)
+		evaluations = must(kube.Metric("nodeinfo_evaluations_total"))(t)
+		return same(before, evaluations)
+	})
+	writes := proxy.Writes()
+	for second := 1; second <= 20; second++ {
+		beat(second)
+		must(kube.Patch("/api/v1/namespaces/"+team.name+"/pods/app/status", fmt.Sprintf(`{"status": {"message": "%d"}}`, second)))(t)
 	}
+	must(kube.Patch("/api/v1/nodes/"+node, metadataPatch("labels", keys{"unread": "changed"})))(t)
+	eventually(t, func() error { return same(evaluations+1, must(kube.Metric("nodeinfo_evaluations_total"))(t)) })
+	time.Sleep(time.Second)
+	equal(t, evaluations+1, must(kube.Metric("nodeinfo_evaluations_total"))(t))
+	equal(t, writes, proxy.Writes())
+}
 
-	t.Run("a heartbeat causes no evaluation, and an unchanged result no write", func(t *testing.T) {
-		team := newTeam(t)
-		node := team.node("r1")
-		beat := func(second int) {
-			must(kube.Patch("/api/v1/nodes/"+node+"/status", fmt.Sprintf(
-				`{"status": {"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": "2030-01-01T00:00:%02dZ"}]}}`, second)))(t)
-		}
-		beat(0)
-		team.place(team.asking("app", nil), node)
-		must(kube.Leader())(t)
-		var evaluations float64
-		eventually(t, func() error { // until it is at rest
-			before := must(kube.Metric("nodeinfo_evaluations_total"))(t)
-			time.Sleep(2 * time.Second)
-			evaluations = must(kube.Metric("nodeinfo_evaluations_total"))(t)
-			return same(before, evaluations)
-		})
-		writes := proxy.Writes()
-		for second := 1; second <= 20; second++ {
-			beat(second)
-			must(kube.Patch("/api/v1/namespaces/"+team.name+"/pods/app/status", fmt.Sprintf(`{"status": {"message": "%d"}}`, second)))(t)
-		}
-		must(kube.Patch("/api/v1/nodes/"+node, metadataPatch("labels", keys{"unread": "changed"})))(t)
-		eventually(t, func() error { return same(evaluations+1, must(kube.Metric("nodeinfo_evaluations_total"))(t)) })
-		time.Sleep(time.Second)
-		equal(t, evaluations+1, must(kube.Metric("nodeinfo_evaluations_total"))(t))
-		equal(t, writes, proxy.Writes())
-	})
+func (proxy proxyFixture) testUnseenPodIsReadLive(t *testing.T) {
+	team := newTeam(t)
+	defer proxy.heal(t)
+	team.unbound(team.pod("reused", nil))
+	time.Sleep(500 * time.Millisecond) // for the replicas to see it
+	proxy.cutAll(t, "pods", "nodes")
+	node := team.node("r1")
+	kubectl(t, "", "delete", "pod", "-n", team.name, "reused")
+	wantFromAdmission(t, team.place(team.asking("new", nil), node), havingRack("r1"))
+	wantFromAdmission(t, team.place(team.asking("reused", nil), node), havingRack("r1"))
+}
 
-	t.Run("a pod that the watch has not shown yet is read live", func(t *testing.T) {
-		team := newTeam(t)
-		defer heal(t)
-		team.unbound(team.pod("reused", nil))
-		time.Sleep(500 * time.Millisecond) // for the replicas to see it
-		cutAll(t, "pods", "nodes")
-		node := team.node("r1")
-		kubectl(t, "", "delete", "pod", "-n", team.name, "reused")
-		wantFromAdmission(t, team.place(team.asking("new", nil), node), havingRack("r1"))
-		wantFromAdmission(t, team.place(team.asking("reused", nil), node), havingRack("r1"))
-	})
+func (proxy proxyFixture) testLeaderWithPodsBehind(t *testing.T) {
+	team := newTeam(t)
+	defer proxy.heal(t)
+	node := team.node("r1")
+	team.place(team.asking("app", nil), node)
+	team.setRack(node, "r2")
+	team.await("app", havingRack("r2"))
+	proxy.cutAll(t, "pods")
+	check(t, team.patch("app", "labels", map[string]*string{"unseen": new("yes")}))
+	changes := must(team.pods.Watch(t.Context(), metav1.ListOptions{ResourceVersion: team.get("app").ResourceVersion}))(t)
+	defer changes.Stop()
+	team.setRack(node, "r3")
+	team.await("app", havingRack("r3"))
+	equal(t, havingRack("r3"), owned((<-changes.ResultChan()).Object.(*corev1.Pod).Annotations))
+}
 
-	t.Run("a leader whose pods are behind still updates them, and withdraws nothing", func(t *testing.T) {
-		team := newTeam(t)
-		defer heal(t)
-		node := team.node("r1")
-		team.place(team.asking("app", nil), node)
-		team.setRack(node, "r2")
-		team.await("app", havingRack("r2"))
-		cutAll(t, "pods")
-		check(t, team.patch("app", "labels", map[string]*string{"unseen": new("yes")}))
-		changes := must(team.pods.Watch(t.Context(), metav1.ListOptions{ResourceVersion: team.get("app").ResourceVersion}))(t)
-		defer changes.Stop()
-		team.setRack(node, "r3")
-		team.await("app", havingRack("r3"))
-		equal(t, havingRack("r3"), owned((<-changes.ResultChan()).Object.(*corev1.Pod).Annotations))
-	})
-
+// runRevocationTests revokes a value through each kind of input, just after silencing its watch.
+func (proxy proxyFixture) runRevocationTests(t *testing.T) {
 	// No replica can know yet that its watch has gone silent.
 	for resource, revoke := range map[string]func(team *teamFixture, node string){
 		"nodeinfopolicies": func(team *teamFixture, _ string) { team.apply(team.denying()) },
@@ -94,103 +113,103 @@ func TestThroughAProxy(t *testing.T) {
 	} {
 		t.Run("what was revoked never reaches a new pod, with silent "+resource, func(t *testing.T) {
 			team := newTeam(t)
-			defer heal(t)
+			defer proxy.heal(t)
 			node := team.node("r1")
 			wantFromAdmission(t, team.place(team.asking("before", nil), node), havingRack("r1"))
-			cutAll(t, resource)
+			proxy.cutAll(t, resource)
 			revoke(team, node)
 			equal(t, "", team.place(team.asking("after", nil), node).Annotations[rackKey])
-			time.Sleep(time.Second) // for the leader to do its worst
+			time.Sleep(time.Second) // time for the leader to deliver, if it wrongly would
 			equal(t, "", team.get("after").Annotations[rackKey])
-			cutAll(t)
+			proxy.cutAll(t)
 			team.await("before", lackingRack)
 			team.await("after", lackingRack)
 		})
 	}
+}
 
-	t.Run("a backlog shares a list of the nodes, which covers no changed node and no later pod", func(t *testing.T) {
-		team := newTeam(t)
-		defer heal(t)
-		first := team.node("r1")
-		steady := team.node("r1")
-		revokedBefore := team.node("r1")
-		revokedAfter := team.node("r1")
-		time.Sleep(500 * time.Millisecond) // for the replicas to see them
-		cutAll(t, "nodes")
-		team.setRack(revokedBefore, "")
-		var backlog []*corev1.Pod
-		for i := range 40 {
-			backlog = append(backlog, team.unbound(team.asking(fmt.Sprint("waiting-", i), nil)))
-		}
-		bindNext := func(node string) *corev1.Pod {
-			pod := backlog[0]
-			backlog = backlog[1:]
-			check(t, cluster.Bind(kube.Tenant, pod, node))
-			return team.get(pod.Name)
-		}
-		// The API server may call either replica, and each lists for itself.
-		lists := proxy.Reads("/api/v1/nodes")
-		for range 5 {
-			wantFromAdmission(t, bindNext(first), havingRack("r1"))
-		}
-		time.Sleep(500 * time.Millisecond)
-		for range 10 {
-			wantFromAdmission(t, bindNext(steady), havingRack("r1"))
-		}
-		lists = proxy.Reads("/api/v1/nodes") - lists
-		if reads := proxy.Reads("/api/v1/nodes/" + steady); lists > 2 || reads >= lists {
-			t.Errorf("the binds took %d lists, and %d reads of one node", lists, reads)
-		}
-		equal(t, "", bindNext(revokedBefore).Annotations[rackKey])
-		team.setRack(revokedAfter, "")
-		equal(t, "", team.place(team.asking("later", nil), revokedAfter).Annotations[rackKey])
-	})
+func (proxy proxyFixture) testBacklogSharesAList(t *testing.T) {
+	team := newTeam(t)
+	defer proxy.heal(t)
+	first := team.node("r1")
+	steady := team.node("r1")
+	revokedBefore := team.node("r1")
+	revokedAfter := team.node("r1")
+	time.Sleep(500 * time.Millisecond) // for the replicas to see them
+	proxy.cutAll(t, "nodes")
+	team.setRack(revokedBefore, "")
+	var backlog []*corev1.Pod
+	for i := range 40 {
+		backlog = append(backlog, team.unbound(team.asking(fmt.Sprint("waiting-", i), nil)))
+	}
+	bindNext := func(node string) *corev1.Pod {
+		pod := backlog[0]
+		backlog = backlog[1:]
+		check(t, cluster.Bind(kube.Tenant, pod, node))
+		return team.get(pod.Name)
+	}
+	// The API server may call either replica, and each lists for itself.
+	listsBefore := proxy.Reads("/api/v1/nodes")
+	for range 5 {
+		wantFromAdmission(t, bindNext(first), havingRack("r1"))
+	}
+	time.Sleep(500 * time.Millisecond)
+	for range 10 {
+		wantFromAdmission(t, bindNext(steady), havingRack("r1"))
+	}
+	lists := proxy.Reads("/api/v1/nodes") - listsBefore
+	if reads := proxy.Reads("/api/v1/nodes/" + steady); lists > 2 || reads >= lists {
+		t.Errorf("the binds took %d lists, and %d reads of one node", lists, reads)
+	}
+	equal(t, "", bindNext(revokedBefore).Annotations[rackKey])
+	team.setRack(revokedAfter, "")
+	equal(t, "", team.place(team.asking("later", nil), revokedAfter).Annotations[rackKey])
+}
 
-	t.Run("a new label and a replaced policy never combine", func(t *testing.T) {
-		team := newTeam(t)
-		defer heal(t)
-		node := team.node("r1")
-		team.place(team.asking("app", nil), node)
-		kubectl(t, "", "label", "namespace", team.name, "nodeinfo-")
-		team.await("app", lackingRack)
-		team.setRack(node, "never-allowed")
-		// Serving another pod makes the leader confirm the policies after its own write.
-		other := newTeam(t)
-		otherNode := other.node("r1")
-		other.place(other.asking("app", nil), otherNode)
-		other.setRack(otherNode, "r2")
-		other.await("app", havingRack("r2"))
+func (proxy proxyFixture) testLabelAndPolicyNeverCombine(t *testing.T) {
+	team := newTeam(t)
+	defer proxy.heal(t)
+	node := team.node("r1")
+	team.place(team.asking("app", nil), node)
+	kubectl(t, "", "label", "namespace", team.name, "nodeinfo-")
+	team.await("app", lackingRack)
+	team.setRack(node, "never-allowed")
+	// Serving another pod makes the leader confirm the policies after its own write.
+	other := newTeam(t)
+	otherNode := other.node("r1")
+	other.place(other.asking("app", nil), otherNode)
+	other.setRack(otherNode, "r2")
+	other.await("app", havingRack("r2"))
 
-		cutAll(t, "nodeinfopolicies")
-		team.apply(team.denying())
-		kubectl(t, "", "label", "namespace", team.name, "nodeinfo=yes")
-		time.Sleep(2 * time.Second)
-		equal(t, lackingRack, owned(team.get("app").Annotations))
-	})
+	proxy.cutAll(t, "nodeinfopolicies")
+	team.apply(team.denying())
+	kubectl(t, "", "label", "namespace", team.name, "nodeinfo=yes")
+	time.Sleep(2 * time.Second)
+	equal(t, lackingRack, owned(team.get("app").Annotations))
+}
 
-	t.Run("a stale replica stops delivering, and the other takes over", func(t *testing.T) {
-		team := newTeam(t)
-		defer heal(t)
-		node := team.node("r1")
-		team.place(team.asking("app", nil), node)
-		preBound := team.asking("pre-bound", nil)
-		preBound.Spec.NodeName = node
-		hook := must(kube.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), "nodeinfo", metav1.GetOptions{}))(t).Webhooks[1].ClientConfig
-		delivers := func(replica cluster.Replica) bool {
-			answer := must(team.review(webhookClient(t, hook.CABundle), replica, *hook.Service.Path, "Pod", manifest(t, preBound)))(t)
-			return contains(answer, `"path":"/metadata/annotations/`+strings.ReplaceAll(engine.KeyReady, "/", "~1")) == nil
-		}
-		stale := must(kube.Leader())(t)
-		equal(t, true, delivers(stale))
+func (proxy proxyFixture) testStaleReplicaStepsDown(t *testing.T) {
+	team := newTeam(t)
+	defer proxy.heal(t)
+	node := team.node("r1")
+	team.place(team.asking("app", nil), node)
+	preBound := team.asking("pre-bound", nil)
+	preBound.Spec.NodeName = node
+	hook := podsWebhook(t)
+	delivers := func(replica cluster.Replica) bool {
+		answer := must(team.review(webhookClient(t, hook.CABundle), replica, *hook.Service.Path, "Pod", manifest(t, preBound)))(t)
+		return contains(answer, `"path":"/metadata/annotations/`+strings.ReplaceAll(engine.KeyReady, "/", "~1")) == nil
+	}
+	stale := must(kube.Leader())(t)
+	equal(t, true, delivers(stale))
 
-		proxy.Cut(stale, "nodes")
-		team.setRack(node, "r2")
-		eventually(t, func() error { return same(1, must(stale.Metric("nodeinfo_watch_stale", "nodes"))(t)) })
-		equal(t, false, delivers(stale))
-		team.await("app", havingRack("r2"))
-		equal(t, 0, must(stale.Metric("nodeinfo_leader"))(t))
-		kubectl(t, "", "wait", "-n", cluster.System, "--for=condition=Ready=false", "pod/"+stale.Name, "--timeout=1m")
-		heal(t)
-		equal(t, true, delivers(stale))
-	})
+	proxy.Cut(stale, "nodes")
+	team.setRack(node, "r2")
+	eventually(t, func() error { return same(1, must(stale.Metric("nodeinfo_watch_stale", "nodes"))(t)) })
+	equal(t, false, delivers(stale))
+	team.await("app", havingRack("r2"))
+	equal(t, 0, must(stale.Metric("nodeinfo_leader"))(t))
+	kubectl(t, "", "wait", "-n", cluster.System, "--for=condition=Ready=false", "pod/"+stale.Name, "--timeout=1m")
+	proxy.heal(t)
+	equal(t, true, delivers(stale))
 }

@@ -43,7 +43,9 @@ func TestAValueIsWithdrawnEvenIfTheFullPatchIsRefused(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
 	team.addWebhook(cluster.Webhook{
-		Operation: registration.Update, Status: true, Condition: cluster.ByController + " && '" + engine.KeyMissing + "' in object.metadata.annotations",
+		Operation: registration.Update,
+		Status:    true,
+		Condition: cluster.ByController + " && '" + engine.KeyMissing + "' in object.metadata.annotations",
 	})
 	team.place(team.asking("app", nil), team.node("r1"))
 	team.apply(team.denying())
@@ -59,10 +61,7 @@ func TestAValueIsWithdrawnFromAPodThatEtcdTakesNoMoreOf(t *testing.T) {
 	check(t, kube.Fill(pod))
 	team.apply(team.denying())
 	team.awaitEvent("full", "NodeInfoPatchFailed")
-	eventually(t, func() error {
-		annotations := team.get("full").Annotations
-		return same("", annotations[rackKey]+annotations[engine.KeyReady])
-	})
+	team.awaitWithdrawal("full")
 }
 
 // The API server stores a Binding's annotations unchecked, and then refuses every update of the pod.
@@ -70,7 +69,8 @@ func TestAPodThatCouldNeverBeUpdatedIsGivenNothing(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
 	team.unbound(team.asking("invalid", nil))
-	check(t, team.bindThrough("pods/binding", metav1.ObjectMeta{Name: "invalid", Annotations: keys{"not a key": ""}}, team.node("r1")))
+	invalid := metav1.ObjectMeta{Name: "invalid", Annotations: keys{"not a key": ""}}
+	check(t, team.bindThrough("pods/binding", invalid, team.node("r1")))
 	team.awaitEvent("invalid", "NodeInfoPatchRefused")
 	equal(t, nil, owned(team.get("invalid").Annotations))
 }
@@ -95,7 +95,8 @@ func TestDoubtEndsAtADenyOfWhatTheValueReads(t *testing.T) {
 			causeError(team, node)
 			equal(t, havingRack("r1"), owned(team.get("app").Annotations))
 			must(kube.ApplyPolicy(team.name+"-deny", engine.PolicySpec{
-				Match: "ns.name == '" + team.name + "'", Deny: []engine.Rule{{Name: "input", Expression: "attr.key == '" + team.rackLabel() + "'"}},
+				Match: "ns.name == '" + team.name + "'",
+				Deny:  []engine.Rule{{Name: "input", Expression: "attr.key == '" + team.rackLabel() + "'"}},
 			}))(t)
 			defer kubectl(t, "", "delete", "nodeinfopolicy", team.name+"-deny")
 			team.await("app", lackingRack)
@@ -103,7 +104,7 @@ func TestDoubtEndsAtADenyOfWhatTheValueReads(t *testing.T) {
 	}
 }
 
-// It runs alone, since doctor and the metric speak of the whole cluster.
+// This test runs alone, since doctor and the metric speak of the whole cluster.
 func TestAWithdrawalThatIsImpossibleIsReported(t *testing.T) {
 	team := newTeam(t)
 	remove := team.addWebhook(cluster.Webhook{Operation: registration.Update, Status: true, Condition: cluster.ByController})

@@ -48,7 +48,7 @@ func BenchmarkController(b *testing.B) {
 	part("memory-150000", benchLargest)
 }
 
-// samples holds each metric's result in each round. A machine's speed drifts,
+// samples has each metric's result in each round. A machine's speed drifts,
 // so a ratio is taken within a round, and the median round is reported.
 type samples map[string][]float64
 
@@ -68,6 +68,7 @@ func check(b *testing.B, err error) {
 	}
 }
 
+// install installs the chart and the benchmark's policy, which denies the given attributes.
 func install(b *testing.B, denied ...string) { installWith(b, nil, denied...) }
 
 func installWith(b *testing.B, helmFlags []string, denied ...string) {
@@ -79,12 +80,13 @@ func installWith(b *testing.B, helmFlags []string, denied ...string) {
 	awaitIdle(b, leader)
 }
 
-// awaitIdle waits until the leader has been over every pod.
+// awaitIdle waits until the leader has decided for every pod, and has stopped deciding.
 func awaitIdle(b *testing.B, leader cluster.Replica) {
 	check(b, cluster.Poll(10*time.Minute, func() error {
 		before, err := leader.Metric("nodeinfo_evaluations_total")
 		time.Sleep(2 * time.Second)
-		if after, _ := leader.Metric("nodeinfo_evaluations_total"); err == nil && (after != before || int(after) < podTotal) {
+		after, _ := leader.Metric("nodeinfo_evaluations_total")
+		if err == nil && (after != before || int(after) < podTotal) {
 			return fmt.Errorf("%v evaluations for %d pods", after, podTotal)
 		}
 		return err
@@ -101,7 +103,7 @@ func uninstall(b *testing.B) {
 		}
 		return err
 	}))
-	// The next replicas would wait for it to expire.
+	// The next replicas would wait for the Lease to expire.
 	_, err = cluster.Run("", "kubectl", "delete", "lease", "nodeinfo", "-n", cluster.System, "--ignore-not-found")
 	check(b, err)
 }

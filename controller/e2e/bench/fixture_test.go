@@ -23,13 +23,16 @@ const (
 	podsPerNamespace = 150
 )
 
-// asked holds what each pod asks for.
+// asked lists what each pod asks for.
 var asked = []string{"value/zone", "address/InternalIP", "label/" + corev1.LabelInstanceTypeStable}
 
 func policy(denied ...string) engine.PolicySpec {
 	return engine.PolicySpec{
-		Match:  "true",
-		Allow:  []engine.Rule{{Name: "shape", Expression: "attr.name in ['label/node.kubernetes.io/instance-type', 'address/InternalIP']"}},
+		Match: "true",
+		Allow: []engine.Rule{{
+			Name:       "shape",
+			Expression: "attr.name in ['label/node.kubernetes.io/instance-type', 'address/InternalIP']",
+		}},
 		Deny:   []engine.Rule{{Name: "some", Expression: fmt.Sprintf("attr.name in '%s'.split(' ')", strings.Join(denied, " "))}},
 		Values: []engine.Rule{{Name: "zone", Expression: "node.labels[?'topology.kubernetes.io/zone']"}},
 	}
@@ -44,24 +47,46 @@ func zoneOf(i int) string { return fmt.Sprint("zone-", i%3) }
 // newNode has the labels, identifiers and image list of a cloud node.
 func newNode(i int) *corev1.Node {
 	unique := func(kind string) string { return fmt.Sprintf("%s-%024x", kind, i) }
-	size := corev1.ResourceList{"cpu": resource.MustParse("16"), "memory": resource.MustParse("64Gi"), "pods": resource.MustParse("110"), "ephemeral-storage": resource.MustParse("100Gi")}
+	size := corev1.ResourceList{
+		"cpu":               resource.MustParse("16"),
+		"memory":            resource.MustParse("64Gi"),
+		"pods":              resource.MustParse("110"),
+		"ephemeral-storage": resource.MustParse("100Gi"),
+	}
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:        nodeName(i),
-			Labels:      map[string]string{corev1.LabelHostname: nodeName(i), corev1.LabelTopologyZone: zoneOf(i), corev1.LabelInstanceTypeStable: fmt.Sprint("type-", i%8)},
+			Name: nodeName(i),
+			Labels: map[string]string{
+				corev1.LabelHostname:           nodeName(i),
+				corev1.LabelTopologyZone:       zoneOf(i),
+				corev1.LabelInstanceTypeStable: fmt.Sprint("type-", i%8),
+			},
 			Annotations: map[string]string{"csi.volume.kubernetes.io/nodeid": `{"disk.example.com":"` + unique("i") + `"}`},
 		},
 		Spec: corev1.NodeSpec{Unschedulable: true, ProviderID: "cloud:///" + unique("i")},
 		Status: corev1.NodeStatus{
 			Capacity: size, Allocatable: size,
-			Addresses:  []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: fmt.Sprintf("10.0.%d.%d", i/250, i%250)}, {Type: corev1.NodeHostName, Address: nodeName(i)}},
-			NodeInfo:   corev1.NodeSystemInfo{MachineID: unique("m"), SystemUUID: unique("s"), BootID: unique("b"), KernelVersion: "6.12.0", KubeletVersion: "v1.34.3"},
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}, {Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse}},
+			Addresses: []corev1.NodeAddress{
+				{Type: corev1.NodeInternalIP, Address: fmt.Sprintf("10.0.%d.%d", i/250, i%250)},
+				{Type: corev1.NodeHostName, Address: nodeName(i)},
+			},
+			NodeInfo: corev1.NodeSystemInfo{
+				MachineID:      unique("m"),
+				SystemUUID:     unique("s"),
+				BootID:         unique("b"),
+				KernelVersion:  "6.12.0",
+				KubeletVersion: "v1.34.3",
+			},
+			Conditions: []corev1.NodeCondition{
+				{Type: corev1.NodeReady, Status: corev1.ConditionTrue},
+				{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse},
+			},
 		},
 	}
 	for n := range 20 {
 		node.Labels[fmt.Sprint("example.com/label-", n)] = fmt.Sprint("value-", i%(n+1))
-		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("registry.example.com/app-%d@sha256:%064x", n, n)}})
+		image := fmt.Sprintf("registry.example.com/app-%d@sha256:%064x", n, n)
+		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{image}})
 	}
 	return node
 }
@@ -77,7 +102,7 @@ func newPod(namespace, name string) *corev1.Pod {
 	return pod
 }
 
-// each runs jobs from to to-1, eight at a time as the controller's workers do.
+// inParallel runs job for each i in [from, to), eight at a time as the controller's workers do.
 func inParallel(b *testing.B, from, to int, job func(i int) error) {
 	b.Helper()
 	group, failed := errgroup.WithContext(b.Context())
@@ -88,7 +113,7 @@ func inParallel(b *testing.B, from, to int, job func(i int) error) {
 	check(b, group.Wait())
 }
 
-// The cluster only grows.
+// nodeTotal and podTotal are the size of the cluster, which only grows.
 var nodeTotal, podTotal int
 
 func growNodes(b *testing.B, count int) {
@@ -103,16 +128,19 @@ func podKey(i int) (namespace, name string) {
 	return fmt.Sprint("team-", i/podsPerNamespace), fmt.Sprintf("service-%s-%06d", strings.Repeat("x", 10), i)
 }
 
-// growPods adds bound pods that hold what the policy gives, which is quickest with nothing installed.
+// growPods adds bound pods that have what the policy gives, which is quickest with nothing installed.
 func growPods(b *testing.B, count int) {
 	uninstall(b)
 	compiled, _ := engine.Compile(&engine.NodeInfoPolicy{ObjectMeta: metav1.ObjectMeta{Name: "bench"}, Spec: policy()})
 	set := engine.NewPolicySet(compiled)
 	template := newPod("", "")
-	inParallel(b, podTotal/podsPerNamespace, count/podsPerNamespace+1, func(i int) error { return kube.AddNamespace(fmt.Sprint("team-", i), nil) })
+	inParallel(b, podTotal/podsPerNamespace, count/podsPerNamespace+1, func(i int) error {
+		return kube.AddNamespace(fmt.Sprint("team-", i), nil)
+	})
 	answers := make([]map[string]string, nodeTotal)
 	for i := range answers {
-		answers[i] = engine.ReadRequest(template).Deliver(set.Decide(engine.NewNamespace(&corev1.Namespace{}), engine.NewNode(newNode(i)))).Annotations
+		decision := set.Decide(engine.NewNamespace(&corev1.Namespace{}), engine.NewNode(newNode(i)))
+		answers[i] = engine.ReadRequest(template).Deliver(decision).Annotations
 	}
 	inParallel(b, podTotal, count, func(i int) error {
 		pod := template.DeepCopy()

@@ -23,7 +23,7 @@ const (
 	streamGap = 20 * time.Millisecond
 )
 
-// timings holds durations by the name of an operation.
+// timings has durations by the name of an operation.
 type timings map[string][]time.Duration
 
 func (t timings) time(b *testing.B, name string, operation func() error) {
@@ -123,7 +123,8 @@ func benchFreshness(b *testing.B) {
 				for i := range podsPerRound {
 					plain := cluster.NewPod(namespace, fmt.Sprint(pass, "-plain-", i), nil)
 					plain.Spec.SchedulerName = cluster.ByHand
-					for kind, pod := range map[string]*corev1.Pod{"asking": newPod(namespace, fmt.Sprint(pass, "-asking-", i)), "plain": plain} {
+					asking := newPod(namespace, fmt.Sprint(pass, "-asking-", i))
+					for kind, pod := range map[string]*corev1.Pod{"asking": asking, "plain": plain} {
 						pod = create(b, pod)
 						time.Sleep(5 * time.Millisecond)
 						t.time(b, kind, func() error { return cluster.Bind(kube, pod, nodeName(i)) })
@@ -182,7 +183,10 @@ func benchUnrelated(b *testing.B) {
 				pod.Labels[fmt.Sprint("example.com/l", n)] = "value"
 				pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env, corev1.EnvVar{Name: fmt.Sprint("V", n), Value: "value"})
 			}
-			t.time(b, "create", func() error { created = append(created, create(b, pod)); return nil })
+			t.time(b, "create", func() error {
+				created = append(created, create(b, pod))
+				return nil
+			})
 		}
 		for _, pod := range created {
 			t.time(b, "bind", func() error { return cluster.Bind(kube, pod, nodeName(0)) })

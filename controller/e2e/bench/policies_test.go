@@ -59,7 +59,8 @@ func largePolicy(number int) engine.PolicySpec {
 	spec := engine.PolicySpec{Match: fmt.Sprintf("ns.name == 'nobody-%d'", number)}
 	for i := range 200 {
 		spec.Allow = append(spec.Allow, engine.Rule{
-			Name: fmt.Sprint("r", i), Expression: fmt.Sprintf("attr.source == 'label' && attr.key.startsWith('example.com/key-%d-%d')", number, i),
+			Name:       fmt.Sprint("r", i),
+			Expression: fmt.Sprintf("attr.source == 'label' && attr.key.startsWith('example.com/key-%d-%d')", number, i),
 		})
 	}
 	return spec
@@ -103,12 +104,13 @@ func benchPolicyLimit(b *testing.B) {
 		return peak
 	}
 	stored := 0
-	for ; ; stored++ {
+	for {
 		err := addLargePolicy(stored)
 		if strings.Contains(fmt.Sprint(err), "more than the limit") {
 			break
 		}
 		check(b, err)
+		stored++
 	}
 	b.ReportMetric(float64(200*stored), "rules")
 	b.ReportMetric(highestPeak(), "peak-MiB")

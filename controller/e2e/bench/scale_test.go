@@ -73,7 +73,8 @@ func benchWithdrawal(b *testing.B) {
 }
 
 func asController(b *testing.B) *rest.Config {
-	token, err := kube.CoreV1().ServiceAccounts(cluster.System).CreateToken(b.Context(), "nodeinfo", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	accounts := kube.CoreV1().ServiceAccounts(cluster.System)
+	token, err := accounts.CreateToken(b.Context(), "nodeinfo", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	check(b, err)
 	config := rest.CopyConfig(kube.Config)
 	config.BearerToken = token.Status.Token
@@ -128,11 +129,13 @@ func benchLargest(b *testing.B) {
 	kube.StopControllers()
 	growNodes(b, 5000)
 	growPods(b, 150_000)
-	_, err := cluster.Run("", "helm", "install", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System, "--set=replicas=0")
+	_, err := cluster.Run("", "helm", "install", "nodeinfo", cluster.Path("controller/chart"),
+		"-n", cluster.System, "--set=replicas=0")
 	check(b, err)
 
 	start := time.Now()
-	controller := exec.CommandContext(b.Context(), cluster.Path("bin/controller-"+runtime.GOARCH), "--kubeconfig="+os.Getenv("KUBECONFIG"), "--log-level=warn")
+	binary := cluster.Path("bin/controller-" + runtime.GOARCH)
+	controller := exec.CommandContext(b.Context(), binary, "--kubeconfig="+os.Getenv("KUBECONFIG"), "--log-level=warn")
 	controller.Env = append(os.Environ(), fmt.Sprint("MEMORY_LIMIT=", chartMemoryLimit))
 	controller.Stderr = os.Stderr
 	check(b, controller.Start())

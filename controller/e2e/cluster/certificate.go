@@ -21,7 +21,7 @@ const (
 // Certificate is a serving certificate followed by its CA's, and its key, as PEM.
 type Certificate struct{ Chain, Key string }
 
-// NewCertificate makes one for a host name.
+// NewCertificate makes a serving certificate for a host name.
 func NewCertificate(host string) Certificate {
 	chain, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
 	if err != nil {

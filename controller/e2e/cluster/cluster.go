@@ -21,11 +21,11 @@ import (
 const (
 	// Node is the one node that has a kubelet. Pods bind to other Node objects and stay Pending.
 	Node = "real"
-	// NodeIP is its address.
+	// NodeIP is the address of Node.
 	NodeIP = "10.201.0.1"
 	// Busybox is an image that the node has.
 	Busybox = "localhost/busybox:e2e"
-	// apiIP is that of the "kubernetes" Service. The API server listens on it, so pods need no kube-proxy.
+	// apiIP is the address of the "kubernetes" Service. The API server listens on it, so pods need no kube-proxy.
 	apiIP = "10.200.0.1"
 )
 
@@ -53,6 +53,7 @@ func (c *Cluster) start() error {
 	})
 }
 
+// isolate gives the sandbox its own system folders and network addresses.
 func (c *Cluster) isolate() error {
 	_, err := Run("", "bash", "-euc", `
 		cd "$1"
@@ -84,7 +85,9 @@ func (c *Cluster) isolate() error {
 
 // writeCredentials gives each user a kubeconfig, with its own name for a token.
 func (c *Cluster) writeCredentials() error {
-	files := map[string]string{"tokens.csv": "admin,admin,1,system:masters\ntenant,tenant,2\nkubelet,system:node:" + Node + ",3,system:nodes\n"}
+	files := map[string]string{
+		"tokens.csv": "admin,admin,1,system:masters\ntenant,tenant,2\nkubelet,system:node:" + Node + ",3,system:nodes\n",
+	}
 	for _, user := range []string{"admin", "tenant", "kubelet"} {
 		files[user+".kubeconfig"] = fmt.Sprintf(`
 current-context: e2e
@@ -100,7 +103,8 @@ users: [{name: e2e, user: {token: %s}}]
 	}
 	files[WebhookClientCert] = client.Chain
 	files[WebhookClientKey] = client.Key
-	files["webhooks.kubeconfig"] = fmt.Sprintf(`users: [{name: "*", user: {client-certificate: %s, client-key: %s}}]`, WebhookClientCert, WebhookClientKey)
+	files["webhooks.kubeconfig"] = fmt.Sprintf(`users: [{name: "*", user: {client-certificate: %s, client-key: %s}}]`,
+		WebhookClientCert, WebhookClientKey)
 	files["admission.yaml"] = fmt.Sprintf(`
 apiVersion: apiserver.config.k8s.io/v1
 kind: AdmissionConfiguration
@@ -126,13 +130,15 @@ func (c *Cluster) startControlPlane() error {
 }
 
 func (c *Cluster) startControllers() error {
-	common := []string{"--kubeconfig=admin.kubeconfig", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=1000"}
+	common := []string{"--kubeconfig=admin.kubeconfig", "--leader-elect=false", "--secure-port=0",
+		"--kube-api-qps=1000", "--kube-api-burst=1000"}
 	scheduler, err := c.spawn("kube-scheduler", common...)
 	if err != nil {
 		return err
 	}
 	// Without the node lifecycle controller, nodes that have no kubelet keep their pods.
-	manager, err := c.spawn("kube-controller-manager", append(common, "--controllers=*,-nodelifecycle", "--root-ca-file=certs/apiserver.crt",
+	manager, err := c.spawn("kube-controller-manager", append(common,
+		"--controllers=*,-nodelifecycle", "--root-ca-file=certs/apiserver.crt",
 		"--service-account-private-key-file=accounts.key", "--flex-volume-plugin-dir=/run/flex")...)
 	c.controllers = []*exec.Cmd{scheduler, manager}
 	return err
@@ -152,21 +158,29 @@ func (c *Cluster) startAPIServer(flags ...string) (err error) {
 		"--enable-aggregator-routing", // dials a webhook's pods, not its Service's address
 		"--token-auth-file=tokens.csv", "--authorization-mode=Node,RBAC", "--kubelet-preferred-address-types=InternalIP",
 		"--service-account-issuer=e2e", "--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
-		"--admission-control-config-file=admission.yaml", "--enable-admission-plugins=NodeRestriction", "--disable-admission-plugins=TaintNodesByCondition")...)
+		"--admission-control-config-file=admission.yaml", "--enable-admission-plugins=NodeRestriction",
+		"--disable-admission-plugins=TaintNodesByCondition")...)
 	if err != nil {
 		return err
 	}
-	return Poll(2*time.Minute, func() (err error) {
+	return Poll(2*time.Minute, func() error {
+		// The clients need the API server's certificate, which it writes as it starts.
 		if c.Tenant == nil {
-			if c.Interface, c.Config, err = c.client("admin"); err != nil {
-				return err
-			}
-			if c.Tenant, _, err = c.client("tenant"); err != nil {
+			if err := c.makeClients(); err != nil {
 				return err
 			}
 		}
 		return c.Discovery().RESTClient().Get().AbsPath("/readyz").Do(context.Background()).Error()
 	})
+}
+
+func (c *Cluster) makeClients() (err error) {
+	c.Interface, c.Config, err = c.client("admin")
+	if err != nil {
+		return err
+	}
+	c.Tenant, _, err = c.client("tenant")
+	return err
 }
 
 // RestartAPIServer kills the API server, and returns when a new one, with these extra flags, is ready.
@@ -195,6 +209,7 @@ func (c *Cluster) client(user string) (kubernetes.Interface, *rest.Config, error
 	return client, config, err
 }
 
+// write creates files, given by their paths from the cluster's Dir.
 func (c *Cluster) write(files map[string]string) error {
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(c.Dir, name), []byte(content), 0o600); err != nil {
@@ -204,6 +219,7 @@ func (c *Cluster) write(files map[string]string) error {
 	return nil
 }
 
+// spawn starts a program in the cluster's Dir, with its output in the folder logs.
 func (c *Cluster) spawn(program string, args ...string) (*exec.Cmd, error) {
 	log, err := os.OpenFile(filepath.Join(c.Dir, "logs", program), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
@@ -223,7 +239,7 @@ type Output struct {
 	Code           int
 }
 
-// Run runs a program to its end. The error of one that fails holds what it printed.
+// Run runs a program to its end. The error of one that fails includes what it printed.
 func Run(stdin, program string, args ...string) (Output, error) {
 	var stdout, stderr strings.Builder
 	cmd := exec.Command(program, args...)
@@ -234,7 +250,7 @@ func Run(stdin, program string, args ...string) (Output, error) {
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w\n%s%s", program, strings.Join(args, " "), err, &stdout, &stderr)
 	}
-	return Output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}, err
+	return Output{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}, err
 }
 
 // Poll calls check until it succeeds, or returns its last error after the timeout.

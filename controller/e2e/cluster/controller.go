@@ -35,7 +35,10 @@ func (c *Cluster) LoadImage() error {
 
 // Install installs or upgrades the shipped chart, and waits until only its new replicas are left.
 func (c *Cluster) Install(helmFlags ...string) error {
-	args := []string{"upgrade", "--install", "--reset-values", "nodeinfo", Path("controller/chart"), "-n", System, "--create-namespace", "--wait", "--timeout=3m"}
+	args := []string{
+		"upgrade", "--install", "--reset-values", "nodeinfo", Path("controller/chart"),
+		"-n", System, "--create-namespace", "--wait", "--timeout=3m",
+	}
 	if _, err := Run("", "helm", append(args, helmFlags...)...); err != nil {
 		return err
 	}
@@ -50,60 +53,73 @@ func (c *Cluster) InstallRelease() error {
 	if err := load(Path(Release + "/dist/controller.tar")); err != nil {
 		return fmt.Errorf("run the tests through make, which builds the last release: %w", err)
 	}
-	for _, command := range [][]string{
-		{"helm", "uninstall", "nodeinfo", "-n", System, "--wait", "--ignore-not-found"},
-		{"helm", "install", "nodeinfo", Path(Release + "/controller/chart"), "-n", System, "--create-namespace", "--wait", "--timeout=3m"},
-	} {
-		if _, err := Run("", command[0], command[1:]...); err != nil {
-			return err
-		}
+	if _, err := Run("", "helm", "uninstall", "nodeinfo", "-n", System, "--wait", "--ignore-not-found"); err != nil {
+		return err
+	}
+	_, err := Run("", "helm", "install", "nodeinfo", Path(Release+"/controller/chart"),
+		"-n", System, "--create-namespace", "--wait", "--timeout=3m")
+	if err != nil {
+		return err
 	}
 	return c.Settle()
 }
 
 // Settle waits until exactly the wanted replicas exist, all ready and in the Service.
 func (c *Cluster) Settle() error {
-	ctx := context.Background()
-	return Poll(3*time.Minute, func() error {
-		d, err := c.AppsV1().Deployments(System).Get(ctx, "nodeinfo", metav1.GetOptions{})
-		if err != nil {
+	return Poll(3*time.Minute, c.checkSettled)
+}
+
+func (c *Cluster) checkSettled() error {
+	deployment, err := c.AppsV1().Deployments(System).Get(context.Background(), "nodeinfo", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	replicas, err := c.Replicas()
+	if err != nil {
+		return err
+	}
+	serving, err := c.countReadyEndpoints()
+	if err != nil {
+		return err
+	}
+	want := *deployment.Spec.Replicas
+	updated := deployment.Status.UpdatedReplicas
+	isRolledOut := deployment.Status.ObservedGeneration == deployment.Generation && updated == want
+	if !isRolledOut || len(replicas) != int(want) || serving != want {
+		return fmt.Errorf("want %d replicas: %d exist, %d are up to date, %d serve", want, len(replicas), updated, serving)
+	}
+	for _, replica := range replicas {
+		if _, err := replica.get("/readyz"); err != nil {
 			return err
 		}
-		replicas, err := c.Replicas()
-		if err != nil {
-			return err
-		}
-		endpoints, err := c.DiscoveryV1().EndpointSlices(System).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return err
-		}
-		var serving int32
-		for _, slice := range endpoints.Items {
-			for _, endpoint := range slice.Endpoints {
-				if ptr.Deref(endpoint.Conditions.Ready, false) {
-					serving++
-				}
+	}
+	return nil
+}
+
+// countReadyEndpoints counts the replicas to which the Service sends requests.
+func (c *Cluster) countReadyEndpoints() (int32, error) {
+	endpoints, err := c.DiscoveryV1().EndpointSlices(System).List(context.Background(), metav1.ListOptions{})
+	if err != nil {
+		return 0, err
+	}
+	var ready int32
+	for _, slice := range endpoints.Items {
+		for _, endpoint := range slice.Endpoints {
+			if ptr.Deref(endpoint.Conditions.Ready, false) {
+				ready++
 			}
 		}
-		want := *d.Spec.Replicas
-		if d.Status.ObservedGeneration != d.Generation || d.Status.UpdatedReplicas != want || len(replicas) != int(want) || serving != want {
-			return fmt.Errorf("want %d replicas: %d exist, %d are up to date, %d serve", want, len(replicas), d.Status.UpdatedReplicas, serving)
-		}
-		for _, replica := range replicas {
-			if _, err := replica.get("/readyz"); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	return ready, nil
 }
 
 // Replica is one of the controller's pods.
 type Replica struct{ corev1.Pod }
 
-// Replicas lists them, those that are shutting down too.
+// Replicas lists the controller's pods, including those that are shutting down.
 func (c *Cluster) Replicas() ([]Replica, error) {
-	pods, err := c.CoreV1().Pods(System).List(context.Background(), metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=nodeinfo"})
+	selector := metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=nodeinfo"}
+	pods, err := c.CoreV1().Pods(System).List(context.Background(), selector)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +134,8 @@ func (c *Cluster) Replicas() ([]Replica, error) {
 func (r Replica) Process() (*os.Process, error) {
 	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range environments {
-		if env, _ := os.ReadFile(path); strings.Contains("\x00"+string(env), "\x00POD_NAME="+r.Name+"\x00") {
+		env, _ := os.ReadFile(path)
+		if strings.Contains("\x00"+string(env), "\x00POD_NAME="+r.Name+"\x00") {
 			pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path)))
 			if err != nil {
 				return nil, err
@@ -176,8 +193,9 @@ func (c *Cluster) Metric(name string, labelValues ...string) (float64, error) {
 func (c *Cluster) Leader() (leader Replica, err error) {
 	err = Poll(time.Minute, func() error {
 		replicas, err := c.Replicas()
-		for _, leader = range replicas {
-			if leading, _ := leader.Metric("nodeinfo_leader"); leading == 1 {
+		for _, replica := range replicas {
+			if leading, _ := replica.Metric("nodeinfo_leader"); leading == 1 {
+				leader = replica
 				return nil
 			}
 		}

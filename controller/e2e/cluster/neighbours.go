@@ -32,25 +32,18 @@ type Webhook struct {
 	Operation  registration.OperationType
 	// Status is true if it also sees pods/status.
 	Status bool
-	// Condition is CEL. Where it holds, the webhook applies Patch, or refuses if there is none.
+	// Condition is CEL. Where it is true, the webhook applies Patch, or refuses if there is none.
 	Condition, Patch string
 }
 
-// AddWebhook returns once the API server calls it.
+// probePod is the name of a pod that every Webhook refuses, which shows that the API server calls it.
+const probePod = "probe"
+
+// AddWebhook serves a webhook, and returns once the API server calls it. The caller
+// must call remove, even after an error.
 func (c *Cluster) AddWebhook(w Webhook) (remove func(), err error) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		var review admissionv1.AdmissionReview
-		if json.NewDecoder(request.Body).Decode(&review) != nil {
-			return
-		}
-		answer := &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: review.Request.Name != "probe" && w.Patch != ""}
-		if answer.Allowed {
-			answer.Patch = []byte(w.Patch)
-			answer.PatchType = new(admissionv1.PatchTypeJSONPatch)
-		}
-		_ = json.NewEncoder(response).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: answer})
-	}))
 	ctx := context.Background()
+	server := httptest.NewTLSServer(http.HandlerFunc(w.answer))
 	configurations := c.AdmissionregistrationV1().MutatingWebhookConfigurations()
 	remove = func() {
 		_ = configurations.Delete(ctx, w.Name, metav1.DeleteOptions{})
@@ -60,37 +53,55 @@ func (c *Cluster) AddWebhook(w Webhook) (remove func(), err error) {
 	if err != nil {
 		return remove, err
 	}
-	resources := []string{"pods"}
-	if w.Status {
-		resources = append(resources, "pods/status")
-	}
-	_, err = configurations.Create(ctx, &registration.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: w.Name},
-		Webhooks: []registration.MutatingWebhook{{
-			Name: "other.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registration.SideEffectClassNone),
-			ClientConfig: registration.WebhookClientConfig{URL: &server.URL, CABundle: bundle},
-			NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-				{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: w.Namespaces},
-			}},
-			MatchConditions: []registration.MatchCondition{{
-				Name: "wanted", Expression: fmt.Sprintf("request.?name.orValue('') == 'probe' || request.operation == '%s' && %s", w.Operation, w.Condition),
-			}},
-			Rules: []registration.RuleWithOperations{{
-				Operations: []registration.OperationType{registration.Create, registration.Update},
-				Rule:       registration.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: resources},
-			}},
-		}},
-	}, metav1.CreateOptions{})
-	if err != nil {
+	if _, err := configurations.Create(ctx, w.configuration(server.URL, bundle), metav1.CreateOptions{}); err != nil {
 		return remove, err
 	}
 	return remove, Poll(time.Minute, func() error {
-		_, err := c.CoreV1().Pods(w.Namespaces[0]).Create(ctx, NewPod(w.Namespaces[0], "probe", nil), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		probe := NewPod(w.Namespaces[0], probePod, nil)
+		_, err := c.CoreV1().Pods(probe.Namespace).Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if !strings.Contains(fmt.Sprint(err), "other.example.com") {
 			return fmt.Errorf("the webhook was not called: %w", err)
 		}
 		return nil
 	})
+}
+
+func (w Webhook) answer(writer http.ResponseWriter, request *http.Request) {
+	var review admissionv1.AdmissionReview
+	if json.NewDecoder(request.Body).Decode(&review) != nil {
+		return
+	}
+	response := &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: review.Request.Name != probePod && w.Patch != ""}
+	if response.Allowed {
+		response.Patch = []byte(w.Patch)
+		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
+	}
+	_ = json.NewEncoder(writer).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: response})
+}
+
+func (w Webhook) configuration(url string, caBundle []byte) *registration.MutatingWebhookConfiguration {
+	resources := []string{"pods"}
+	if w.Status {
+		resources = append(resources, "pods/status")
+	}
+	wanted := fmt.Sprintf("request.?name.orValue('') == '%s' || request.operation == '%s' && %s", probePod, w.Operation, w.Condition)
+	return &registration.MutatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: w.Name},
+		Webhooks: []registration.MutatingWebhook{{
+			Name:                    "other.example.com",
+			AdmissionReviewVersions: []string{"v1"},
+			SideEffects:             new(registration.SideEffectClassNone),
+			ClientConfig:            registration.WebhookClientConfig{URL: &url, CABundle: caBundle},
+			NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: w.Namespaces},
+			}},
+			MatchConditions: []registration.MatchCondition{{Name: "wanted", Expression: wanted}},
+			Rules: []registration.RuleWithOperations{{
+				Operations: []registration.OperationType{registration.Create, registration.Update},
+				Rule:       registration.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: resources},
+			}},
+		}},
+	}
 }
 
 // Enlarge gives a pod 1.4 MB of env, so that [Cluster.Fill] can take it to etcd's limit.

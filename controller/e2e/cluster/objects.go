@@ -25,12 +25,19 @@ func NewPod(namespace, name string, annotations map[string]string) *corev1.Pod {
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: annotations},
 		Spec: corev1.PodSpec{
-			TerminationGracePeriodSeconds: new(int64(0)), EnableServiceLinks: new(false), AutomountServiceAccountToken: new(false), DNSPolicy: corev1.DNSDefault,
+			TerminationGracePeriodSeconds: new(int64(0)),
+			EnableServiceLinks:            new(false),
+			AutomountServiceAccountToken:  new(false),
+			DNSPolicy:                     corev1.DNSDefault,
 			SecurityContext: &corev1.PodSecurityContext{
-				RunAsNonRoot: new(true), RunAsUser: new(int64(1000)), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+				RunAsNonRoot:   new(true),
+				RunAsUser:      new(int64(1000)),
+				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},
 			Containers: []corev1.Container{{Name: "main", Image: Busybox, SecurityContext: &corev1.SecurityContext{
-				AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+				AllowPrivilegeEscalation: new(false),
+				ReadOnlyRootFilesystem:   new(true),
+				Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 			}}},
 		},
 	}
@@ -51,9 +58,11 @@ func Bind(client kubernetes.Interface, pod *corev1.Pod, node string) error {
 // AddNamespace returns once pods can be created in it.
 func (c *Cluster) AddNamespace(name string, labels map[string]string) error {
 	ctx := context.Background()
-	_, err := c.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}, metav1.CreateOptions{})
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+	_, err := c.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
 	if err == nil {
-		_, err = c.CoreV1().ServiceAccounts(name).Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, metav1.CreateOptions{})
+		account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
+		_, err = c.CoreV1().ServiceAccounts(name).Create(ctx, account, metav1.CreateOptions{})
 	}
 	if apierrors.IsAlreadyExists(err) {
 		return nil
@@ -80,15 +89,19 @@ func (c *Cluster) Patch(path, patch string) (string, error) {
 // ApplyPolicy creates or replaces a policy, and returns its new resource version.
 func (c *Cluster) ApplyPolicy(name string, spec engine.PolicySpec) (string, error) {
 	body, err := json.Marshal(engine.NodeInfoPolicy{
-		TypeMeta: metav1.TypeMeta{APIVersion: engine.APIVersion, Kind: "NodeInfoPolicy"}, ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec,
+		TypeMeta:   metav1.TypeMeta{APIVersion: engine.APIVersion, Kind: "NodeInfoPolicy"},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       spec,
 	})
 	if err != nil {
 		return "", err
 	}
-	return resourceVersion(c.Discovery().RESTClient().Patch(types.ApplyPatchType).AbsPath("/apis", engine.APIVersion, "nodeinfopolicies", name).
-		Param("fieldManager", "e2e").SetHeader("Accept", "application/json").Body(body).DoRaw(context.Background()))
+	text, err := c.Discovery().RESTClient().Patch(types.ApplyPatchType).AbsPath("/apis", engine.APIVersion, "nodeinfopolicies", name).
+		Param("fieldManager", "e2e").SetHeader("Accept", "application/json").Body(body).DoRaw(context.Background())
+	return resourceVersion(text, err)
 }
 
+// resourceVersion takes the results of a request, and returns the version of the object in its response.
 func resourceVersion(text []byte, err error) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, text)

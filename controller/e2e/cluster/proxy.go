@@ -29,7 +29,7 @@ type Proxy struct {
 // ViaProxy is the Helm flag that sends the controller through the Proxy.
 const ViaProxy = "--set=apiServer.host=" + apiIP + ",apiServer.port=6443"
 
-// StartProxy starts it, for as long as the cluster runs.
+// StartProxy starts a Proxy, which runs for as long as the cluster runs.
 func (c *Cluster) StartProxy() (*Proxy, error) {
 	transport, err := rest.TransportFor(rest.AnonymousClientConfig(c.Config))
 	if err != nil {
@@ -53,7 +53,11 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 		defer p.mu.Unlock()
 		switch {
 		case request.URL.Query().Has("watch"):
-			response.Body = &stalling{response.Body, request.Context(), func() bool { return p.isCut(ip, resource) }}
+			response.Body = &stallingBody{
+				ReadCloser: response.Body,
+				ctx:        request.Context(),
+				stalled:    func() bool { return p.isCut(ip, resource) },
+			}
 		case request.Method == http.MethodGet:
 			p.reads[request.URL.Path]++
 		case path.Base(path.Dir(request.URL.Path)) != "leases":
@@ -74,7 +78,7 @@ func (p *Proxy) Cut(replica Replica, resources ...string) {
 	p.cut[replica.Status.PodIP] = resources
 }
 
-// Writes counts the controller's writes so far, but for those that renew its lease.
+// Writes counts the controller's writes so far, except for those that renew its lease.
 func (p *Proxy) Writes() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -94,14 +98,14 @@ func (p *Proxy) isCut(ip, resource string) bool {
 	return slices.Contains(p.cut[ip], resource)
 }
 
-// stalling holds back what it reads, and the end of the stream, while stalled is true.
-type stalling struct {
+// stallingBody delays what it reads, and the end of the stream, while stalled is true.
+type stallingBody struct {
 	io.ReadCloser
 	ctx     context.Context
 	stalled func() bool
 }
 
-func (s *stalling) Read(buffer []byte) (int, error) {
+func (s *stallingBody) Read(buffer []byte) (int, error) {
 	n, err := s.ReadCloser.Read(buffer)
 	for s.stalled() {
 		select {

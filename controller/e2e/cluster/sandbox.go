@@ -4,6 +4,8 @@
 //
 // The binary runs itself again in new network, mount and PID namespaces. Nothing
 // in there can reach another host, and every process dies with the tests.
+//
+// Imports: engine.
 package cluster
 
 import (
@@ -23,21 +25,25 @@ const dirVariable = "NODEINFO_E2E_DIR"
 
 // Main starts a cluster, calls tests and returns the exit code for TestMain.
 func Main(tests func(*Cluster) (int, error)) int {
-	var code int
-	var err error
-	if dir := os.Getenv(dirVariable); dir == "" {
-		code, err = sandbox()
-	} else {
-		c := &Cluster{Dir: dir}
-		if err = c.start(); err == nil {
-			code, err = tests(c)
-		}
-	}
+	code, err := runTests(tests)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "FAIL:", err)
 		return 1
 	}
 	return code
+}
+
+// runTests enters the sandbox first, unless this process is the one inside it.
+func runTests(tests func(*Cluster) (int, error)) (int, error) {
+	dir := os.Getenv(dirVariable)
+	if dir == "" {
+		return sandbox()
+	}
+	c := &Cluster{Dir: dir}
+	if err := c.start(); err != nil {
+		return 0, err
+	}
+	return tests(c)
 }
 
 // Path returns the absolute form of a path given from the repository's root.
@@ -51,6 +57,7 @@ func Path(path string) string {
 	return filepath.Join(dir, path)
 }
 
+// sandbox runs this test binary again, in new namespaces, and cleans up after it.
 func sandbox() (int, error) {
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
 		return 0, errors.New("the end-to-end tests run a kubelet, so they need Linux and root")
@@ -91,7 +98,7 @@ func sandbox() (int, error) {
 	return 0, failure
 }
 
-// removeCgroups removes those of this cluster's containers, which outlive their processes.
+// removeCgroups removes the cgroups of this cluster's containers, which outlive their processes.
 func removeCgroups(dir string) {
 	tasks, _ := os.ReadDir(dir + "/containerd-state/io.containerd.runtime.v2.task/k8s.io")
 	for _, task := range tasks {

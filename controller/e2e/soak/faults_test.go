@@ -30,7 +30,7 @@ func (s *soak) faults(random *rand.Rand, proxy *cluster.Proxy) {
 	}
 	all := []string{"nodeinfopolicies", "namespaces", "nodes", "pods"}
 
-	// These end before a replica can notice, and the last does not.
+	// The cuts in this loop end before a replica can notice them. The one after it does not.
 	for _, resource := range all {
 		leader()
 		replicas, err := kube.Replicas()
@@ -59,12 +59,14 @@ func (s *soak) faults(random *rand.Rand, proxy *cluster.Proxy) {
 func (s *soak) churnInputs(ctx context.Context) {
 	random := rand.New(rand.NewPCG(*seed, 1<<32))
 	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		// Most changes are to a node, and most leave the input open.
 		in := s.nodes[random.IntN(len(s.nodes))]
 		next := []state{open, open, open, open, closed}[random.IntN(5)]
-		switch n := random.IntN(30); {
-		case n == 0:
+		roll := random.IntN(30)
+		switch {
+		case roll == 0:
 			in = s.policy
-		case n < 6:
+		case roll < 6:
 			in = s.namespaces[random.IntN(len(s.namespaces))]
 			if random.IntN(5) == 0 {
 				next = failing

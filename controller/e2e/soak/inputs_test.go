@@ -61,7 +61,7 @@ func (s *soak) advance(in *input, next state) error {
 	return nil
 }
 
-// revisionAt is that of the last change of an input before a time.
+// revisionAt returns the revision of the last change of an input before a time.
 func (s *soak) revisionAt(t time.Time) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -83,7 +83,8 @@ func revision(resourceVersion string) int64 {
 
 // closedNodes denies what the value reads of a closed node. It is a policy of its own, whose match never fails.
 var closedNodes = engine.PolicySpec{
-	Match: "true", Deny: []engine.Rule{{Name: "closed", Expression: "attr.name == 'label/epoch' && node.labels[?'open'].orValue('') != 'true'"}},
+	Match: "true",
+	Deny:  []engine.Rule{{Name: "closed", Expression: "attr.name == 'label/epoch' && node.labels[?'open'].orValue('') != 'true'"}},
 }
 
 func policyInput() *input {
@@ -92,7 +93,8 @@ func policyInput() *input {
 			Match: "ns.name.startsWith('team-') && ns.labels['open'] == 'true'",
 			Deny:  []engine.Rule{{Name: "closed", Expression: strconv.FormatBool(state != open)}},
 			Values: []engine.Rule{{Name: "mark", Expression: fmt.Sprintf(
-				"'policy=%d ' + ns.name + '=' + ns.labels[?'epoch'].orValue('') + ' ' + node.name + '=' + node.labels[?'epoch'].orValue('')", epoch)}},
+				"'policy=%d ' + ns.name + '=' + ns.labels[?'epoch'].orValue('') + ' ' + "+
+					"node.name + '=' + node.labels[?'epoch'].orValue('')", epoch)}},
 		})
 	}}
 }
@@ -100,7 +102,8 @@ func policyInput() *input {
 func labelledInput(resource, name string) *input {
 	labels := map[state]string{open: `"true"`, closed: `"false"`, failing: "null"}
 	return &input{name: name, write: func(epoch int, state state) (string, error) {
-		return kube.Patch("/api/v1/"+resource+"/"+name, fmt.Sprintf(`{"metadata": {"labels": {"epoch": "%d", "open": %s}}}`, epoch, labels[state]))
+		patch := fmt.Sprintf(`{"metadata": {"labels": {"epoch": "%d", "open": %s}}}`, epoch, labels[state])
+		return kube.Patch("/api/v1/"+resource+"/"+name, patch)
 	}}
 }
 

@@ -19,7 +19,13 @@ const fullPod = "full"
 
 // addImageRewriter has another webhook change the image in each of the controller's patches.
 func (s *soak) addImageRewriter() {
-	webhook := cluster.Webhook{Name: "images", Operation: registration.Update, Status: true, Condition: cluster.ByController, Patch: cluster.RewriteImage}
+	webhook := cluster.Webhook{
+		Name:      "images",
+		Operation: registration.Update,
+		Status:    true,
+		Condition: cluster.ByController,
+		Patch:     cluster.RewriteImage,
+	}
 	for _, namespace := range s.namespaces {
 		webhook.Namespaces = append(webhook.Namespaces, namespace.name)
 	}
@@ -28,7 +34,7 @@ func (s *soak) addImageRewriter() {
 	s.check(err)
 }
 
-// replaceFullPod makes a new one, which holds a value. No input changes meanwhile.
+// replaceFullPod makes a new full pod, which has a value. No input changes meanwhile.
 func (s *soak) replaceFullPod(ctx context.Context) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
@@ -53,7 +59,7 @@ func (s *soak) endWithFailingMatch(random *rand.Rand) {
 	time.Sleep(3 * time.Second) // for its pods to get values
 	s.check(s.advance(s.namespaces[1], failing))
 	for i, node := range s.nodes {
-		if i == 1 || random.IntN(2) == 0 { // the first is the full pod's
+		if i == 1 || random.IntN(2) == 0 { // node 1 is the full pod's
 			s.check(s.advance(node, closed))
 		}
 	}

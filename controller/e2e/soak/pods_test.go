@@ -25,7 +25,7 @@ const (
 	stalenessBound = 15 * time.Second
 )
 
-// sighting is a value that a pod held, or that its container read.
+// sighting is a value that a pod had, or that its container read.
 type sighting struct {
 	uid                    types.UID
 	namespace, node, value string
@@ -34,29 +34,34 @@ type sighting struct {
 
 // observe records the first revision at which each pod is seen with each value.
 func (s *soak) observe(ctx context.Context) error {
-	see := func(object any) {
-		pod := object.(*corev1.Pod)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		note := func(value string, inContainer bool) {
-			key := sighting{pod.UID, pod.Namespace, pod.Spec.NodeName, value, inContainer}
-			if _, seen := s.sightings[key]; !seen {
-				s.sightings[key] = revision(pod.ResourceVersion)
-			}
-		}
-		if value, has := pod.Annotations[markKey]; has {
-			note(value, false)
-		}
-		for _, status := range pod.Status.ContainerStatuses {
-			if ended := status.State.Terminated; ended != nil && strings.HasPrefix(ended.Message, "read:") {
-				note(strings.TrimSpace(strings.TrimPrefix(ended.Message, "read:")), true)
-			}
-		}
-	}
+	see := func(object any) { s.recordSightings(object.(*corev1.Pod)) }
 	informer := informers.NewSharedInformerFactory(kube, 0).Core().V1().Pods().Informer()
-	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: see, UpdateFunc: func(_, now any) { see(now) }})
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    see,
+		UpdateFunc: func(_, updated any) { see(updated) },
+	})
 	go informer.RunWithContext(ctx)
 	return err
+}
+
+// recordSightings notes the value in a pod's annotation, and any that its containers reported as they ended.
+func (s *soak) recordSightings(pod *corev1.Pod) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	note := func(value string, inContainer bool) {
+		key := sighting{uid: pod.UID, namespace: pod.Namespace, node: pod.Spec.NodeName, value: value, inContainer: inContainer}
+		if _, seen := s.sightings[key]; !seen {
+			s.sightings[key] = revision(pod.ResourceVersion)
+		}
+	}
+	if value, has := pod.Annotations[markKey]; has {
+		note(value, false)
+	}
+	for _, status := range pod.Status.ContainerStatuses {
+		if ended := status.State.Terminated; ended != nil && strings.HasPrefix(ended.Message, "read:") {
+			note(strings.TrimSpace(strings.TrimPrefix(ended.Message, "read:")), true)
+		}
+	}
 }
 
 // churnPods keeps a few pods alive on the given nodes, and replaces each in turn under the same name.
@@ -78,6 +83,7 @@ func (s *soak) churnPods(ctx context.Context, worker, alive int, nodes []*input,
 	}
 }
 
+// newPod returns, at random, a pod that asks in shorthand, one that is wired, or one that does not use nodeinfo.
 func newPod(namespace, name string, random *rand.Rand) (pod *corev1.Pod, unrelated bool) {
 	pod = cluster.NewPod(namespace, name, map[string]string{engine.EnvPrefix + "MARK": "value/mark"})
 	pod.Spec.SchedulerName = cluster.ByHand
@@ -95,6 +101,7 @@ func newPod(namespace, name string, random *rand.Rand) (pod *corev1.Pod, unrelat
 	return pod, false
 }
 
+// place creates and binds a pod, and records the earliest revision from which its values may come.
 func (s *soak) place(ctx context.Context, pod *corev1.Pod, node string, preBound bool) error {
 	if preBound {
 		pod.Spec.NodeName = node
@@ -108,7 +115,8 @@ func (s *soak) place(ctx context.Context, pod *corev1.Pod, node string, preBound
 	if *freshness == "watched" {
 		created = s.revisionAt(submitted.Add(-stalenessBound))
 	} else if preBound {
-		created = s.revisionAt(submitted) // its admission comes before it is stored, but after all that was done before the request
+		// Its admission comes before it is stored, but after all that was done before the request.
+		created = s.revisionAt(submitted)
 	}
 	s.mu.Lock()
 	s.created[pod.UID] = created

@@ -31,7 +31,7 @@ var (
 	kube *cluster.Cluster
 )
 
-// maxRounds of faults ends a soak that creates no pods.
+// maxRounds bounds the rounds of faults, so that a soak which creates no pods still ends.
 const maxRounds = 30
 
 func TestMain(m *testing.M) {
@@ -45,13 +45,14 @@ type soak struct {
 	t                 *testing.T
 	policy            *input
 	namespaces, nodes []*input
-	// changing is held to change an input, and to kill the API server, so that the outcome of each change is known.
+	// changing is locked to change an input, and to kill the API server, so that the outcome of each change is known.
 	changing sync.Mutex
 
 	mu      sync.Mutex
 	changes []change
-	// created holds, for each pod, the earliest revision from which its values may come.
-	created   map[types.UID]int64
+	// created has, for each pod, the earliest revision from which its values may come.
+	created map[types.UID]int64
+	// sightings has the first revision at which each value was seen.
 	sightings map[sighting]int64
 }
 
@@ -128,6 +129,7 @@ func (s *soak) podsCreated() int {
 	return len(s.created)
 }
 
+// inputsOf returns the policy, the namespace and the node, in that order.
 func (s *soak) inputsOf(namespace, node string) []*input {
 	inputs := []*input{s.policy}
 	for _, in := range slices.Concat(s.namespaces, s.nodes) {
@@ -138,6 +140,7 @@ func (s *soak) inputsOf(namespace, node string) []*input {
 	return inputs
 }
 
+// converged returns nil once every pending pod has what its inputs now give.
 func (s *soak) converged() error {
 	pods, err := kube.CoreV1().Pods("").List(s.t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!=,status.phase=Pending"})
 	if err != nil {
@@ -149,7 +152,9 @@ func (s *soak) converged() error {
 		}
 		inputs := s.inputsOf(pod.Namespace, pod.Spec.NodeName)
 		// Where the match fails, a pod may keep its value, but not once its node is closed.
-		if namespace, node := inputs[1], inputs[2]; namespace.current().state == failing && node.current().state == open {
+		namespace := inputs[1]
+		node := inputs[2]
+		if namespace.current().state == failing && node.current().state == open {
 			continue
 		}
 		if err := hasValue(&pod, finalValue(inputs)); err != nil {
@@ -193,6 +198,8 @@ func noDrift() error {
 	return nil
 }
 
+// checkSightings fails the test for each value that the inputs did not allow at any time
+// between the creation of its pod and its sighting.
 func (s *soak) checkSightings() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -204,7 +211,8 @@ func (s *soak) checkSightings() {
 		}
 		// A pod whose creation was never answered counts as created at revision 0.
 		if !allowedBetween(seen.value, s.inputsOf(seen.namespace, seen.node), s.created[seen.uid], at) {
-			if wrong++; wrong <= 10 {
+			wrong++
+			if wrong <= 10 {
 				s.t.Errorf("never allowed from its creation at %d until %d: %+v", s.created[seen.uid], at, seen)
 			}
 		}
