@@ -33,17 +33,8 @@ func (h *Handler) warnOfImpact(ctx context.Context, request *admissionv1.Admissi
 	}
 
 	ans := allow()
-	change, ok := proposeChange(h.cluster.Policies(), &policy, isDelete)
-	if !ok {
-		return ans, nil
-	}
-	isStale := h.cluster.CheckWatches() != nil
-	if isStale {
-		ans.warnings = []string{"could not check whether pods would lose a required attribute: run `kubectl nodeinfo diff`"}
-		return ans, nil
-	}
-	if namespaces := h.cluster.NamespacesUnder(change.versions); len(namespaces) > 0 {
-		ans.warnings = h.impactWarnings(ctx, state.NewPolicySet(change.proposed), namespaces)
+	if change, ok := proposeChange(h.cluster.Policies(), &policy, isDelete); ok {
+		ans.warnings = h.impactWarnings(ctx, change)
 	}
 	return ans, nil
 }
@@ -83,12 +74,22 @@ func proposeChange(stored []*state.Policy, policy *engine.NodeInfoPolicy, isDele
 	return change, true
 }
 
-// impactWarnings decides with the proposed policies for each bound, unfinished pod in the
-// namespaces, and describes what those pods would lose. If time runs out, it says so.
-func (h *Handler) impactWarnings(ctx context.Context, proposed *state.PolicySet, namespaces map[string]bool) []string {
+// impactWarnings decides with the proposed policies for each bound, unfinished pod that
+// the change can touch, and describes what those pods would lose. If it cannot look at
+// them all, because the watches are stale or time runs out, it says so.
+func (h *Handler) impactWarnings(ctx context.Context, change policyChange) []string {
+	if h.cluster.CheckWatches() != nil {
+		return []string{"could not check whether pods would lose a required attribute: run `kubectl nodeinfo diff`"}
+	}
+	namespaces := h.cluster.NamespacesUnder(change.versions)
+	if len(namespaces) == 0 {
+		return nil
+	}
+	proposed := state.NewPolicySet(change.proposed)
 	pods := h.cluster.Pods(func(pod *state.Pod) bool {
 		return namespaces[pod.Namespace] && pod.Node != "" && !pod.Finished
 	})
+
 	var warnings []string
 	losing := podCounts{}
 	relabelled := podCounts{}
