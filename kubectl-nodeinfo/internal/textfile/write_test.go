@@ -1,26 +1,103 @@
+//go:build unix
+
 package textfile
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 )
 
-func TestWriteFileKeepsModeAndLinks(t *testing.T) {
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// wantFile checks a regular file's text and mode, and how many entries its folder has.
+func wantFile(t *testing.T, path, text string, mode os.FileMode, entryCount int) {
+	t.Helper()
+	got, err := os.ReadFile(path)
+	check(t, err)
+	info, err := os.Lstat(path)
+	check(t, err)
+	entries, err := os.ReadDir(filepath.Dir(path))
+	check(t, err)
+	if string(got) != text || info.Mode() != mode || len(entries) != entryCount {
+		t.Errorf("got %.20q with mode %v, among %v", got, info.Mode(), entries)
+	}
+}
+
+func TestWriteKeepsModeAndLinks(t *testing.T) {
 	folder := t.TempDir()
-	target, link := filepath.Join(folder, "target"), filepath.Join(folder, "link")
-	if err := os.WriteFile(target, []byte("old"), 0o600); err != nil {
-		t.Fatal(err)
+	target := filepath.Join(folder, "target")
+	link := filepath.Join(folder, "link")
+	check(t, os.WriteFile(target, []byte("old"), 0o600))
+	check(t, os.Symlink(target, link))
+
+	check(t, Write(link, []byte("new")))
+	wantFile(t, target, "new", 0o600, 2)
+}
+
+func TestWriteCreatesAFileThatAllMayRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new")
+	check(t, Write(path, []byte("new")))
+	wantFile(t, path, "new", 0o644, 1)
+}
+
+func TestWriteReplacesADanglingLink(t *testing.T) {
+	link := filepath.Join(t.TempDir(), "link")
+	check(t, os.Symlink("missing", link))
+	check(t, Write(link, []byte("new")))
+	wantFile(t, link, "new", 0o644, 1)
+}
+
+func TestWriteNamesThePathThatItCannotWrite(t *testing.T) {
+	folder := t.TempDir()
+	for path, want := range map[string]string{
+		folder:                                   "this is not a regular file, so it cannot be replaced",
+		filepath.Join(folder, "missing", "file"): "no such file or directory",
+	} {
+		if err := Write(path, []byte("new")); err == nil || !strings.HasSuffix(err.Error(), path+": "+want) {
+			t.Errorf("got %v, want %s: %s", err, path, want)
+		}
 	}
-	if err := os.Symlink(target, link); err != nil {
-		t.Fatal(err)
+}
+
+// A shell's <(command) is such a link. Its target has no path, yet it is not dangling.
+func TestWriteLeavesALinkToAPipe(t *testing.T) {
+	pipe, otherEnd, err := os.Pipe()
+	check(t, err)
+	defer pipe.Close()
+	defer otherEnd.Close()
+	link := filepath.Join(t.TempDir(), "link")
+	check(t, os.Symlink(fmt.Sprintf("/dev/fd/%d", pipe.Fd()), link))
+
+	if err := Write(link, []byte("new")); err == nil || !strings.Contains(err.Error(), "not a regular file") {
+		t.Errorf("got %v, want a refusal", err)
 	}
-	if err := Write(link, []byte("new")); err != nil {
-		t.Fatal(err)
+	_, err = os.Readlink(link)
+	check(t, err)
+}
+
+func TestAFailedWriteLeavesOnlyTheOldFile(t *testing.T) {
+	const sizeLimit = 1 << 20
+	path := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(path, []byte("old"), 0o600))
+
+	// A limit on the size of files makes the write fail part way, as a full disk does.
+	var usual syscall.Rlimit
+	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
+	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: sizeLimit, Max: usual.Max}))
+	err := Write(path, make([]byte, 2*sizeLimit))
+	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual))
+
+	if err == nil {
+		t.Error("the write did not fail")
 	}
-	got, _ := os.ReadFile(target)
-	info, _ := os.Stat(target)
-	if entries, _ := os.ReadDir(folder); string(got) != "new" || info.Mode().Perm() != 0o600 || len(entries) != 2 {
-		t.Errorf("got %q with mode %v, among %v", got, info.Mode(), entries)
-	}
+	wantFile(t, path, "old", 0o600, 1)
 }
