@@ -27,20 +27,25 @@ const sniffSize = 1 << 20
 type Result struct {
 	Diagnostics diagnostic.List
 	// Lists counts the lists, which may be empty and still be meant.
-	Lists    int
-	Encoding textfile.Encoding
+	Lists int
 }
 
 // Read streams the objects of a file to visit, unwrapping lists. It goes on
 // past a document that does not parse.
 func Read(name string, file io.Reader, visit func(*Document)) Result {
-	r := &reader{name: name, visit: visit}
-	text, encoding, err := textfile.Decode(file)
-	r.Encoding = encoding
-	var head bytes.Buffer
-	if err == nil {
-		_, err = head.ReadFrom(io.LimitReader(text, sniffSize))
+	text, _, err := textfile.Decode(file)
+	if err != nil {
+		return Result{Diagnostics: diagnostic.List{{Position: diagnostic.Position{File: name}, Message: err.Error()}}}
 	}
+	return ReadUTF8(name, text, visit)
+}
+
+// ReadUTF8 is [Read] for text that [textfile.Decode] has decoded already.
+func ReadUTF8(name string, text io.Reader, visit func(*Document)) Result {
+	r := &reader{name: name, visit: visit}
+	text = textfile.NormalizeNewlines(text)
+	var head bytes.Buffer
+	_, err := head.ReadFrom(io.LimitReader(text, sniffSize))
 	if err == nil {
 		text = io.MultiReader(bytes.NewReader(head.Bytes()), text)
 		if looksLikeJSON(name, head.Bytes()) {

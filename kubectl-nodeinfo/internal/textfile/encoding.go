@@ -2,116 +2,75 @@ package textfile
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
+	"slices"
 
+	"github.com/dimchansky/utfbom"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
-	"golang.org/x/text/transform"
 )
-
-// Encoding is how a file was saved. Text is read as UTF-8 with \n.
-type Encoding struct {
-	charset encoding.Encoding // nil for UTF-8 with no byte order mark
-	newline string
-}
-
-// detectEncoding goes by the byte order mark, or else by where the zero bytes of
-// the first character lie, as the YAML specification does.
-func detectEncoding(head []byte) Encoding {
-	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
-	e := Encoding{newline: "\n"}
-	switch {
-	case starts("\xef\xbb\xbf"):
-		e.charset = withMark{}
-	case starts("\xff\xfe\x00\x00"):
-		e.charset = utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case starts("\x00\x00\xfe\xff"):
-		e.charset = utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
-	case starts("\xff\xfe"):
-		e.charset = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case starts("\xfe\xff"):
-		e.charset = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case len(head) >= 2 && head[0] == 0:
-		e.charset = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case len(head) >= 2 && head[1] == 0:
-		e.charset = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	}
-	if i := bytes.IndexAny(head, "\r\n"); i >= 0 && head[i] == '\r' {
-		e.newline = "\r"
-		if bytes.HasPrefix(bytes.TrimLeft(head[i+1:], "\x00"), []byte("\n")) {
-			e.newline = "\r\n"
-		}
-	}
-	return e
-}
-
-// withMark stands for UTF-8 with a byte order mark. The library's decoder for it
-// would replace bad bytes, which must stay to be refused.
-type withMark struct{}
-
-func (withMark) NewDecoder() *encoding.Decoder { return encoding.Nop.NewDecoder() }
-func (withMark) NewEncoder() *encoding.Encoder { return unicode.UTF8BOM.NewEncoder() }
 
 // ByteOrderMark is the mark as it stands in UTF-8 text.
 const ByteOrderMark = "\ufeff"
 
-// Decode returns r as UTF-8 with \n and no byte order mark.
-func Decode(r io.Reader) (io.Reader, Encoding, error) {
-	raw := bufio.NewReader(r)
-	head, err := raw.Peek(raw.Size())
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, Encoding{}, err
-	}
-	e := detectEncoding(head)
-	switch e.charset {
-	case nil:
-	case withMark{}:
-		_, err := raw.Discard(len(ByteOrderMark))
-		return &newlines{r: raw}, e, err
-	default:
-		return &newlines{r: transform.NewReader(raw, e.charset.NewDecoder())}, e, nil
-	}
-	return &newlines{r: raw}, e, nil
+// charsets gives the character set that each byte order mark stands for. UTF-8 is left
+// out because its decoder replaces bad bytes, which must reach the parser to be refused.
+var charsets = map[utfbom.Encoding]encoding.Encoding{
+	utfbom.UTF16BigEndian:    unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+	utfbom.UTF16LittleEndian: unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+	utfbom.UTF32BigEndian:    utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+	utfbom.UTF32LittleEndian: utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM),
 }
 
-// Encode saves text as the file was saved.
+// Encoding is how a file was saved. The zero value is UTF-8 with no byte order mark.
+type Encoding struct {
+	charset encoding.Encoding // nil for UTF-8
+	hasMark bool
+}
+
+// Decode returns a file's text as UTF-8 with no byte order mark. It leaves line endings
+// and invalid UTF-8 as they are.
+func Decode(file io.Reader) (io.Reader, Encoding, error) {
+	rest, mark := utfbom.Skip(file)
+	text := bufio.NewReader(rest)
+	saved := Encoding{charset: charsets[mark], hasMark: mark != utfbom.Unknown}
+	if !saved.hasMark {
+		head, err := text.Peek(2)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, Encoding{}, err
+		}
+		saved.charset = unmarkedUTF16(head)
+	}
+	if saved.charset == nil {
+		return text, saved, nil
+	}
+	return saved.charset.NewDecoder().Reader(text), saved, nil
+}
+
+// unmarkedUTF16 returns the character set of UTF-16 text that has no byte order mark, and
+// nil for any other text. Such files must keep opening, and libraries go by the mark alone.
+// YAML requires them to start with an ASCII character, one of whose two bytes is zero.
+func unmarkedUTF16(head []byte) encoding.Encoding {
+	switch {
+	case len(head) < 2:
+		return nil
+	case head[0] == 0:
+		return charsets[utfbom.UTF16BigEndian]
+	case head[1] == 0:
+		return charsets[utfbom.UTF16LittleEndian]
+	}
+	return nil
+}
+
+// Encode turns UTF-8 text into the bytes of a file in this encoding.
 func (e Encoding) Encode(text []byte) ([]byte, error) {
-	text = e.Newlines(text)
+	if e.hasMark {
+		text = slices.Concat([]byte(ByteOrderMark), text)
+	}
 	if e.charset == nil {
 		return text, nil
 	}
 	return e.charset.NewEncoder().Bytes(text)
-}
-
-// Newlines gives text the file's line endings.
-func (e Encoding) Newlines(text []byte) []byte {
-	return bytes.ReplaceAll(text, []byte("\n"), []byte(e.newline))
-}
-
-// newlines turns \r\n and \r into \n. YAML reads all three alike, and JSON
-// allows them only between tokens.
-type newlines struct {
-	r       io.Reader
-	afterCR bool
-}
-
-func (n *newlines) Read(p []byte) (int, error) {
-	size, err := n.r.Read(p)
-	if !n.afterCR && bytes.IndexByte(p[:size], '\r') < 0 {
-		return size, err
-	}
-	kept := p[:0]
-	for _, b := range p[:size] {
-		switch {
-		case b == '\r':
-			kept = append(kept, '\n')
-		case b != '\n' || !n.afterCR:
-			kept = append(kept, b)
-		}
-		n.afterCR = b == '\r'
-	}
-	return len(kept), err
 }

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -17,11 +16,13 @@ import (
 
 // Result is one file, wired.
 type Result struct {
-	// Text is UTF-8, with the file's own line endings. It is nil on an error.
+	// Text is UTF-8, in which each line has the ending that it had. It is nil on an error.
 	Text []byte
-	// Objects counts the Kubernetes objects in the file, and Wired those that changed.
-	Objects, Wired int
-	Diagnostics    diagnostic.List
+	// Objects counts the Kubernetes objects in the file.
+	Objects int
+	// Wired counts the workloads that changed.
+	Wired       int
+	Diagnostics diagnostic.List
 }
 
 // File replaces the shorthand in a file's workloads with references and the gate.
@@ -31,66 +32,60 @@ func File(editor *yamledit.Editor) Result {
 		if d.Kind != "" {
 			result.Objects++
 		}
-		w, found := input.AsWorkload(d, "")
-		result.Diagnostics = append(result.Diagnostics, found...)
-		if w == nil {
-			if unchecked, ok := workload.FindUnchecked(d, ""); ok && !found.HasErrors() {
-				warning := unchecked.Warning()
-				warning.Hint = "it is left as it is, and admission will wire its pods"
-				result.Diagnostics = append(result.Diagnostics, warning)
-			}
-			continue
-		}
-		result.Diagnostics = append(result.Diagnostics, w.Problems...)
-		if w.Static {
-			continue
-		}
-		changed, err := edit(editor, d, w)
-		if err != nil {
-			result.Diagnostics = append(result.Diagnostics, d.Fail(nil, err.Error(), ""))
-		} else if changed {
+		changed, problems := wireDocument(editor, d)
+		result.Diagnostics = append(result.Diagnostics, problems...)
+		if changed {
 			result.Wired++
 		}
 	}
 	if result.Diagnostics.HasErrors() {
 		return result
 	}
-	text, found := editor.Text()
-	if result.Diagnostics = append(result.Diagnostics, found...); len(found) == 0 {
-		result.Text = editor.Encoding.Newlines(text)
-	}
+	text, problems := editor.Text()
+	result.Text = text
+	result.Diagnostics = append(result.Diagnostics, problems...)
 	return result
 }
 
-func edit(editor *yamledit.Editor, d *manifest.Document, w *workload.Workload) (changed bool, err error) {
+// wireDocument wires d if it is a workload that uses nodeinfo.
+func wireDocument(editor *yamledit.Editor, d *manifest.Document) (changed bool, problems diagnostic.List) {
+	w, problems := input.AsWorkload(d, "")
+	if w == nil {
+		if unchecked, ok := workload.FindUnchecked(d, ""); ok && !problems.HasErrors() {
+			warning := unchecked.Warning()
+			warning.Hint = "it is left as it is, and admission will wire its pods"
+			problems = append(problems, warning)
+		}
+		return false, problems
+	}
+
+	problems = append(problems, w.Problems...)
+	if w.Static {
+		return false, problems
+	}
+	changed, err := wireWorkload(editor, d, w)
+	if err != nil {
+		return false, append(problems, d.Fail(nil, err.Error(), ""))
+	}
+	return changed, problems
+}
+
+// wireWorkload makes the workload's insertions in d, and removes the shorthand that they replace.
+func wireWorkload(editor *yamledit.Editor, d *manifest.Document, w *workload.Workload) (changed bool, err error) {
 	root, err := editor.Tree(d)
 	if err != nil {
 		return false, err
 	}
-	pod := descend(root, w.Template)
-	for _, in := range w.Insertions {
-		parent, field := descend(pod, in.Path[:len(in.Path)-1]), in.Path[len(in.Path)-1]
-		if in.Create {
-			yamltree.Set(parent, field, &yaml.Node{Kind: yaml.SequenceNode})
-		}
-		var items []*yaml.Node
-		for _, item := range in.Items {
-			node, err := yamltree.FromJSON(item)
-			if err != nil {
-				return false, err
-			}
-			items = append(items, node)
-		}
-		if list := yamltree.Child(parent, field); in.Front {
-			list.Content = slices.Concat(items, list.Content)
-		} else {
-			list.Content = append(list.Content, items...)
+	pod := yamltree.Descend(root, w.Template)
+	for _, insertion := range w.Insertions {
+		if err := insert(pod, insertion); err != nil {
+			return false, err
 		}
 	}
 
 	removed := removeShorthand(pod, w)
 	if len(w.Template) > 0 {
-		// A copy on the workload itself would be left looking misplaced.
+		// A copy of the shorthand on the workload itself would be left looking misplaced.
 		removeShorthand(root, w)
 		if removed && len(yamltree.Child(pod, "metadata").Content) == 0 {
 			yamltree.Set(pod, "metadata", nil)
@@ -99,10 +94,41 @@ func edit(editor *yamledit.Editor, d *manifest.Document, w *workload.Workload) (
 	return removed || len(w.Insertions) > 0, nil
 }
 
+// insert adds items to one of a pod's lists, such as a container's env.
+func insert(pod *yaml.Node, insertion engine.Insertion) error {
+	var items []*yaml.Node
+	for _, text := range insertion.Items {
+		item, err := yamltree.FromJSON(text)
+		if err != nil {
+			return err
+		}
+		items = append(items, item)
+	}
+
+	last := len(insertion.Path) - 1
+	parent := yamltree.Descend(pod, insertion.Path[:last])
+	field := insertion.Path[last]
+	if insertion.Create {
+		yamltree.Set(parent, field, &yaml.Node{Kind: yaml.SequenceNode})
+	}
+	list := yamltree.Child(parent, field)
+	if insertion.Front {
+		list.Content = slices.Concat(items, list.Content)
+	} else {
+		list.Content = append(list.Content, items...)
+	}
+	return nil
+}
+
+// removeShorthand removes the pod's shorthand keys from an object's annotations, and
+// then the annotations field if that has left it empty.
 func removeShorthand(object *yaml.Node, w *workload.Workload) (removed bool) {
-	annotations := descend(object, engine.Path{"metadata", "annotations"})
+	annotations := yamltree.Descend(object, engine.Path{"metadata", "annotations"})
+	if annotations == nil {
+		return false
+	}
 	for key := range w.Pod.Annotations {
-		if annotations != nil && engine.IsShorthand(key) && yamltree.Child(annotations, key) != nil {
+		if engine.IsShorthand(key) && yamltree.Child(annotations, key) != nil {
 			yamltree.Set(annotations, key, nil)
 			removed = true
 		}
@@ -111,28 +137,4 @@ func removeShorthand(object *yaml.Node, w *workload.Workload) (removed bool) {
 		yamltree.Set(yamltree.Child(object, "metadata"), "annotations", nil)
 	}
 	return removed
-}
-
-func descend(node *yaml.Node, path engine.Path) *yaml.Node {
-	for i := 0; i < len(path) && node != nil; i++ {
-		node = yamltree.Child(node, path[i])
-	}
-	return node
-}
-
-// Join makes one stream of several files.
-func Join(files [][]byte) []byte {
-	var out []byte
-	for i, text := range files {
-		if i > 0 && !bytes.HasSuffix(out, []byte("\n")) {
-			out = append(out, '\n')
-		}
-		// kubectl reads a stream that starts with a brace as JSON, in which --- is an error.
-		startsAsJSON := i == 0 && len(files) > 1 && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
-		if (i > 0 || startsAsJSON) && !bytes.HasPrefix(text, []byte("---")) {
-			out = append(out, "---\n"...)
-		}
-		out = append(out, text...)
-	}
-	return out
 }

@@ -3,8 +3,8 @@ package yamledit
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"io"
+	"maps"
 	"os"
 	"slices"
 
@@ -16,49 +16,48 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
-// Editor changes the objects of a file, and keeps the rest of its text as it
-// is: comments, order, quotes and indentation.
+// Editor holds one file and the changes to its objects. Change the trees that
+// [Editor.Tree] returns, and then call [Editor.Text] or [Editor.Bytes].
 type Editor struct {
 	Documents []*manifest.Document
 	manifest.Result
 
-	text   []byte
+	// text is the file as UTF-8, with its own line endings.
+	text     []byte
+	encoding textfile.Encoding
+	// wanted holds what each source should mean, for those that Tree has handed out.
 	wanted map[*manifest.Source]*yaml.Node
 }
 
-// Read reads a whole file.
+// Read reads a whole file. What goes wrong is left in the editor's Diagnostics.
 func Read(name string, file io.Reader) *Editor {
-	e := &Editor{wanted: map[*manifest.Source]*yaml.Node{}}
-	text, encoding, err := textfile.Decode(file)
-	if err == nil {
-		e.text, err = io.ReadAll(text)
-	}
+	decoded, encoding, err := textfile.Decode(file)
 	if err != nil {
-		e.Diagnostics = diagnostic.List{diagnostic.FileError(name, err)}
-		return e
+		return unreadable(name, err)
 	}
-	e.Result = manifest.Read(name, bytes.NewReader(e.text), func(d *manifest.Document) { e.Documents = append(e.Documents, d) })
-	e.Encoding = encoding
+	text, err := io.ReadAll(decoded)
+	if err != nil {
+		return unreadable(name, err)
+	}
+	e := &Editor{text: text, encoding: encoding, wanted: map[*manifest.Source]*yaml.Node{}}
+	e.Result = manifest.ReadUTF8(name, bytes.NewReader(text), func(d *manifest.Document) {
+		e.Documents = append(e.Documents, d)
+	})
 	return e
 }
 
-// Open is Read for a file on disk.
+// Open is [Read] for a file on disk.
 func Open(path string) *Editor {
 	file, err := os.Open(path)
 	if err != nil {
-		return &Editor{Result: manifest.Result{Diagnostics: diagnostic.List{diagnostic.FileError(path, err)}}}
+		return unreadable(path, err)
 	}
 	defer file.Close()
 	return Read(path, file)
 }
 
-// Bytes returns the file with the changes made, in its own encoding.
-func (e *Editor) Bytes() ([]byte, error) {
-	text, found := e.Text()
-	if len(found) > 0 {
-		return nil, found
-	}
-	return e.Encoding.Encode(text)
+func unreadable(name string, err error) *Editor {
+	return &Editor{Result: manifest.Result{Diagnostics: diagnostic.List{diagnostic.FileError(name, err)}}}
 }
 
 // Tree returns one of e.Documents as a tree of JSON, for the caller to change in place.
@@ -70,45 +69,34 @@ func (e *Editor) Tree(d *manifest.Document) (*yaml.Node, error) {
 		}
 		e.wanted[d.Source] = tree
 	}
-	tree := e.wanted[d.Source]
-	for _, step := range d.Path {
-		tree = yamltree.Child(tree, step)
-	}
-	return tree, nil
+	return yamltree.Descend(e.wanted[d.Source], d.Path), nil
 }
 
-// Text returns the file with the changes made, as UTF-8 with \n.
+// Text returns the file with the changes made, as UTF-8. Each line keeps its own
+// ending, and a new line takes the ending of the line before it.
 func (e *Editor) Text() ([]byte, diagnostic.List) {
-	var changes []splice
-	for s, wanted := range e.wanted {
-		text, err := rewrite(s, wanted)
+	byOffset := func(a, b *manifest.Source) int { return cmp.Compare(a.Offset, b.Offset) }
+	var inFile []splice
+	for _, source := range slices.SortedFunc(maps.Keys(e.wanted), byOffset) {
+		inSource, err := rewrite(source, e.wanted[source])
 		if err != nil {
 			return nil, diagnostic.List{{
-				Position: s.Start, Message: "cannot edit this document in place: " + err.Error(),
-				Hint: "write it in plain block style, without anchors",
+				Position: source.Start,
+				Message:  "cannot edit this document in place: " + err.Error(),
+				Hint:     "write it in plain block style, without anchors",
 			}}
 		}
-		changes = append(changes, splice{s.Offset, s.Offset + len(s.Text), string(text)})
+		// Sources never overlap, so the splices stay in order.
+		inFile = append(inFile, shift(inSource, source.Offset)...)
 	}
-	text, _ := apply(e.text, changes) // sources never overlap
-	return text, nil
+	return applyKeepingEndings(e.text, inFile), nil
 }
 
-// splice replaces text[from:to].
-type splice struct {
-	from, to int
-	text     string
-}
-
-func apply(text []byte, changes []splice) ([]byte, error) {
-	slices.SortStableFunc(changes, func(a, b splice) int { return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to)) })
-	var out []byte
-	at := 0
-	for _, change := range changes {
-		if change.from < at || change.to < change.from {
-			return nil, errors.New("two changes overlap")
-		}
-		out, at = append(append(out, text[at:change.from]...), change.text...), change.to
+// Bytes is [Editor.Text] in the encoding that the file had.
+func (e *Editor) Bytes() ([]byte, error) {
+	text, problems := e.Text()
+	if len(problems) > 0 {
+		return nil, problems
 	}
-	return append(out, text[at:]...), nil
+	return e.encoding.Encode(text)
 }

@@ -2,6 +2,7 @@ package yamltree
 
 import (
 	"bytes"
+	"iter"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -10,8 +11,12 @@ import (
 
 // FromJSON parses JSON into a tree that keeps the order of keys. Its columns count bytes.
 func FromJSON(text []byte) (*yaml.Node, error) {
-	b := treeBuilder{text: text, line: 1, decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))}
-	return b.value()
+	builder := treeBuilder{
+		text:    text,
+		decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true)),
+		line:    1,
+	}
+	return builder.readNode()
 }
 
 // FromValue returns a value's JSON as a tree.
@@ -23,61 +28,120 @@ func FromValue[T any](value T) (*yaml.Node, error) {
 	return FromJSON(text)
 }
 
+// treeBuilder turns a decoder's tokens into nodes, and tracks the position of each.
 type treeBuilder struct {
-	text                []byte
-	decoder             *jsontext.Decoder
-	at, line, lineStart int
+	text    []byte
+	decoder *jsontext.Decoder
+	// offset is where the last token starts. Its line has the number line, and starts at lineStart.
+	offset, line, lineStart int
 }
 
-func (b *treeBuilder) value() (*yaml.Node, error) {
-	rest := b.text[b.decoder.InputOffset():]
-	for start := len(b.text) - len(bytes.TrimLeft(rest, " \t\r\n,:")); b.at < start; b.at++ {
-		if b.text[b.at] == '\n' {
-			b.line, b.lineStart = b.line+1, b.at+1
+// seekNextToken moves the position to the token that the decoder will read next.
+func (b *treeBuilder) seekNextToken() {
+	unread := b.text[b.decoder.InputOffset():]
+	tokenStart := len(b.text) - len(bytes.TrimLeft(unread, " \t\r\n,:"))
+	for ; b.offset < tokenStart; b.offset++ {
+		if b.text[b.offset] == '\n' {
+			b.line++
+			b.lineStart = b.offset + 1
 		}
 	}
+}
+
+// readNode reads one value, or one key of an object.
+func (b *treeBuilder) readNode() (*yaml.Node, error) {
+	b.seekNextToken()
 	token, err := b.decoder.ReadToken()
 	if err != nil {
 		return nil, err
 	}
-	node := &yaml.Node{Kind: yaml.ScalarNode, Value: token.String(), Line: b.line, Column: b.at - b.lineStart + 1}
+	node := &yaml.Node{Line: b.line, Column: b.offset - b.lineStart + 1}
 	switch token.Kind() {
-	case '"':
-		node.Tag, node.Style = "!!str", yaml.DoubleQuotedStyle
-		return node, nil
 	case '{':
 		node.Kind = yaml.MappingNode
+		return b.readContent(node)
 	case '[':
 		node.Kind = yaml.SequenceNode
-	default:
-		node.Tag = node.ShortTag()
-		return node, nil
+		return b.readContent(node)
 	}
-	node.Value, node.Style = "", yaml.FlowStyle
+
+	node.Kind = yaml.ScalarNode
+	node.Value = token.String()
+	if token.Kind() == '"' {
+		node.Tag = "!!str"
+		node.Style = yaml.DoubleQuotedStyle
+	} else {
+		node.Tag = node.ShortTag()
+	}
+	return node, nil
+}
+
+// readContent fills in a collection whose opening bracket has been read.
+func (b *treeBuilder) readContent(collection *yaml.Node) (*yaml.Node, error) {
+	collection.Style = yaml.FlowStyle
 	for next := b.decoder.PeekKind(); next != '}' && next != ']'; next = b.decoder.PeekKind() {
-		member, err := b.value()
+		child, err := b.readNode()
 		if err != nil {
 			return nil, err
 		}
-		node.Content = append(node.Content, member)
+		collection.Content = append(collection.Content, child)
 	}
-	_, err = b.decoder.ReadToken()
-	return node, err
+	_, err := b.decoder.ReadToken()
+	return collection, err
 }
 
-// Members yields the members of an object, and nothing for any other value.
-func Members(object []byte) func(yield func(string, jsontext.Value) bool) {
+// Members yields the members of a JSON object without building a tree. It yields nothing
+// for any other value, and stops at a syntax error. A value is valid only until the next.
+func Members(object []byte) iter.Seq2[string, jsontext.Value] {
 	return func(yield func(string, jsontext.Value) bool) {
 		decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
 		if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
 			return
 		}
 		for decoder.PeekKind() == '"' {
-			token, _ := decoder.ReadToken() // it has just been peeked at
+			token, err := decoder.ReadToken()
+			if err != nil {
+				return
+			}
 			key := token.String()
-			if value, err := decoder.ReadValue(); err != nil || !yield(key, value) {
+			value, err := decoder.ReadValue()
+			if err != nil {
+				return
+			}
+			if !yield(key, value) {
 				return
 			}
 		}
 	}
+}
+
+// EncodeJSON writes a tree of JSON, with no newline at its end.
+func EncodeJSON(tree *yaml.Node, options ...jsontext.Options) ([]byte, error) {
+	var text bytes.Buffer
+	err := writeNode(jsontext.NewEncoder(&text, options...), tree)
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), err
+}
+
+func writeNode(encoder *jsontext.Encoder, node *yaml.Node) error {
+	switch {
+	case node.Kind == yaml.MappingNode:
+		return writeCollection(encoder, node, jsontext.BeginObject, jsontext.EndObject)
+	case node.Kind == yaml.SequenceNode:
+		return writeCollection(encoder, node, jsontext.BeginArray, jsontext.EndArray)
+	case node.Tag == "!!str":
+		return encoder.WriteToken(jsontext.String(node.Value))
+	}
+	return encoder.WriteValue(jsontext.Value(node.Value))
+}
+
+func writeCollection(encoder *jsontext.Encoder, collection *yaml.Node, begin, end jsontext.Token) error {
+	if err := encoder.WriteToken(begin); err != nil {
+		return err
+	}
+	for _, child := range collection.Content {
+		if err := writeNode(encoder, child); err != nil {
+			return err
+		}
+	}
+	return encoder.WriteToken(end)
 }

@@ -5,10 +5,13 @@ import "bytes"
 // IsMarker reports whether line starts with marker, such as --- or -, as a word of its own.
 func IsMarker(line []byte, marker string) bool {
 	rest, found := bytes.CutPrefix(line, []byte(marker))
-	return found && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\n')
+	if !found {
+		return false
+	}
+	return len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\n'
 }
 
-// IsBlank reports whether line holds only white space or a comment.
+// IsBlank reports whether line has only white space or a comment.
 func IsBlank(line []byte) bool {
 	line = bytes.TrimLeft(line, " \t\n")
 	return len(line) == 0 || line[0] == '#'
