@@ -9,35 +9,59 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 )
 
-// Diagnostics prints problems as a compiler does. The first line of each is not
-// wrapped, so that editors can follow it.
-func (t *Terminal) Diagnostics(all diagnostic.List) {
-	const most, longest = 200, 600
-	all = all.Sorted()
-	for _, d := range all[:t.Limit(len(all), most)] {
-		severity, c := "error:", Red
-		if d.Warning {
-			severity, c = "warning:", Yellow
-		}
-		place := ""
-		if d.Position.File != "" {
-			place = t.Paint(Bold, Escape(d.Position.String())+":") + " "
-		}
-		if runes := []rune(d.Message); len(runes) > longest {
-			d.Message = string(runes[:longest/2]) + "..." + string(runes[len(runes)-longest/2:])
-		}
-		t.WriteLine(place + t.Paint(c, severity) + " " + Escape(d.Message))
+const (
+	maxDiagnostics  = 200
+	maxMessageRunes = 600
+)
 
-		if e := d.Excerpt; e != (diagnostic.Excerpt{}) {
-			before, marked := Escape(strings.ReplaceAll(e.Before, "\t", " ")), Escape(e.Marked)
-			t.WriteLine("  | " + before + marked + Escape(e.After))
-			t.WriteLine("  | " + strings.Repeat(" ", twwidth.Width(before)) + t.Paint(c, strings.Repeat("^", max(1, twwidth.Width(marked)))))
-		}
-		if d.Hint != "" {
-			t.WriteLine("  hint: " + Escape(d.Hint))
-		}
+// Diagnostics prints problems as a compiler does, in order of position. The first
+// line of each is not wrapped, so that editors can follow it.
+func (t *Terminal) Diagnostics(all diagnostic.List) {
+	all = all.Sorted()
+	shown := t.Limit(len(all), maxDiagnostics)
+	for _, d := range all[:shown] {
+		t.printDiagnostic(d)
 	}
-	if left := len(all) - t.Limit(len(all), most); left > 0 {
-		t.Say("... and %s", plural.Count(left, "more problem"))
+	if omitted := len(all) - shown; omitted > 0 {
+		t.Say("... and %s", plural.Count(omitted, "more problem"))
 	}
+}
+
+func (t *Terminal) printDiagnostic(d diagnostic.Diagnostic) {
+	severity, color := "error:", Red
+	if d.Warning {
+		severity, color = "warning:", Yellow
+	}
+	position := ""
+	if d.Position.File != "" {
+		position = t.Paint(Bold, Escape(d.Position.String())+":") + " "
+	}
+	t.WriteLine(position + t.Paint(color, severity) + " " + Escape(shortenMessage(d.Message)))
+
+	if d.Excerpt != (diagnostic.Excerpt{}) {
+		t.printExcerpt(d.Excerpt, color)
+	}
+	if d.Hint != "" {
+		t.WriteLine("  hint: " + Escape(d.Hint))
+	}
+}
+
+// printExcerpt prints a line of source, and underlines its marked part.
+func (t *Terminal) printExcerpt(excerpt diagnostic.Excerpt, color Color) {
+	before := Escape(strings.ReplaceAll(excerpt.Before, "\t", " "))
+	marked := Escape(excerpt.Marked)
+	t.WriteLine("  | " + before + marked + Escape(excerpt.After))
+
+	underline := strings.Repeat("^", max(1, twwidth.Width(marked)))
+	t.WriteLine("  | " + strings.Repeat(" ", twwidth.Width(before)) + t.Paint(color, underline))
+}
+
+// shortenMessage cuts the middle out of a very long message.
+func shortenMessage(message string) string {
+	runes := []rune(message)
+	if len(runes) <= maxMessageRunes {
+		return message
+	}
+	const half = maxMessageRunes / 2
+	return string(runes[:half]) + "..." + string(runes[len(runes)-half:])
 }

@@ -10,26 +10,38 @@ import (
 // further than printers.EscapeTerminal, which lets pass C1 controls, backspace
 // and bidirectional overrides.
 func Escape(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '#' }) {
+	if !strings.ContainsFunc(text, mayNeedEscape) {
 		return text
 	}
-	var b strings.Builder
+	var escaped strings.Builder
 	for _, r := range strings.ToValidUTF8(text, "\ufffd") {
 		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
+			escaped.WriteRune(r)
 		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			escaped.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
-	// A CI log is read for commands, and this form counts anywhere in a line.
-	return strings.ReplaceAll(b.String(), "##[", `#\x23[`)
+	// CI systems read their logs for commands, and take "##[" for one anywhere in a line.
+	return strings.ReplaceAll(escaped.String(), "##[", `#\x23[`)
 }
+
+// mayNeedEscape is false for nearly all of printable ASCII, which lets most text pass without a copy.
+func mayNeedEscape(r rune) bool { return r < ' ' || r > '~' || r == '#' }
 
 // Value shows a node's text so that its exact bytes can be told: as it is where
 // that is unambiguous, and otherwise quoted.
 func Value(text string) string {
-	if text == "" || text != strings.TrimSpace(text) || text != Escape(text) || strings.ContainsAny(text[:1], `"<:`) {
+	if isAmbiguous(text) {
 		return Escape(strconv.Quote(text))
 	}
 	return text
+}
+
+// isAmbiguous reports whether text, printed as it is, could be taken for some other text.
+func isAmbiguous(text string) bool {
+	if text == "" || text != strings.TrimSpace(text) || text != Escape(text) {
+		return true
+	}
+	// These begin a quoted value, a placeholder such as <none>, and a command in a CI log.
+	return strings.ContainsAny(text[:1], `"<:`)
 }

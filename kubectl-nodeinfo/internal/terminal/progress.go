@@ -11,39 +11,50 @@ import (
 // Progress shows how a long run is going. It prints nothing but to a terminal,
 // and nothing during the first second.
 type Progress struct {
-	w       io.Writer // nil if there is no terminal
-	started time.Time
-	read    int
-	bar     *progressbar.ProgressBar
+	// out is nil if there is no terminal.
+	out         io.Writer
+	started     time.Time
+	objectsRead int
+	// bar is nil while nothing is on the screen.
+	bar *progressbar.ProgressBar
 }
 
-// NewProgress starts the clock.
-func NewProgress(w io.Writer) *Progress {
-	if !printers.IsTerminal(w) {
-		w = nil
+// unknownTotal makes the bar a spinner.
+const unknownTotal = -1
+
+// NewProgress returns a Progress whose quiet first second starts now.
+func NewProgress(out io.Writer) *Progress {
+	if !printers.IsTerminal(out) {
+		out = nil
 	}
-	return &Progress{w: w, started: time.Now()}
+	return &Progress{out: out, started: time.Now()}
 }
 
-// Read counts an object.
+// Read records that one more object has been read.
 func (p *Progress) Read() {
-	p.read++
-	p.show("Reading objects", p.read, -1)
+	p.objectsRead++
+	p.show("Reading objects", p.objectsRead, unknownTotal)
 }
 
-// Decided says how many namespaces are done.
+// Decided records how many of the namespaces have been decided.
 func (p *Progress) Decided(done, total int) { p.show("Deciding namespaces", done, total) }
 
 func (p *Progress) show(task string, done, total int) {
-	if p.w == nil || time.Since(p.started) < time.Second {
+	if p.out == nil || time.Since(p.started) < time.Second {
 		return
 	}
 	if p.bar == nil {
-		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(p.w), progressbar.OptionSetDescription(task),
-			progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-			progressbar.OptionSetWidth(20), progressbar.OptionSetSpinnerChangeInterval(0))
+		p.bar = progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(p.out),
+			progressbar.OptionSetDescription(task),
+			progressbar.OptionShowCount(),
+			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetWidth(20),
+			progressbar.OptionSetSpinnerChangeInterval(0),
+		)
 	}
-	_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to stop
+	_ = p.bar.Set(done) // A bar that cannot be drawn is no reason to stop.
 }
 
 // Clear takes the bar off the screen.

@@ -1,160 +1,145 @@
 package terminal
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
 )
 
-const gap = 2
+// Tables are laid out here, and tablewriter only measures text. Its own layouts keep
+// a cell within its column, so a long name is cut off, broken in the middle, or left
+// to overflow the screen. Its word wrapping also merges runs of spaces, which would
+// misreport a value.
 
-// line is one line of a table: some cells in their columns, and then a tail,
-// which is the last column or a cell that is too wide for its own.
-type line struct {
-	cells []string
-	tail  string
-	// at is the column of the screen, less the indent, where the tail starts.
-	at int
-}
+const (
+	// columnGap is the number of spaces between two columns.
+	columnGap = 2
+	// hangingIndent is where a cell starts if one of its words does not fit to the right of its column's start.
+	hangingIndent = 2 * columnGap
+	// maxCellLines bounds the lines of one cell. A line that points to -o wide stands for the rest.
+	maxCellLines = 6
+)
 
-// Table prints aligned columns. It breaks no name or value that fits on a line,
-// since people search for them and copy them.
+// Table escapes its cells, and prints them in aligned columns. Each row has as many
+// cells as the header. If there are no rows, it prints nothing.
+//
+// If the table is too wide, it breaks no name or value that fits on a line, since
+// people search for them and copy them. Such a cell runs on into the columns to its
+// right, and the rest of its row follows on the next line.
 func (t *Terminal) Table(indent int, header []string, rows [][]string) {
 	if len(rows) == 0 {
 		return
 	}
-	rows = append([][]string{header}, rows...)
+	escaped := make([][]string, 0, 1+len(rows))
 	widths := make([]int, len(header))
-	for n, row := range rows {
-		rows[n] = slices.Clone(row)
-		for i := range row {
-			rows[n][i] = Escape(row[i])
-			widths[i] = max(widths[i], twwidth.Width(rows[n][i]))
+	for _, row := range slices.Concat([][]string{header}, rows) {
+		cells := make([]string, len(row))
+		for i, text := range row {
+			cells[i] = Escape(text)
+			widths[i] = max(widths[i], twwidth.Width(cells[i]))
 		}
+		escaped = append(escaped, cells)
 	}
+
 	room := t.width - indent
 	if t.wide {
-		room = gap * len(widths)
-		for _, width := range widths {
-			room += width
-		}
+		room = tableWidth(widths)
 	}
-	widths, lines := fit(rows, widths, room)
-	for i, text := range t.align(lines, widths[:len(widths)-1]) {
-		text = strings.TrimRight(text, " ")
-		t.WriteLine(strings.Repeat(" ", indent) + text + strings.Repeat(" ", max(0, lines[i].at-twwidth.Width(text))) + lines[i].tail)
+	margin := strings.Repeat(" ", indent)
+	for _, line := range shortestLayout(escaped, widths, room) {
+		t.WriteLine(margin + line)
 	}
 }
 
-// align renders each line's cells in columns of the given widths.
-func (t *Terminal) align(lines []line, widths []int) []string {
-	var b strings.Builder
-	table := tablewriter.NewTable(&b,
-		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
-			Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
-		})),
-		tablewriter.WithPadding(tw.Padding{Right: strings.Repeat(" ", gap), Overwrite: true}),
-		tablewriter.WithRowAlignment(tw.AlignLeft), tablewriter.WithRowAutoWrap(tw.WrapNone), tablewriter.WithTrimSpace(tw.Off),
-	)
-	// A ruler sets the widths. Equal lines are rendered once, since a wide audit has many.
-	ruler := make([]string, len(widths))
-	for i, width := range widths {
-		ruler[i] = strings.Repeat("-", width)
-	}
-	rows, index, places := [][]string{ruler}, map[string]int{}, make([]int, len(lines))
-	for i, l := range lines {
-		key := strings.Join(l.cells, "\x00")
-		if index[key] == 0 {
-			index[key], rows = len(rows), append(rows, l.cells)
-		}
-		places[i] = index[key]
-	}
-	for _, row := range rows {
-		t.err = cmp.Or(t.err, table.Append(append(slices.Clone(row), "|"))) // the bar keeps a blank row
-	}
-	t.err = cmp.Or(t.err, table.Render())
-
-	rendered, texts := strings.Split(b.String(), "\n"), make([]string, len(lines))
-	for i, place := range places {
-		texts[i] = strings.TrimSuffix(strings.TrimRight(rendered[place], " "), "|")
-	}
-	return texts
-}
-
-// fit tries some ways of sharing out room, and picks the one with the fewest lines.
-func fit(rows [][]string, natural []int, room int) (best []int, fewest []line) {
-	for readable := 48; readable >= 12 && len(fewest) != len(rows); readable -= 4 {
-		widths := slices.Clone(natural)
-		shrink(widths, room-gap*(len(widths)-1), readable)
-		var lines []line
-		for _, row := range rows {
-			lines = append(lines, layOut(row, widths, room)...)
-		}
-		if fewest == nil || len(lines) < len(fewest) {
-			best, fewest = widths, lines
-		}
-	}
-	return best, fewest
-}
-
-// shrink narrows columns to fit room. The last gives way first, down to readable.
-func shrink(widths []int, room, readable int) {
-	excess, last := -room, len(widths)-1
+// tableWidth returns the width of a table that has the given columns.
+func tableWidth(widths []int) int {
+	total := columnGap * (len(widths) - 1)
 	for _, width := range widths {
-		excess += width
+		total += width
 	}
-	cut := max(0, min(excess, widths[last]-readable))
-	widths[last] -= cut
-	for excess -= cut; excess > 0; excess-- {
-		widths[slices.Index(widths, slices.Max(widths))]--
-	}
+	return total
 }
 
-// layOut breaks a row into lines of at most room columns.
-func layOut(row []string, widths []int, room int) []line {
-	const mostLines = 6
-	var lines []line
-	last := len(row) - 1
-	cells, at, used := make([]string, last), 0, 0 // used is where the cells end
-	emit := func(tail string, at int) {
-		lines = append(lines, line{cells, tail, at})
-		cells, used = make([]string, last), 0
+// shortestLayout tries several widths for the last column, and returns the layout that
+// has the fewest lines. fullWidths holds the width of each column's widest cell.
+func shortestLayout(rows [][]string, fullWidths []int, room int) []string {
+	var shortest []string
+	for lastWidth := 48; lastWidth >= 12; lastWidth -= 4 {
+		widths := narrowColumns(fullWidths, room, lastWidth)
+		var lines []string
+		for _, row := range rows {
+			lines = append(lines, layOutRow(row, widths, room)...)
+		}
+		if shortest == nil || len(lines) < len(shortest) {
+			shortest = lines
+		}
+		if len(shortest) == len(rows) {
+			break
+		}
 	}
+	return shortest
+}
+
+// narrowColumns returns column widths that fit room. The last column gives way first,
+// down to lastWidth. After that, whichever column is widest does.
+func narrowColumns(fullWidths []int, room, lastWidth int) []int {
+	widths := slices.Clone(fullWidths)
+	last := len(widths) - 1
+	excess := tableWidth(widths) - room
+
+	cut := max(0, min(excess, widths[last]-lastWidth))
+	widths[last] -= cut
+	for range excess - cut {
+		widest := slices.Index(widths, slices.Max(widths))
+		widths[widest]--
+	}
+	return widths
+}
+
+// layOutRow breaks one row into lines that are no wider than room.
+func layOutRow(row []string, widths []int, room int) []string {
+	var (
+		lines []string
+		// line is the unfinished line, and lineWidth its width on the screen.
+		line      string
+		lineWidth int
+	)
+	nextStart := 0
 	for i, text := range row {
-		width := twwidth.Width(text)
-		switch {
-		case width <= widths[i] && i < last:
-			if cells[i] = text; text != "" {
-				used = at + width
-			}
-		case text != "" || used > 0:
-			// Too long a word moves left, on a line of its own if need be.
-			from := at
-			if at+longestWord(text) > room {
-				if from = min(at, 2*gap); used > 0 {
-					emit("", 0)
-				}
-			}
-			for n := 0; n == 0 || text != ""; n++ {
-				var head string
-				if head, text = splitAt(text, room-from); n == mostLines {
-					head, text = "<more: -o wide>", ""
-				}
-				emit(head, from)
+		start := nextStart
+		nextStart += widths[i] + columnGap
+		if text == "" {
+			continue
+		}
+		if width := twwidth.Width(text); width <= widths[i] {
+			line += strings.Repeat(" ", start-lineWidth) + text
+			lineWidth = start + width
+			continue
+		}
+
+		// The cell is wider than its column, so it takes the rest of the line, and more lines if need be.
+		if start+longestWord(text) > room {
+			start = min(start, hangingIndent)
+			if line != "" {
+				lines = append(lines, line)
+				line, lineWidth = "", 0
 			}
 		}
-		at += widths[i] + gap
+		for _, part := range wrapCell(text, room-start) {
+			lines = append(lines, line+strings.Repeat(" ", start-lineWidth)+part)
+			line, lineWidth = "", 0
+		}
+	}
+	if line != "" {
+		lines = append(lines, line)
 	}
 	return lines
 }
 
+// longestWord returns the width of the widest word in text.
 func longestWord(text string) int {
 	longest := 0
 	for word := range strings.SplitSeq(text, " ") {
@@ -163,21 +148,37 @@ func longestWord(text string) int {
 	return longest
 }
 
-// splitAt returns as much of text as fits width, in whole words if it can.
-func splitAt(text string, width int) (head, rest string) {
-	end, used := 0, 0
-	for end < len(text) {
-		r, size := utf8.DecodeRuneInString(text[end:])
-		if used++; r > unicode.MaxASCII {
-			used += twwidth.Width(string(r)) - 1
+// wrapCell breaks text into lines of the given width.
+func wrapCell(text string, width int) []string {
+	var lines []string
+	for text != "" {
+		if len(lines) == maxCellLines {
+			return append(lines, "<more: -o wide>")
 		}
-		if used > width && end > 0 {
-			if i := strings.LastIndexByte(text[:end+size], ' '); i > 0 {
-				end = i + 1
-			}
-			break
-		}
-		end += size
+		end := lineBreak(text, width)
+		lines = append(lines, text[:end])
+		text = text[end:]
 	}
-	return text[:end], text[end:]
+	return lines
+}
+
+// lineBreak returns the length in bytes of the first line of text. That ends after a
+// space if it can, and holds at least one character.
+func lineBreak(text string, width int) int {
+	used := 0
+	for offset, r := range text {
+		if r <= unicode.MaxASCII {
+			used++
+		} else {
+			used += twwidth.Width(string(r))
+		}
+		if used <= width || offset == 0 {
+			continue
+		}
+		if space := strings.LastIndexByte(text[:offset+utf8.RuneLen(r)], ' '); space > 0 {
+			return space + 1
+		}
+		return offset
+	}
+	return len(text)
 }
