@@ -10,7 +10,7 @@ import (
 	"runtime/debug"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth providers that kubectl has
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // This registers the auth providers that kubectl has.
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/command"
 )
@@ -19,8 +19,8 @@ import (
 var version = "dev"
 
 func main() {
-	// A run is short, so it trades memory for time, up to a point.
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+	// A run is short, so it trades memory for time, up to a point. The user's own settings come first.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(200)
 		debug.SetMemoryLimit(400 << 20)
 	}

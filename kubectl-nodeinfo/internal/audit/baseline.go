@@ -7,70 +7,110 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
+// checkBaseline finds the exposures, and the inputs of values, that the baseline does not approve.
 func (a *Audit) checkBaseline(reviewed *baseline.File) {
 	if reviewed == nil {
 		a.skip("no --baseline was given", newExposure)
 		return
 	}
 	fix := fmt.Sprintf("if that is meant, approve it: run again with --update-baseline, and commit %s", reviewed.Path)
-	for _, name := range a.Names {
+	for _, name := range a.scope.Names {
 		approvals := reviewed.For(name)
-		for i := range a.Views[name].Exposures {
-			e := &a.Views[name].Exposures[i]
-			approved, newInputs := approvals.Check(e.Attribute, e.DerivedFrom)
-			message := string(e.Attribute) + " is visible, and not approved"
-			switch {
-			case approved && len(newInputs) == 0:
+		exposures := a.scope.Views[name].Exposures
+		for i := range exposures {
+			exposure := &exposures[i]
+			approved, newInputs := approvals.Check(exposure.Attribute, exposure.DerivedFrom)
+			if approved && len(newInputs) == 0 {
 				continue
-			case approved:
-				message = fmt.Sprintf("%s now reads %s, which is not approved", e.Attribute, explain.ListAttributes(newInputs))
-			case len(newInputs) > 0:
-				message += "; it reads " + explain.ListAttributes(newInputs)
 			}
-			f := a.about(e, message, fix)
-			f.Namespace = name
-			a.add(newExposure, f)
+			finding := a.exposureFinding(exposure, unapprovedMessage(exposure.Attribute, approved, newInputs), fix)
+			finding.Namespace = name
+			a.add(newExposure, finding)
 		}
 	}
 }
 
-// UpdateBaseline approves what the audit sees.
+// unapprovedMessage says what is new: the attribute itself, some of its inputs, or both.
+func unapprovedMessage(attribute engine.Attribute, approved bool, newInputs []engine.Attribute) string {
+	if approved {
+		return fmt.Sprintf("%s now reads %s, which is not approved", attribute, explain.ListAttributes(newInputs))
+	}
+	message := string(attribute) + " is visible, and not approved"
+	if len(newInputs) > 0 {
+		message += "; it reads " + explain.ListAttributes(newInputs)
+	}
+	return message
+}
+
+// UpdateBaseline approves all that the audit sees, and reports whether that changed the file.
 func (a *Audit) UpdateBaseline(reviewed *baseline.File) (changed bool, err error) {
 	seen := baseline.Seen{}
-	for name, view := range a.Views {
+	for name, view := range a.scope.Views {
 		seen[name] = map[engine.Attribute][]engine.Attribute{}
-		for _, e := range view.Exposures {
-			seen[name][e.Attribute] = e.DerivedFrom
+		for _, exposure := range view.Exposures {
+			seen[name][exposure.Attribute] = exposure.DerivedFrom
 		}
 	}
-	return reviewed.Update(seen, a.dormant)
+	return reviewed.Update(seen, a.keepsApproval)
 }
 
-// dormant keeps a baseline still while nodes come and go: an approval is
-// dropped only when the policies, and not the nodes, have ended it.
-func (a *Audit) dormant(namespace string, attribute, read engine.Attribute) bool {
-	set := a.Policies.Set()
-	ns, audited := a.Namespaces[namespace]
-	switch {
-	case !audited:
-		return a.Namespace != ""
-	case read != "": // a fallback that no node needs today, or a key of a loop
-		e := a.Views[namespace].Exposure(attribute)
-		return e != nil && slices.ContainsFunc(e.Rules, func(rule engine.RuleRef) bool { return set.Reads(rule).Covers(read) })
-	case slices.ContainsFunc(a.Nodes, func(node *workload.Node) bool { _, has := node.Get(attribute); return has }):
+// keepsApproval reports whether an approval stays in the baseline, although the audit did
+// not see what it approves. If input is set, the approval is of that input of a value.
+//
+// An approval is dropped only when the policies have ended it, so that a baseline
+// stays the same while nodes come and go.
+func (a *Audit) keepsApproval(namespace string, attribute, input engine.Attribute) bool {
+	ns, audited := a.scope.Namespaces[namespace]
+	if !audited {
+		// If every namespace was audited, this one is gone.
+		return a.onlyNamespace != ""
+	}
+	if input != "" {
+		return a.mayRead(a.scope.Views[namespace].Exposure(attribute), input)
+	}
+	for _, node := range a.scope.Nodes {
+		if _, present := node.Get(attribute); present {
+			return false // A node has it, so it is the policies that withhold it.
+		}
+	}
+	return a.mayBeVisibleOnOtherNodes(ns, attribute)
+}
+
+// mayRead reports whether a visible value could read input, as a fallback that no node
+// needs today, or as a key of a loop. The exposure is nil if the value is not visible.
+func (a *Audit) mayRead(value *engine.Exposure, input engine.Attribute) bool {
+	if value == nil {
 		return false
 	}
-	d := set.Decide(ns, a.Nodes[0].Node)
-	if d.Outcome(attribute).Reason != engine.Absent {
+	policies := a.scope.Policies.Set()
+	return slices.ContainsFunc(value.Rules, func(rule engine.RuleRef) bool { return policies.Reads(rule).Covers(input) })
+}
+
+// mayBeVisibleOnOtherNodes is for an attribute that no node has. It reports whether the
+// namespace might see it on a node that had it.
+func (a *Audit) mayBeVisibleOnOtherNodes(ns *engine.Namespace, attribute engine.Attribute) bool {
+	policies := a.scope.Policies.Set()
+	decision := policies.Decide(ns, a.scope.Nodes[0].Node)
+	if decision.Outcome(attribute).Reason != engine.Absent {
 		return false
 	}
-	// No node has it. It stays if an allow is true for it, or might be on another node.
-	return attribute.Source() == "value" || slices.ContainsFunc(d.Trace(attribute), func(s engine.Step) bool {
-		reads := set.Reads(s.Rule)
-		varies := reads.NodeName || reads.AttrValue || len(reads.Attributes)+len(reads.Sources) > 0
-		return s.Rule.Kind == engine.KindAllow && (s.Holds || s.Err != nil || varies)
-	})
+	if attribute.Source() == "value" {
+		return true
+	}
+	// Some allow must be true for it, or possibly so on another node.
+	for _, step := range decision.Trace(attribute) {
+		if step.Rule.Kind != engine.KindAllow {
+			continue
+		}
+		if step.Holds || step.Err != nil || dependsOnNode(policies.Reads(step.Rule)) {
+			return true
+		}
+	}
+	return false
+}
+
+func dependsOnNode(reads engine.Reads) bool {
+	return reads.NodeName || reads.AttrValue || len(reads.Attributes) > 0 || len(reads.Sources) > 0
 }

@@ -9,96 +9,129 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/sensitive"
 )
 
-// leak is a denied attribute, and another that holds its content.
+// leak is a denied attribute, and another attribute that has a copy of its content.
 type leak struct{ denied, copy engine.Attribute }
 
-// findLeaks returns the nodes that show each leak among their own attributes.
-// It searches each node once, whatever the number of namespaces.
-func (a *Audit) findLeaks() map[leak][]int {
-	type role struct{ denied, read bool }
-	roles := map[engine.Attribute]role{}
-	for _, view := range a.Views {
-		for attribute := range view.Denied {
-			roles[attribute] = role{!a.Inventory.Masked[attribute], roles[attribute].read}
-		}
-		for i := range view.Exposures {
-			for _, attribute := range append(slices.Clip(view.Exposures[i].DerivedFrom), view.Exposures[i].Attribute) {
-				roles[attribute] = role{roles[attribute].denied, true}
-			}
-		}
-	}
-
-	type entry struct {
-		attribute engine.Attribute
-		text      string
-	}
-	var denied, read []entry
-	leaks := map[leak][]int{}
-	for i, node := range a.Nodes {
-		denied, read = denied[:0], read[:0]
-		for attribute, value := range node.Attributes() {
-			r := roles[attribute]
-			if r.denied {
-				denied = append(denied, entry{attribute, value})
-			}
-			if r.read && len(value) >= sensitive.ShortestMark {
-				read = append(read, entry{attribute, strings.ToLower(value)})
-			}
-		}
-		if len(denied) == 0 || len(read) == 0 {
-			continue
-		}
-		marker := sensitive.NewMarker(node.Node)
-		for _, secret := range denied {
-			marks := marker.Marks(secret.attribute, secret.text)
-			for _, other := range read {
-				if l := (leak{secret.attribute, other.attribute}); l.copy != l.denied && sensitive.Holds(other.text, marks) {
-					leaks[l] = append(leaks[l], i)
-				}
-			}
-		}
-	}
-	return leaks
-}
-
+// checkCopies finds where a namespace sees the content of a denied attribute inside a visible one.
+// It searches each node once, whatever the number of namespaces, and then asks of each view
+// whether it shows what was found.
 func (a *Audit) checkCopies() {
-	leaks := a.findLeaks()
-	a.eachView(deniedCopy, func(view *engine.View) (findings []Finding) {
-		examples := map[leak]int{}
-		for l, nodes := range leaks {
-			for i := range view.Exposures {
-				e := &view.Exposures[i]
-				if node, found := a.firstLeak(view, e, l, nodes); found {
-					if earlier, known := examples[leak{l.denied, e.Attribute}]; !known || node < earlier {
-						examples[leak{l.denied, e.Attribute}] = node
-					}
-				}
-			}
-		}
-		for l, node := range examples {
-			f := a.about(view.Exposure(l.copy), fmt.Sprintf("%s is denied, but %s holds its content", l.denied, l.copy),
-				fmt.Sprintf("deny %s too, or narrow the rule that gives it", l.copy))
-			f.Node = a.Nodes[node].Name()
-			findings = append(findings, f)
+	nodesByLeak := a.findLeaks()
+	a.checkEachView(deniedCopy, func(view *engine.View) []Finding {
+		var findings []Finding
+		for shown, node := range a.leaksShownBy(view, nodesByLeak) {
+			message := fmt.Sprintf("%s is denied, but %s holds its content", shown.denied, shown.copy)
+			fix := fmt.Sprintf("deny %s too, or narrow the rule that gives it", shown.copy)
+			finding := a.exposureFinding(view.Exposure(shown.copy), message, fix)
+			finding.Node = a.scope.Nodes[node].Name()
+			findings = append(findings, finding)
 		}
 		return findings
 	})
 }
 
-// firstLeak returns the first of a leak's nodes on which an exposure shows the
-// content: by being the copy, or as a value that read it and passed it on.
-func (a *Audit) firstLeak(view *engine.View, e *engine.Exposure, l leak, nodes []int) (node int, found bool) {
-	if e.Attribute != l.copy && !slices.Contains(e.DerivedFrom, l.copy) {
-		return 0, false
+// attributeUse says what the policies do with an attribute, in any namespace and on any node.
+type attributeUse struct {
+	// denied is true if it is denied somewhere, and a snapshot has not masked its content.
+	denied bool
+	// exposed is true if it is visible somewhere, or a visible value reads it.
+	exposed bool
+}
+
+func (a *Audit) attributeUses() map[engine.Attribute]attributeUse {
+	uses := map[engine.Attribute]attributeUse{}
+	markExposed := func(attribute engine.Attribute) {
+		uses[attribute] = attributeUse{denied: uses[attribute].denied, exposed: true}
 	}
-	denied := view.Denied[l.denied]
-	for _, node := range nodes {
-		if !e.Nodes.Has(node) || !denied.Has(node) {
+	for _, view := range a.scope.Views {
+		for attribute := range view.Denied {
+			uses[attribute] = attributeUse{denied: !a.inv.Masked[attribute], exposed: uses[attribute].exposed}
+		}
+		for i := range view.Exposures {
+			markExposed(view.Exposures[i].Attribute)
+			for _, input := range view.Exposures[i].DerivedFrom {
+				markExposed(input)
+			}
+		}
+	}
+	return uses
+}
+
+// findLeaks returns, for each leak between a node's own attributes, the nodes that have it, in order.
+func (a *Audit) findLeaks() map[leak][]int {
+	type attributeText struct {
+		attribute engine.Attribute
+		text      string
+	}
+	uses := a.attributeUses()
+	nodesByLeak := map[leak][]int{}
+	var denied, exposed []attributeText // These are reused from node to node.
+	for i, node := range a.scope.Nodes {
+		denied = denied[:0]
+		exposed = exposed[:0]
+		for attribute, text := range node.Attributes() {
+			use := uses[attribute]
+			if use.denied {
+				denied = append(denied, attributeText{attribute, text})
+			}
+			if use.exposed && len(text) >= sensitive.ShortestMark {
+				exposed = append(exposed, attributeText{attribute, strings.ToLower(text)})
+			}
+		}
+		if len(denied) == 0 || len(exposed) == 0 {
 			continue
 		}
-		secret, _ := a.Nodes[node].Get(l.denied)
-		if sensitive.Holds(strings.ToLower(e.Value(node)), sensitive.NewMarker(a.Nodes[node].Node).Marks(l.denied, secret)) {
-			return node, true
+
+		marker := sensitive.NewMarker(node.Node)
+		for _, secret := range denied {
+			marks := marker.Marks(secret.attribute, secret.text)
+			for _, other := range exposed {
+				if other.attribute != secret.attribute && sensitive.Holds(other.text, marks) {
+					found := leak{denied: secret.attribute, copy: other.attribute}
+					nodesByLeak[found] = append(nodesByLeak[found], i)
+				}
+			}
+		}
+	}
+	return nodesByLeak
+}
+
+// leaksShownBy returns the leaks that reach a view, each with the first node on which it does.
+// In these, the copy is what the namespace sees, which may be a value that read the node's copy.
+func (a *Audit) leaksShownBy(view *engine.View, nodesByLeak map[leak][]int) map[leak]int {
+	firstNodes := map[leak]int{}
+	for onNode, nodes := range nodesByLeak {
+		for i := range view.Exposures {
+			exposure := &view.Exposures[i]
+			node, found := a.firstNodeShowing(view, exposure, onNode, nodes)
+			if !found {
+				continue
+			}
+			shown := leak{denied: onNode.denied, copy: exposure.Attribute}
+			if earlier, known := firstNodes[shown]; !known || node < earlier {
+				firstNodes[shown] = node
+			}
+		}
+	}
+	return firstNodes
+}
+
+// firstNodeShowing returns the first of a leak's nodes on which an exposure shows the
+// denied content: by being the copy, or as a value that read the copy and passed it on.
+func (a *Audit) firstNodeShowing(view *engine.View, exposure *engine.Exposure, onNode leak, nodes []int) (int, bool) {
+	if exposure.Attribute != onNode.copy && !slices.Contains(exposure.DerivedFrom, onNode.copy) {
+		return 0, false
+	}
+	deniedOn := view.Denied[onNode.denied]
+	for _, i := range nodes {
+		if !exposure.Nodes.Has(i) || !deniedOn.Has(i) {
+			continue
+		}
+		node := a.scope.Nodes[i]
+		secret, _ := node.Get(onNode.denied) // The leak was found on this node, so the node has it.
+		marks := sensitive.NewMarker(node.Node).Marks(onNode.denied, secret)
+		if sensitive.Holds(strings.ToLower(exposure.Value(i)), marks) {
+			return i, true
 		}
 	}
 	return 0, false

@@ -48,7 +48,7 @@ type Rule struct {
 // Severity is how bad a finding is.
 type Severity string
 
-// The severities.
+// An error always fails the audit. A warning does so only if [Report.FailsOnWarnings] is set.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
@@ -69,7 +69,7 @@ type Finding struct {
 	Message  string              `json:"message"`
 	Fix      string              `json:"fix"`
 	Position diagnostic.Position `json:"position"`
-	// Reason is the baseline's, for a finding that is accepted.
+	// Reason is why the baseline accepts the finding, if it does.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -80,7 +80,12 @@ type Skip struct {
 }
 
 // Failed reports whether a finding is bad enough to fail the audit.
-func (r *Report) Failed() bool { return r.Count(Error) > 0 || r.FailsOnWarnings && len(r.Findings) > 0 }
+func (r *Report) Failed() bool {
+	if r.FailsOnWarnings {
+		return len(r.Findings) > 0
+	}
+	return r.Count(Error) > 0
+}
 
 // Count counts the findings of one severity.
 func (r *Report) Count(severity Severity) int {
@@ -93,79 +98,47 @@ func (r *Report) Count(severity Severity) int {
 	return n
 }
 
-// Check is one thing that an audit looks for.
-type Check struct {
-	Name     string
-	Severity Severity
-	Finds    string
-}
-
-var (
-	newExposure       = Check{"new-exposure", Error, "An exposure, or an input of a value, that the baseline does not approve"}
-	policyError       = Check{"policy-error", Error, "An expression that fails"}
-	valueConflict     = Check{"value-conflict", Error, "Values of one name that disagree"}
-	unmetRequest      = Check{"unmet-request", Error, "A workload that would be held on some node that it fits"}
-	drift             = Check{"drift", Error, "A bound pod whose annotations differ from the policies' answer"}
-	unwired           = Check{"unwired", Error, "A pod whose shorthand was never wired"}
-	sensitiveExposure = Check{"sensitive", Warning, "An exposure that the starter guardrails would deny"}
-	deniedCopy        = Check{"denied-copy", Warning, "A denied attribute's distinctive content inside a visible one"}
-	rbacBypass        = Check{"rbac-bypass", Warning, "A namespace's subject that can read Nodes anyway"}
-	namespaceWritable = Check{"namespace-writable", Warning, "A subject that can edit the Namespace labels that a policy reads"}
-	builtinTopology   = Check{"builtin-topology", Warning, "Zone or region withheld, where Kubernetes copies them to pods itself"}
-	staleEnv          = Check{"stale-env", Warning, "A container that started before its values last changed"}
-	uncheckedWorkload = Check{"unchecked-workload", Warning, "An object of an unknown kind that carries nodeinfo keys"}
-	unusedRule        = Check{"unused-rule", Warning, "A rule that is true for nothing"}
-)
-
-// Checks lists every check, in the order of a report.
-var Checks = []Check{
-	newExposure, policyError, valueConflict, unmetRequest, drift, unwired, sensitiveExposure, deniedCopy,
-	rbacBypass, namespaceWritable, builtinTopology, staleEnv, uncheckedWorkload, unusedRule,
-}
-
-// CheckNames lists their names.
-func CheckNames() []string {
-	var names []string
-	for _, c := range Checks {
-		names = append(names, c.Name)
-	}
-	return names
-}
-
-// Group is equal findings in several namespaces.
+// Group is a finding that is the same in several namespaces.
 type Group struct {
 	Finding
 	Namespaces []string `json:"namespaces"`
 }
 
-// Grouped merges the findings that differ only in their namespace and example node.
+// Grouped merges the findings that differ only in their namespace and example node. It keeps their order.
 func Grouped(findings []Finding) []Group {
 	var groups []Group
-	index := map[Finding]int{}
-	for _, f := range findings {
-		namespace, key := f.Namespace, f
-		key.Namespace, key.Node = "", ""
-		i, seen := index[key]
+	indexByKey := map[Finding]int{}
+	for _, finding := range findings {
+		key := finding
+		key.Namespace = ""
+		key.Node = ""
+		i, seen := indexByKey[key]
 		if !seen {
-			i, index[key], groups = len(groups), len(groups), append(groups, Group{Finding: f})
+			i = len(groups)
+			indexByKey[key] = i
+			groups = append(groups, Group{Finding: finding})
 		}
-		if namespace != "" {
-			groups[i].Namespaces = append(groups[i].Namespaces, namespace)
+		if finding.Namespace != "" {
+			groups[i].Namespaces = append(groups[i].Namespaces, finding.Namespace)
 		}
 	}
 	return groups
 }
 
-// Only narrows a report to the attributes that matches picks, and the values
-// that read them.
-func (r *Report) Only(matches func(engine.Attribute) bool) {
+// KeepOnly narrows a report to the attributes for which matches is true, and the values that read them.
+func (r *Report) KeepOnly(matches func(engine.Attribute) bool) {
 	kept := map[engine.Attribute]bool{}
-	r.Exposures = slices.DeleteFunc(r.Exposures, func(e Exposure) bool {
-		keep := matches(e.Attribute) || slices.ContainsFunc(e.DerivedFrom, matches)
-		kept[e.Attribute] = kept[e.Attribute] || keep
+	r.Exposures = slices.DeleteFunc(r.Exposures, func(exposure Exposure) bool {
+		keep := matches(exposure.Attribute) || slices.ContainsFunc(exposure.DerivedFrom, matches)
+		if keep {
+			kept[exposure.Attribute] = true
+		}
 		return !keep
 	})
-	// Whoever can read Nodes sees every attribute.
-	other := func(f Finding) bool { return !kept[f.Attribute] && !matches(f.Attribute) && f.Check != rbacBypass.Name }
-	r.Findings, r.Accepted = slices.DeleteFunc(r.Findings, other), slices.DeleteFunc(r.Accepted, other)
+	isUnrelated := func(finding Finding) bool {
+		// Whoever can read Nodes sees every attribute, so that finding always stays.
+		return !kept[finding.Attribute] && !matches(finding.Attribute) && finding.Check != rbacBypass.Name
+	}
+	r.Findings = slices.DeleteFunc(r.Findings, isUnrelated)
+	r.Accepted = slices.DeleteFunc(r.Accepted, isUnrelated)
 }

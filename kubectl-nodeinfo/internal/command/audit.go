@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,17 +18,18 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
+// auditCommand holds the flags of `kubectl nodeinfo audit`.
 type auditCommand struct {
 	*app
-	inputs     inputFlags
-	format     formatFlag
-	failOn     failOnFlag
-	baseline   string
-	update     bool
-	attributes []string
+	inputs         inputFlags
+	format         formatFlag
+	failOn         failOnFlag
+	baselinePath   string
+	updateBaseline bool
+	attributes     []string
 }
 
-func (a *app) audit() *cobra.Command {
+func newAuditCommand(a *app) *cobra.Command {
 	c := &auditCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "audit",
@@ -50,73 +52,79 @@ cluster. It covers every namespace unless -n is given, and exits 1 on errors.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
 	}
 	c.inputs.addAll(cmd)
-	c.format.add(cmd, output.SARIF, output.JUnit, output.GitHub, output.Markdown, output.HTML)
+	c.format.addCommon(cmd, output.SARIF, output.JUnit, output.GitHub, output.Markdown, output.HTML)
 	c.failOn.add(cmd)
-	cmd.Flags().StringVar(&c.baseline, "baseline", "", "Fail on what the NodeInfoBaseline in this `FILE` does not approve")
-	cmd.Flags().BoolVar(&c.update, "update-baseline", false, "Approve what is visible now, by writing the baseline")
-	cmd.Flags().StringSliceVar(&c.attributes, "attribute", nil, "Report only on the attributes that match this `GLOB` (repeatable)")
+	cmd.Flags().StringVar(&c.baselinePath, "baseline", "", "Fail on what the NodeInfoBaseline in this `FILE` does not approve")
+	cmd.Flags().BoolVar(&c.updateBaseline, "update-baseline", false, "Approve what is visible now, by writing the baseline")
+	cmd.Flags().StringSliceVar(&c.attributes, "attribute", nil,
+		"Report only on the attributes that match this `GLOB` (repeatable)")
 	return cmd
 }
 
 func (c *auditCommand) run(ctx context.Context) error {
-	if c.update && (c.baseline == "" || len(c.attributes) > 0) {
-		return errors.New("--update-baseline needs --baseline FILE, and cannot go with --attribute")
-	}
-	for _, name := range c.attributes {
-		if _, err := engine.ParseAttribute(name); err != nil && !baseline.IsGlob(name) {
-			return errors.New("--attribute: " + err.Error())
-		}
+	if err := c.validate(); err != nil {
+		return err
 	}
 	progress := terminal.NewProgress(c.ErrOut)
 	defer progress.Clear()
 
-	var (
-		reviewed    *baseline.File
-		baselineErr error
-	)
-	if c.baseline != "" {
-		reviewed, baselineErr = baseline.Open(c.baseline, audit.CheckNames(), c.update)
-	}
-	inv, err := c.loadInventory(ctx, progress, baselineErr == nil)
+	reviewed, baselineErr := c.openBaseline()
+	inv, loadErr := c.loadInventory(ctx, progress, baselineErr == nil)
 	progress.Clear()
-	if err := diagnostic.Join(baselineErr, err); err != nil {
+	if err := diagnostic.Join(baselineErr, loadErr); err != nil {
 		return err
 	}
-	c.announce(inv)
+	c.printInputs(inv)
 
-	result, err := audit.New(scope.Options{Inventory: inv, Namespace: c.chosenNamespace(&c.inputs), Progress: progress.Decided})
+	audited, err := audit.New(scope.Options{Inventory: inv, Namespace: c.onlyNamespace(&c.inputs), Progress: progress.Decided})
 	progress.Clear()
 	if err != nil {
 		return err
 	}
-	if c.update {
-		changed, err := result.UpdateBaseline(reviewed)
-		if err != nil {
+	if c.updateBaseline {
+		if err := c.approveAll(audited, reviewed); err != nil {
 			return err
 		}
-		if changed {
-			c.log.Say("Updated %s.", c.baseline)
-		} else {
-			c.log.Say("%s is up to date.", c.baseline)
-		}
 	}
-	report := result.Report(reviewed)
+
+	report := audited.Report(reviewed)
 	report.FailsOnWarnings = c.failOn.warnings
 	if len(c.attributes) > 0 {
-		report.Only(func(a engine.Attribute) bool {
-			return a != "" && slices.ContainsFunc(c.attributes, func(glob string) bool { return baseline.Match(glob, string(a)) })
-		})
+		report.KeepOnly(c.matchesAttribute)
 	}
-	if err := output.WriteAudit(c.Out, c.format.Format, report, c.version); err != nil {
+	if err := output.WriteAudit(c.Out, c.format.value, report, c.version); err != nil {
 		return err
 	}
 	return findingsIf(report.Failed())
 }
 
+func (c *auditCommand) validate() error {
+	if c.updateBaseline && (c.baselinePath == "" || len(c.attributes) > 0) {
+		return errors.New("--update-baseline needs --baseline FILE, and cannot go with --attribute")
+	}
+	for _, name := range c.attributes {
+		if baseline.IsGlob(name) {
+			continue
+		}
+		if _, err := engine.ParseAttribute(name); err != nil {
+			return fmt.Errorf("--attribute: %w", err)
+		}
+	}
+	return nil
+}
+
+// openBaseline returns nil if there is no --baseline.
+func (c *auditCommand) openBaseline() (*baseline.File, error) {
+	if c.baselinePath == "" {
+		return nil, nil
+	}
+	return baseline.Open(c.baselinePath, audit.CheckNames(), c.updateBaseline)
+}
+
 // loadInventory lists nothing if the baseline is bad, since the audit will not run.
 // It still reads the files, so that all problems show at once.
 func (c *auditCommand) loadInventory(ctx context.Context, progress *terminal.Progress, baselineOK bool) (*input.Inventory, error) {
-	config, err := c.config(&c.inputs)
+	config, err := c.resolve(&c.inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -125,9 +133,32 @@ func (c *auditCommand) loadInventory(ctx context.Context, progress *terminal.Pro
 	if !baselineOK {
 		return input.Load(ctx, config, input.Needs{Installation: true})
 	}
-	needs := surveyNeeds(c.chosenNamespace(&c.inputs))
+	needs := surveyNeeds(c.onlyNamespace(&c.inputs))
 	needs.Policies = input.PoliciesRequired
 	needs.Access = true
 	needs.ServerVersion = true
 	return input.Load(ctx, config, needs)
+}
+
+// approveAll writes the baseline, and says whether that changed it.
+func (c *auditCommand) approveAll(audited *audit.Audit, reviewed *baseline.File) error {
+	changed, err := audited.UpdateBaseline(reviewed)
+	if err != nil {
+		return err
+	}
+	if changed {
+		c.stderr.Say("Updated %s.", c.baselinePath)
+	} else {
+		c.stderr.Say("%s is up to date.", c.baselinePath)
+	}
+	return nil
+}
+
+// matchesAttribute reports whether --attribute picks an attribute. A finding that is about
+// no attribute has an empty one, which not even "*" picks.
+func (c *auditCommand) matchesAttribute(attribute engine.Attribute) bool {
+	if attribute == "" {
+		return false
+	}
+	return slices.ContainsFunc(c.attributes, func(glob string) bool { return baseline.Match(glob, string(attribute)) })
 }

@@ -11,29 +11,29 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
-func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
-	if err := cmd.RegisterFlagCompletionFunc(flag, with); err != nil {
-		panic(err) // there is no such flag
+func registerCompletion(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(flag, complete); err != nil {
+		panic(err) // The command has no such flag, which is a bug.
 	}
 }
 
 // completionConfig has an empty standard input, so that a completion never waits on the terminal.
-func (a *app) completionConfig(f *inputFlags) (input.Config, error) {
-	config, err := a.config(f)
+func (a *app) completionConfig(flags *inputFlags) (input.Config, error) {
+	config, err := a.resolve(flags)
 	config.Stdin = strings.NewReader("")
 	return config, err
 }
 
 // completeNodes offers the names of the nodes in the files and the cluster.
-func (a *app) completeNodes(cmd *cobra.Command, f *inputFlags) {
-	complete(cmd, "node", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return a.nodeNames(cmd.Context(), f, typed), cobra.ShellCompDirectiveNoFileComp
+func (a *app) completeNodes(cmd *cobra.Command, flags *inputFlags) {
+	registerCompletion(cmd, "node", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return a.nodeNames(cmd.Context(), flags, typed), cobra.ShellCompDirectiveNoFileComp
 	})
 }
 
-// nodeNames returns those that start with prefix, or none if they cannot be read.
-func (a *app) nodeNames(ctx context.Context, f *inputFlags, prefix string) []string {
-	config, err := a.completionConfig(f)
+// nodeNames returns the names that start with prefix, or none if they cannot be read.
+func (a *app) nodeNames(ctx context.Context, flags *inputFlags, prefix string) []string {
+	config, err := a.completionConfig(flags)
 	if err != nil {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (a *app) nodeNames(ctx context.Context, f *inputFlags, prefix string) []str
 		return nil
 	}
 	var names []string
-	nodes, _ := inv.Nodes() // the only error is that there are none
+	nodes, _ := inv.Nodes() // The only error is that there are none.
 	for _, node := range nodes {
 		if strings.HasPrefix(node.Name(), prefix) {
 			names = append(names, node.Name())
@@ -61,6 +61,7 @@ func (c *previewCommand) completeWorkloads(ctx context.Context, typed string) ([
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	}
+	// Only the kind matters, so any name will do. An unknown type gives no kind, and so no offers.
 	ref, _ := workload.ParseRef(typeName + "/x")
 	for _, w := range c.workloadsToOffer(ctx) {
 		if w.Kind == ref.Kind {

@@ -15,6 +15,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
+// diffCommand holds the flags of `kubectl nodeinfo diff`.
 type diffCommand struct {
 	*app
 	inputs inputFlags
@@ -22,7 +23,7 @@ type diffCommand struct {
 	from   []string
 }
 
-func (a *app) diff() *cobra.Command {
+func newDiffCommand(a *app) *cobra.Command {
 	c := &diffCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "diff -p NEW [--from OLD]",
@@ -38,60 +39,74 @@ OLD defaults to the cluster's policies. It exits 1 if anything differs.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
 	}
 	c.inputs.addAll(cmd)
-	c.format.add(cmd, output.Markdown)
+	c.format.addCommon(cmd, output.Markdown)
 	cmd.Flags().StringArrayVar(&c.from, "from", nil, "The old policy set: a `PATH` (repeatable)")
 	return cmd
 }
 
 func (c *diffCommand) run(ctx context.Context) error {
-	switch {
-	case len(c.inputs.policies) == 0:
-		return errors.New("give the new policies with -p")
-	case len(c.from) == 0 && c.local:
-		return errors.New("with --local, give the old policies with --from")
+	if err := c.validate(); err != nil {
+		return err
 	}
 	progress := terminal.NewProgress(c.ErrOut)
 	defer progress.Clear()
+
 	inv, err := c.loadInventory(ctx, progress)
 	progress.Clear()
 	if err != nil {
 		return err
 	}
-	c.announce(inv)
-	if inv.Before.Len() == 0 {
-		c.log.Say("Before: no policies")
-	} else {
-		c.log.Say("Before: %s", inv.Before.Origin())
-	}
-	if len(inv.ForbiddenWorkloads) > 0 {
-		c.log.Say("You may not list %s, so those that would be held are not shown.", strings.Join(inv.ForbiddenWorkloads, ", "))
-	}
-	if caveat := inv.MaskingCaveat(); caveat != "" {
-		c.log.Say("%s.", caveat)
+	c.printInputs(inv)
+	c.printBasis(inv)
+
+	options := scope.Options{Inventory: inv, Namespace: c.onlyNamespace(&c.inputs), Progress: progress.Decided}
+	before, beforeErr := scope.New(options, inv.Before)
+	after, afterErr := scope.New(options, &inv.Policies)
+	progress.Clear()
+	if err := diagnostic.Join(afterErr, beforeErr); err != nil {
+		return err
 	}
 
-	options := scope.Options{Inventory: inv, Namespace: c.chosenNamespace(&c.inputs), Progress: progress.Decided}
-	before, oldErr := scope.New(options, inv.Before)
-	after, err := scope.New(options, &inv.Policies)
-	progress.Clear()
-	if err := diagnostic.Join(err, oldErr); err != nil {
-		return err
-	}
 	report := diff.Compare(inv, before, after)
-	if err := output.WriteDiff(c.Out, c.format.Format, report); err != nil {
+	if err := output.WriteDiff(c.Out, c.format.value, report); err != nil {
 		return err
 	}
-	return findingsIf(len(report.Changes)+len(report.Held) > 0)
+	return findingsIf(report.Differs())
+}
+
+func (c *diffCommand) validate() error {
+	if len(c.inputs.policies) == 0 {
+		return errors.New("give the new policies with -p")
+	}
+	if c.local && len(c.from) == 0 {
+		return errors.New("with --local, give the old policies with --from")
+	}
+	return nil
+}
+
+// printBasis says what the new policies are compared with, and what the comparison cannot see.
+func (c *diffCommand) printBasis(inv *input.Inventory) {
+	if inv.Before.Len() == 0 {
+		c.stderr.Say("Before: no policies")
+	} else {
+		c.stderr.Say("Before: %s", inv.Before.Origin())
+	}
+	if len(inv.ForbiddenWorkloads) > 0 {
+		c.stderr.Say("You may not list %s, so those that would be held are not shown.", strings.Join(inv.ForbiddenWorkloads, ", "))
+	}
+	if caveat := inv.MaskingCaveat(); caveat != "" {
+		c.stderr.Say("%s.", caveat)
+	}
 }
 
 func (c *diffCommand) loadInventory(ctx context.Context, progress *terminal.Progress) (*input.Inventory, error) {
-	config, err := c.config(&c.inputs)
+	config, err := c.resolve(&c.inputs)
 	if err != nil {
 		return nil, err
 	}
 	config.OldPolicies = c.from
 	config.Progress = progress.Read
-	needs := surveyNeeds(c.chosenNamespace(&c.inputs))
+	needs := surveyNeeds(c.onlyNamespace(&c.inputs))
 	needs.Policies = input.PoliciesCompared
 	return input.Load(ctx, config, needs)
 }

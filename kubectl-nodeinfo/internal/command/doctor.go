@@ -11,8 +11,14 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 )
 
-func (a *app) doctor() *cobra.Command {
-	var format formatFlag
+// doctorCommand holds the flags of `kubectl nodeinfo doctor`.
+type doctorCommand struct {
+	*app
+	format formatFlag
+}
+
+func newDoctorCommand(a *app) *cobra.Command {
+	c := &doctorCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the installation, and list the workloads that depend on it",
@@ -24,23 +30,23 @@ It stores nothing. It exits 1 on a fault, and 2 if you may not run some check.`,
 		Example: `  # After an install or upgrade, and before an uninstall
   kubectl nodeinfo doctor`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.runDoctor(cmd.Context(), format.Format) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
 	}
-	format.add(cmd)
+	c.format.addCommon(cmd)
 	return cmd
 }
 
-func (a *app) runDoctor(ctx context.Context, format output.Format) error {
-	if a.local {
+func (c *doctorCommand) run(ctx context.Context) error {
+	if c.local {
 		return errors.New("doctor checks a cluster, so it cannot go with --local")
 	}
-	config, err := a.config(&inputFlags{})
+	config, err := c.resolve(&inputFlags{})
 	if err != nil {
 		return err
 	}
 	inv, err := doctor.Load(ctx, config)
 	if inv != nil {
-		a.sayOrigins(inv.ClusterOrigin())
+		c.printOrigins(inv.ClusterOrigin())
 	}
 	if err != nil {
 		return err
@@ -49,11 +55,14 @@ func (a *app) runDoctor(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return err
 	}
-	if err := output.Write(a.Out, format, report, output.Doctor); err != nil {
+	if err := output.Write(c.Out, c.format.value, report, output.Doctor); err != nil {
 		return err
 	}
-	if report.Has(doctor.Skipped) && !report.Has(doctor.Fault) {
+	if report.Has(doctor.Fault) {
+		return errFindings
+	}
+	if report.Has(doctor.Skipped) {
 		return errors.New("some checks could not run, so the installation is not known to be sound")
 	}
-	return findingsIf(report.Has(doctor.Fault))
+	return nil
 }

@@ -11,8 +11,10 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
+// evalCommand holds the flags of `kubectl nodeinfo eval`.
 type evalCommand struct {
 	*app
 	inputs inputFlags
@@ -20,7 +22,7 @@ type evalCommand struct {
 	nodes  []string
 }
 
-func (a *app) eval() *cobra.Command {
+func newEvalCommand(a *app) *cobra.Command {
 	c := &evalCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "eval [EXPRESSION]",
@@ -38,61 +40,81 @@ attributes by name. It exits 1 if the expression fails on some node.`,
 
   # What a rule would cover
   kubectl nodeinfo eval "attr.key.startsWith('topology.')"`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.inputs.addFiles(cmd)
 	c.inputs.addNamespaceLabels(cmd)
 	// Policies play no part, but a command line is often reused from preview.
 	c.inputs.addPolicies(cmd)
 	cmd.Flags().Lookup("policy").Hidden = true
-	c.format.add(cmd)
+	c.format.addCommon(cmd)
 	cmd.Flags().StringSliceVar(&c.nodes, "node", nil, "Use only the node of this `NAME` (repeatable)")
 	a.completeNodes(cmd, &c.inputs)
 	return cmd
 }
 
 func (c *evalCommand) run(ctx context.Context, args []string) error {
-	var query *engine.Query
-	if len(args) > 0 {
-		var problems []engine.Problem
-		query, problems = engine.CompileQuery(args[0])
-		found := manifest.DiagnoseText("<expression>", args[0], problems)
-		if query == nil {
-			return found
-		}
-		c.log.Diagnostics(found)
+	if len(args) == 0 {
+		return c.listAttributes(ctx)
 	}
-	needs := input.Needs{Nodes: input.NamedOrAll(c.nodes...), RequireNodes: true}
-	config, err := c.config(&c.inputs)
+	return c.evaluate(ctx, args[0])
+}
+
+func (c *evalCommand) listAttributes(ctx context.Context) error {
+	inv, nodes, err := c.loadNodes(ctx, false)
 	if err != nil {
 		return err
 	}
-	if query != nil && (query.Reads().NamespaceLabels || query.Reads().NamespaceAnnotations) {
+	c.printInputs(inv)
+	return output.Write(c.Out, c.format.value, evaluate.List(nodes), output.Listing)
+}
+
+func (c *evalCommand) evaluate(ctx context.Context, expression string) error {
+	query, compileProblems := engine.CompileQuery(expression)
+	problems := manifest.DiagnoseText("<expression>", expression, compileProblems)
+	if query == nil {
+		return problems
+	}
+	c.stderr.Diagnostics(problems)
+
+	reads := query.Reads()
+	inv, nodes, err := c.loadNodes(ctx, reads.NamespaceLabels || reads.NamespaceAnnotations)
+	if err != nil {
+		return err
+	}
+	ns, labelsKnown, annotationsKnown := inv.Assume(inv.Namespace)
+	if (reads.NamespaceLabels && !labelsKnown) || (reads.NamespaceAnnotations && !annotationsKnown) {
+		return fmt.Errorf("the expression reads namespace %q, which is unknown\n"+
+			"give its Namespace object with -f, or its labels with --namespace-labels", ns.Name())
+	}
+	c.printInputs(inv)
+
+	report := evaluate.Run(query, ns, nodes)
+	if err := output.Write(c.Out, c.format.value, report, output.Evaluation); err != nil {
+		return err
+	}
+	return findingsIf(report.Failed())
+}
+
+// loadNodes reads the nodes that --node names, or else all. It fetches the current namespace too if withNamespace is true.
+func (c *evalCommand) loadNodes(ctx context.Context, withNamespace bool) (*input.Inventory, []*workload.Node, error) {
+	config, err := c.resolve(&c.inputs)
+	if err != nil {
+		return nil, nil, err
+	}
+	needs := input.Needs{Nodes: input.NamedOrAll(c.nodes...), RequireNodes: true}
+	if withNamespace {
 		needs.Namespaces = input.Named(config.Namespace)
 	}
 	inv, err := input.Load(ctx, config, needs)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	nodes, err := inv.Nodes(c.nodes...)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	if query == nil {
-		c.announce(inv)
-		return output.Write(c.Out, c.format.Format, evaluate.List(nodes), output.Listing)
-	}
-
-	reads := query.Reads()
-	ns, labelsKnown, annotationsKnown := inv.Assume(inv.Namespace)
-	if reads.NamespaceLabels && !labelsKnown || reads.NamespaceAnnotations && !annotationsKnown {
-		return fmt.Errorf("the expression reads namespace %q, which is unknown\ngive its Namespace object with -f, or its labels with --namespace-labels", ns.Name())
-	}
-	c.announce(inv)
-	report := evaluate.Run(query, ns, nodes)
-	if err := output.Write(c.Out, c.format.Format, report, output.Evaluation); err != nil {
-		return err
-	}
-	return findingsIf(report.Failed())
+	return inv, nodes, nil
 }

@@ -2,32 +2,82 @@ package command
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 )
 
+// inputFlags say where objects come from.
+type inputFlags struct {
+	files, policies []string
+	namespaceLabels labelsFlag
+	allNamespaces   bool
+}
+
+func (f *inputFlags) addFiles(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil,
+		"Manifests or dumps: a `PATH` to a file or folder, or - (repeatable)")
+	// Folders are always searched at any depth, so -R does nothing. It is accepted because kubectl's users type it.
+	cmd.Flags().BoolP("recursive", "R", true, "")
+	cmd.Flags().Lookup("recursive").Hidden = true
+}
+
+func (f *inputFlags) addPolicies(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.policies, "policy", "p", nil,
+		"The whole policy set, in place of the cluster's: a `PATH` (repeatable)")
+}
+
+func (f *inputFlags) addNamespaceLabels(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.namespaceLabels, "namespace-labels", "Labels for namespaces that have no Namespace object")
+}
+
+// addAll registers every input flag.
+func (f *inputFlags) addAll(cmd *cobra.Command) {
+	f.addFiles(cmd)
+	f.addPolicies(cmd)
+	f.addNamespaceLabels(cmd)
+	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Cover every namespace")
+}
+
+// labelsFlag is --namespace-labels. It is nil until it is given. Given as "", it says that there are no labels.
+type labelsFlag map[string]string
+
+func (f *labelsFlag) String() string { return labels.Set(*f).String() }
+func (f *labelsFlag) Type() string   { return "K=V,..." }
+
+func (f *labelsFlag) Set(text string) error {
+	set, err := labels.ConvertSelectorToLabelsMap(text)
+	if err != nil {
+		return fmt.Errorf("write key=value pairs with commas between: %w", err)
+	}
+	*f = labelsFlag(labels.Merge(labels.Set(*f), set))
+	return nil
+}
+
 // formatFlag is -o.
 type formatFlag struct {
-	output.Format
+	value   output.Format
 	choices []output.Format
 }
 
 var commonFormats = []output.Format{output.Table, output.Wide, output.JSON, output.YAML}
 
-// add registers the flag, with the common formats and some more.
-func (f *formatFlag) add(cmd *cobra.Command, more ...output.Format) {
-	f.register(cmd, slices.Concat(commonFormats, more)...)
+// add registers the flag. The first choice is the default.
+func (f *formatFlag) add(cmd *cobra.Command, choices ...output.Format) {
+	f.value = choices[0]
+	f.choices = choices
+	cmd.Flags().VarP(f, "output", "o", "One of: "+strings.Join(f.names(), ", "))
+	registerCompletion(cmd, "output", cobra.FixedCompletions(f.names(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-// register takes the first choice for the default.
-func (f *formatFlag) register(cmd *cobra.Command, choices ...output.Format) {
-	f.Format, f.choices = choices[0], choices
-	cmd.Flags().VarP(f, "output", "o", "One of: "+strings.Join(f.names(), ", "))
-	complete(cmd, "output", cobra.FixedCompletions(f.names(), cobra.ShellCompDirectiveNoFileComp))
+// addCommon registers the flag with the common formats, and any more that are given.
+func (f *formatFlag) addCommon(cmd *cobra.Command, more ...output.Format) {
+	f.add(cmd, slices.Concat(commonFormats, more)...)
 }
 
 func (f *formatFlag) names() []string {
@@ -38,22 +88,23 @@ func (f *formatFlag) names() []string {
 	return names
 }
 
-func (f *formatFlag) String() string { return string(f.Format) }
+func (f *formatFlag) String() string { return string(f.value) }
 func (f *formatFlag) Type() string   { return "FORMAT" }
 
 func (f *formatFlag) Set(name string) error {
-	if f.Format = output.Format(name); !slices.Contains(f.choices, f.Format) {
+	if !slices.Contains(f.names(), name) {
 		return errors.New("use one of: " + strings.Join(f.names(), ", "))
 	}
+	f.value = output.Format(name)
 	return nil
 }
 
-// failOnFlag is --fail-on.
+// failOnFlag is --fail-on. Errors always fail a command, so it only says whether warnings do too.
 type failOnFlag struct{ warnings bool }
 
 func (f *failOnFlag) add(cmd *cobra.Command) {
 	cmd.Flags().Var(f, "fail-on", "Exit 1 from this severity up: error or warning")
-	complete(cmd, "fail-on", cobra.FixedCompletions([]string{"error", "warning"}, cobra.ShellCompDirectiveNoFileComp))
+	registerCompletion(cmd, "fail-on", cobra.FixedCompletions([]string{"error", "warning"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *failOnFlag) Type() string { return "SEVERITY" }
@@ -66,8 +117,9 @@ func (f *failOnFlag) String() string {
 }
 
 func (f *failOnFlag) Set(severity string) error {
-	if f.warnings = severity == "warning"; !f.warnings && severity != "error" {
+	if severity != "error" && severity != "warning" {
 		return errors.New("use error or warning")
 	}
+	f.warnings = severity == "warning"
 	return nil
 }

@@ -20,6 +20,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
+// lintCommand holds the flags of `kubectl nodeinfo lint`.
 type lintCommand struct {
 	*app
 	inputs   inputFlags
@@ -28,13 +29,14 @@ type lintCommand struct {
 	setLimit setlimit.Limit
 }
 
+// lintReport is the result of lint.
 type lintReport struct {
 	APIVersion string          `json:"apiVersion"`
 	Kind       string          `json:"kind"`
 	Problems   diagnostic.List `json:"problems"`
 }
 
-func (a *app) lint() *cobra.Command {
+func newLintCommand(a *app) *cobra.Command {
 	c := &lintCommand{app: a, setLimit: setlimit.Default}
 	cmd := &cobra.Command{
 		Use:   "lint PATH...",
@@ -52,7 +54,7 @@ but is likely a mistake, is a warning.`,
 	}
 	c.inputs.addFiles(cmd)
 	cmd.Flags().StringArrayVarP(&c.inputs.policies, "policy", "p", nil, "The same as a `PATH`")
-	c.format.add(cmd)
+	c.format.addCommon(cmd)
 	c.failOn.add(cmd)
 	cmd.Flags().Var(&c.setLimit, setlimit.Flag, "The largest size of all policies together, as the chart's policySetLimit")
 	return cmd
@@ -66,37 +68,63 @@ func (c *lintCommand) run(args []string) error {
 	if _, missing := manifest.Find(paths); len(missing) > 0 {
 		return missing
 	}
-	c.local = true
-	config, err := c.config(&inputFlags{files: paths})
+	config, err := c.resolveLocal(&inputFlags{files: paths})
 	if err != nil {
 		return err
 	}
 	inv := input.ReadFiles(config)
-	workloads := inv.Workloads()
-	found := slices.Concat(inv.Diagnostics(), workload.Problems(workloads), inv.Policies.CheckSize(c.setLimit))
-	for _, unchecked := range inv.Unchecked {
-		found = append(found, unchecked.Warning())
-	}
-	for _, d := range inv.Tests {
-		_, problems := policytest.Parse(d, false)
-		found = append(found, problems...)
-	}
-	for _, d := range inv.Baselines {
-		_, problems := baseline.Parse(d, audit.CheckNames())
-		found = append(found, problems...)
-	}
-	placed := slices.ContainsFunc(found, func(d diagnostic.Diagnostic) bool { return !d.Warning && d.Position.Line > 0 })
-	if inv.Policies.Len()+len(workloads)+len(inv.Tests)+len(inv.Baselines) == 0 && !placed {
-		c.log.Diagnostics(found)
+	problems := c.findProblems(inv)
+	if foundNothingToCheck(inv, problems) {
+		c.stderr.Diagnostics(problems)
 		return errors.New("nothing to check: there is no policy, test or baseline, and no workload that uses nodeinfo")
 	}
 
-	report := &lintReport{engine.APIVersion, "Lint", found.Sorted()}
-	if err := output.Write(c.Out, c.format.Format, report, func(t *terminal.Terminal, r *lintReport) { t.Diagnostics(r.Problems) }); err != nil {
+	report := &lintReport{APIVersion: engine.APIVersion, Kind: "Lint", Problems: problems.Sorted()}
+	if err := output.Write(c.Out, c.format.value, report, printLint); err != nil {
 		return err
 	}
-	warnings := len(slices.DeleteFunc(slices.Clone(report.Problems), func(d diagnostic.Diagnostic) bool { return !d.Warning }))
-	c.log.Say("Checked %s and %s: %s, %s.", plural.Count(inv.Policies.Len(), "policy"), plural.Count(len(workloads), "workload"),
-		plural.Count(len(report.Problems)-warnings, "error"), plural.Count(warnings, "warning"))
-	return findingsIf(found.HasErrors() || c.failOn.warnings && warnings > 0)
+	errorCount, warningCount := report.count()
+	c.stderr.Say("Checked %s and %s: %s, %s.",
+		plural.Count(inv.Policies.Len(), "policy"), plural.Count(len(inv.Workloads()), "workload"),
+		plural.Count(errorCount, "error"), plural.Count(warningCount, "warning"))
+	return findingsIf(errorCount > 0 || (c.failOn.warnings && warningCount > 0))
+}
+
+// findProblems adds to the problems that reading met those of each kind of object.
+func (c *lintCommand) findProblems(inv *input.Inventory) diagnostic.List {
+	problems := slices.Concat(inv.Diagnostics(), workload.Problems(inv.Workloads()), inv.Policies.CheckSize(c.setLimit))
+	for _, unchecked := range inv.Unchecked {
+		problems = append(problems, unchecked.Warning())
+	}
+	for _, document := range inv.Tests {
+		_, testProblems := policytest.Parse(document, false)
+		problems = append(problems, testProblems...)
+	}
+	for _, document := range inv.Baselines {
+		_, baselineProblems := baseline.Parse(document, audit.CheckNames())
+		problems = append(problems, baselineProblems...)
+	}
+	return problems
+}
+
+// foundNothingToCheck reports whether the files hold nothing of nodeinfo's, so that to pass would mislead.
+func foundNothingToCheck(inv *input.Inventory, problems diagnostic.List) bool {
+	if inv.Policies.Len() > 0 || len(inv.Workloads()) > 0 || len(inv.Tests) > 0 || len(inv.Baselines) > 0 {
+		return false
+	}
+	// An error on some line is a finding, even if it kept every object from being read.
+	return !slices.ContainsFunc(problems, func(d diagnostic.Diagnostic) bool { return !d.Warning && d.Position.Line > 0 })
+}
+
+func printLint(t *terminal.Terminal, report *lintReport) { t.Diagnostics(report.Problems) }
+
+func (r *lintReport) count() (errorCount, warningCount int) {
+	for _, problem := range r.Problems {
+		if problem.Warning {
+			warningCount++
+		} else {
+			errorCount++
+		}
+	}
+	return errorCount, warningCount
 }

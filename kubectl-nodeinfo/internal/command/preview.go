@@ -16,6 +16,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
+// previewCommand holds the flags of `kubectl nodeinfo preview`.
 type previewCommand struct {
 	*app
 	inputs  inputFlags
@@ -24,7 +25,7 @@ type previewCommand struct {
 	explain bool
 }
 
-func (a *app) preview() *cobra.Command {
+func newPreviewCommand(a *app) *cobra.Command {
 	c := &previewCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "preview [TYPE/NAME]",
@@ -46,6 +47,7 @@ attribute is missing.`,
 
   # Why something is missing on one node, with no cluster
   kubectl nodeinfo preview --local -f manifests/ --node worker-3 --explain`,
+		// As in kubectl, TYPE NAME is the same as TYPE/NAME.
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), strings.Join(args, "/")) },
 		ValidArgsFunction: func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -53,20 +55,23 @@ attribute is missing.`,
 		},
 	}
 	c.inputs.addAll(cmd)
-	c.format.add(cmd)
+	c.format.addCommon(cmd)
 	cmd.Flags().StringSliceVar(&c.nodes, "node", nil, "Preview only on the node of this `NAME` (repeatable)")
 	cmd.Flags().BoolVar(&c.explain, "explain", false, "Show the deciding rules, what values read, and near misses")
 	a.completeNodes(cmd, &c.inputs)
 	return cmd
 }
 
+// run previews the workload that target names as TYPE/NAME. If target is empty, it
+// previews the workloads of the files, or else the namespace.
 func (c *previewCommand) run(ctx context.Context, target string) error {
 	var ref workload.Ref
 	if target != "" {
-		var err error
-		if ref, err = workload.ParseRef(target); err != nil {
+		parsed, err := workload.ParseRef(target)
+		if err != nil {
 			return err
 		}
+		ref = parsed
 	}
 	results, err := c.results(ctx, ref)
 	if err != nil {
@@ -74,76 +79,99 @@ func (c *previewCommand) run(ctx context.Context, target string) error {
 	}
 
 	report := preview.NewReport(results)
-	if err := output.Write(c.Out, c.format.Format, report, output.Preview); err != nil {
+	if err := output.Write(c.Out, c.format.value, report, output.Preview); err != nil {
 		return err
 	}
-	if report.Unmet() && !c.explain && !results[0].Observed && c.format.Format == output.Table {
-		c.log.Say("")
-		c.log.Say("Add --explain to see why.")
+	if !report.Unmet() {
+		return nil
 	}
-	return findingsIf(report.Unmet())
+	// A result that was only read off a pod has nothing more to explain.
+	if !c.explain && !results[0].Observed && c.format.value == output.Table {
+		c.stderr.Say("")
+		c.stderr.Say("Add --explain to see why.")
+	}
+	return errFindings
 }
 
-// results previews the workload that ref names. If ref is zero, it previews those
-// of the files, or else the namespace.
 func (c *previewCommand) results(ctx context.Context, ref workload.Ref) ([]preview.Result, error) {
 	target := &input.Target{
-		Ref: ref, Namespace: c.chosenNamespace(&c.inputs), AllNamespaces: c.inputs.allNamespaces, Nodes: c.nodes, Say: c.log.Say,
+		Ref:           ref,
+		Namespace:     c.onlyNamespace(&c.inputs),
+		AllNamespaces: c.inputs.allNamespaces,
+		Nodes:         c.nodes,
+		Say:           c.stderr.Say,
 	}
 	inv, err := c.load(ctx, &c.inputs, input.Needs{Installation: true, Target: target, Policies: input.PoliciesRequired})
 	if inv == nil {
 		return nil, err
 	}
 	if apierrors.IsForbidden(err) {
-		namesOnePod := ref.Name != "" && len(inv.Targets) == 1 && inv.Targets[0].Exists
-		if !namesOnePod {
-			return nil, fmt.Errorf("%w\nwithout that right, `preview pod/NAME` still shows what a pod was given", err)
-		}
-		c.log.Diagnostics(inv.Diagnostics())
-		return []preview.Result{preview.Observe(inv.Targets[0])}, nil
+		return c.observe(inv, ref, err)
 	}
-	c.announce(inv)
+	c.printInputs(inv)
 	if err != nil {
 		return nil, err
 	}
-	return c.decide(inv)
-}
 
-func (c *previewCommand) decide(inv *input.Inventory) ([]preview.Result, error) {
 	nodes, err := inv.Nodes(c.nodes...)
 	if err != nil {
 		return nil, err
 	}
-	previewer := preview.Previewer{Inventory: inv, Nodes: nodes, Chosen: len(c.nodes) > 0, Explain: c.explain}
-	var (
-		results []preview.Result
-		found   diagnostic.List
-	)
-	add := func(at diagnostic.Position, more []preview.Result, err error) {
-		var placed diagnostic.List
-		if results = append(results, more...); errors.As(err, &placed) {
-			found = append(found, placed...)
-		} else if err != nil {
-			found = append(found, diagnostic.Diagnostic{Position: at, Message: err.Error()})
-		}
-	}
-	for _, w := range inv.Targets {
-		more, err := previewer.Workload(w)
-		add(w.Position, more, err)
-	}
+	previewer := preview.Previewer{Inventory: inv, Nodes: nodes, IgnorePlacement: len(c.nodes) > 0, Explain: c.explain}
 	if len(inv.Targets) > 0 {
-		return results, found.Err()
+		return previewWorkloads(previewer, inv.Targets)
 	}
-
-	namespaces := []string{inv.Namespace}
 	if c.inputs.allNamespaces {
-		if namespaces = inv.NamespaceNames(); len(namespaces) == 0 {
-			return nil, input.ErrNoNamespaces
-		}
+		return previewNamespaces(previewer, inv.NamespaceNames())
 	}
-	for _, name := range namespaces {
-		more, err := previewer.Namespace(name)
-		add(diagnostic.Position{}, more, err)
+	return previewNamespaces(previewer, []string{inv.Namespace})
+}
+
+// observe is for a user who may not read all that a decision needs. If they named
+// an existing pod, it shows what that pod was given.
+func (c *previewCommand) observe(inv *input.Inventory, ref workload.Ref, forbidden error) ([]preview.Result, error) {
+	namesOnePod := ref.Name != "" && len(inv.Targets) == 1 && inv.Targets[0].Exists
+	if !namesOnePod {
+		return nil, fmt.Errorf("%w\nwithout that right, `preview pod/NAME` still shows what a pod was given", forbidden)
 	}
-	return results, found.Err()
+	c.stderr.Diagnostics(inv.Diagnostics())
+	return []preview.Result{preview.Observe(inv.Targets[0])}, nil
+}
+
+// previewWorkloads goes on after a workload that cannot be previewed, so that all problems show at once.
+func previewWorkloads(previewer preview.Previewer, workloads []*workload.Workload) ([]preview.Result, error) {
+	var all []preview.Result
+	var problems diagnostic.List
+	for _, w := range workloads {
+		results, err := previewer.Workload(w)
+		all = append(all, results...)
+		problems = append(problems, diagnosticsAt(w.Position, err)...)
+	}
+	return all, problems.Err()
+}
+
+// previewNamespaces goes on after a namespace that cannot be previewed, so that all problems show at once.
+func previewNamespaces(previewer preview.Previewer, names []string) ([]preview.Result, error) {
+	if len(names) == 0 {
+		return nil, input.ErrNoNamespaces
+	}
+	var all []preview.Result
+	var problems diagnostic.List
+	for _, name := range names {
+		results, err := previewer.Namespace(name)
+		all = append(all, results...)
+		problems = append(problems, diagnosticsAt(diagnostic.Position{}, err)...)
+	}
+	return all, problems.Err()
+}
+
+// diagnosticsAt places an error at a position, unless it has positions of its own. A nil error gives none.
+func diagnosticsAt(position diagnostic.Position, err error) diagnostic.List {
+	if err == nil {
+		return nil
+	}
+	if problems, ok := errors.AsType[diagnostic.List](err); ok {
+		return problems
+	}
+	return diagnostic.List{{Position: position, Message: err.Error()}}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,9 +15,17 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
+// These are the plugin's exit codes.
+const (
+	exitClean       = 0
+	exitFindings    = 1
+	exitCouldNotRun = 2
+)
+
 // errFindings ends a command that ran, and has printed what it found.
 var errFindings = errors.New("findings")
 
+// findingsIf returns the error with which a command that has run should end.
 func findingsIf(found bool) error {
 	if found {
 		return errFindings
@@ -26,39 +33,53 @@ func findingsIf(found bool) error {
 	return nil
 }
 
-// app is what all commands share.
+// app is what all commands share: the streams, and the global flags.
 type app struct {
 	genericiooptions.IOStreams
+	// stderr writes to ErrOut, which takes everything but a command's result.
+	stderr  *terminal.Terminal
 	version string
-	kube    *genericclioptions.ConfigFlags
-	local   bool
-	// log is standard error.
-	log *terminal.Terminal
+
+	// kube holds kubectl's connection flags, and -n.
+	kube *genericclioptions.ConfigFlags
+	// local is --local.
+	local bool
 }
 
 // Run runs one command, and returns its exit code: 0 if clean, 1 on findings,
 // and 2 if it could not run.
 func Run(ctx context.Context, version string, args []string, streams genericiooptions.IOStreams) int {
-	a := &app{IOStreams: streams, version: version, kube: genericclioptions.NewConfigFlags(true), log: terminal.New(streams.ErrOut, false)}
-	root := a.root()
+	a := &app{
+		IOStreams: streams,
+		stderr:    terminal.New(streams.ErrOut, false),
+		version:   version,
+		kube:      genericclioptions.NewConfigFlags(true),
+	}
+	root := newRootCommand(a)
 	root.SetArgs(args)
 
-	var found diagnostic.List
-	switch err := root.ExecuteContext(ctx); {
-	case err == nil:
-		return 0
-	case errors.Is(err, errFindings):
-		return 1
-	case errors.As(err, &found):
-		a.log.Diagnostics(found)
-	default:
-		message, hint, _ := strings.Cut(err.Error(), "\n") // cobra's suggestions take more lines
-		a.log.Diagnostics(diagnostic.List{{Message: message, Hint: strings.Join(strings.Fields(hint), " ")}})
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitClean
 	}
-	return 2
+	if errors.Is(err, errFindings) {
+		return exitFindings
+	}
+	a.stderr.Diagnostics(asDiagnostics(err))
+	return exitCouldNotRun
 }
 
-func (a *app) root() *cobra.Command {
+// asDiagnostics prepares an error for printing. If it is a plain one, whatever follows
+// its first line becomes the hint. That is also where cobra puts its suggestions.
+func asDiagnostics(err error) diagnostic.List {
+	if problems, ok := errors.AsType[diagnostic.List](err); ok {
+		return problems
+	}
+	message, hint, _ := strings.Cut(err.Error(), "\n")
+	return diagnostic.List{{Message: message, Hint: strings.Join(strings.Fields(hint), " ")}}
+}
+
+func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:         "kubectl-nodeinfo",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl nodeinfo"},
@@ -69,7 +90,9 @@ Commands read files given with -f and -p, on top of the current cluster unless
 --local is set. All of kubectl's connection flags work here too.
 
 Exit codes: 0 clean, 1 findings, 2 could not run.`,
-		SilenceErrors: true, SilenceUsage: true,
+		// Run prints errors itself.
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
@@ -77,16 +100,29 @@ Exit codes: 0 clean, 1 findings, 2 could not run.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee `%s --help`", err, cmd.CommandPath())
 	})
+	a.addGlobalFlags(root.PersistentFlags())
+	root.AddCommand(
+		newPreviewCommand(a),
+		newTestCommand(a),
+		newAuditCommand(a),
+		newDiffCommand(a),
+		newLintCommand(a),
+		newEvalCommand(a),
+		newWireCommand(a),
+		newSnapshotCommand(a),
+		newDoctorCommand(a),
+		newVersionCommand(a),
+	)
+	return root
+}
 
-	flags := root.PersistentFlags()
+func (a *app) addGlobalFlags(flags *pflag.FlagSet) {
 	a.kube.AddFlags(flags)
-	flags.VisitAll(func(f *pflag.Flag) {
-		f.Hidden = !slices.Contains([]string{"namespace", "context"}, f.Name) // as in kubectl's own help
+	// All the connection flags work, but most stay out of the help, as they do in kubectl's own.
+	flags.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = flag.Name != "namespace" && flag.Name != "context"
 	})
 	flags.Lookup("namespace").Usage = "Namespace to work on, and for objects that name none"
 	flags.Lookup("context").Usage = "Kubeconfig context to use"
 	flags.BoolVar(&a.local, "local", false, "Contact no cluster")
-
-	root.AddCommand(a.preview(), a.test(), a.audit(), a.diff(), a.lint(), a.eval(), a.wire(), a.snapshot(), a.doctor(), a.versionCommand())
-	return root
 }

@@ -12,13 +12,14 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/snapshot"
 )
 
+// snapshotCommand holds the flags of `kubectl nodeinfo snapshot`.
 type snapshotCommand struct {
 	*app
 	inputs inputFlags
 	format formatFlag
 }
 
-func (a *app) snapshot() *cobra.Command {
+func newSnapshotCommand(a *app) *cobra.Command {
 	c := &snapshotCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "snapshot",
@@ -33,16 +34,18 @@ It warns if masking changes who sees what under the current policies.`,
 	}
 	c.inputs.addFiles(cmd)
 	c.inputs.addPolicies(cmd)
-	c.format.register(cmd, output.YAML, output.JSON)
+	c.format.add(cmd, output.YAML, output.JSON)
 	return cmd
 }
 
 func (c *snapshotCommand) run(ctx context.Context) error {
-	inv, err := c.load(ctx, &c.inputs, input.Needs{Nodes: input.All(), Namespaces: input.All(), Policies: input.PoliciesIfAllowed})
+	// The policies serve only to check the masking, so a user who may not list them can still take a snapshot.
+	needs := input.Needs{Nodes: input.All(), Namespaces: input.All(), Policies: input.PoliciesIfAllowed}
+	inv, err := c.load(ctx, &c.inputs, needs)
 	if err != nil {
 		return err
 	}
-	c.announce(inv)
+	c.printInputs(inv)
 	list, shapes, err := snapshot.Take(inv)
 	if err != nil {
 		return err
@@ -53,12 +56,15 @@ func (c *snapshotCommand) run(ctx context.Context) error {
 			return err
 		}
 		for _, difference := range differences {
-			c.log.Diagnostics(diagnostic.List{{Warning: true, Message: "masking changes a result: " + difference}})
+			c.stderr.Diagnostics(diagnostic.List{{Warning: true, Message: "masking changes a result: " + difference}})
 		}
 	}
-	if err := output.Write(c.Out, c.format.Format, list, nil); err != nil {
+	// A snapshot is always YAML or JSON, so there is no text to print.
+	if err := output.Write(c.Out, c.format.value, list, nil); err != nil {
 		return err
 	}
-	c.log.Say("Wrote %s and %s. Read them before you commit them.", plural.Count(len(list.Items)-shapes, "namespace"), plural.Count(shapes, "node shape"))
+	namespaces := len(list.Items) - shapes
+	c.stderr.Say("Wrote %s and %s. Read them before you commit them.",
+		plural.Count(namespaces, "namespace"), plural.Count(shapes, "node shape"))
 	return nil
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/policytest"
 )
 
+// testCommand holds the flags of `kubectl nodeinfo test`.
 type testCommand struct {
 	*app
 	format      formatFlag
@@ -23,7 +25,7 @@ type testCommand struct {
 	update      bool
 }
 
-func (a *app) test() *cobra.Command {
+func newTestCommand(a *app) *cobra.Command {
 	c := &testCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "test PATH...",
@@ -39,7 +41,7 @@ by accident fails it. It exits 1 if a case fails or coverage is too low.`,
   kubectl nodeinfo test policies/ --run brokers --update`,
 		RunE: func(_ *cobra.Command, args []string) error { return c.run(args) },
 	}
-	c.format.add(cmd, output.JUnit)
+	c.format.addCommon(cmd, output.JUnit)
 	cmd.Flags().StringVar(&c.filter, "run", "", "Run only the cases whose TEST/CASE name matches this `REGEXP`")
 	cmd.Flags().Float64Var(&c.minCoverage, "min-coverage", 0, "Fail if coverage is below this `PERCENT`")
 	cmd.Flags().BoolVar(&c.update, "update", false, "Rewrite the expectations in place, keeping comments")
@@ -48,60 +50,83 @@ by accident fails it. It exits 1 if a case fails or coverage is too low.`,
 
 func (c *testCommand) run(paths []string) error {
 	filter, err := regexp.Compile(c.filter)
-	switch {
-	case err != nil:
+	if err != nil {
 		return fmt.Errorf("--run: %w", err)
-	case len(paths) == 0 || slices.Contains(paths, manifest.Stdin):
-		return errors.New("name the files or folders that hold tests, as in `kubectl nodeinfo test policies/`")
-	case !(c.minCoverage >= 0 && c.minCoverage <= 100):
-		return errors.New("--min-coverage is a percentage, from 0 to 100")
 	}
-	report, err := c.runTests(paths, filter)
+	if err := c.validate(paths); err != nil {
+		return err
+	}
+	// With --update, the tests run twice: to find what to write, and then to check what was written.
+	if c.update {
+		if err := c.updateTests(paths, filter); err != nil {
+			return err
+		}
+	}
+	report, err := c.runTests(paths, filter, false)
 	if err != nil {
 		return err
 	}
-	if c.update {
-		updated, err := policytest.Update(report)
-		if err != nil {
-			return err
-		}
-		c.log.Say("Updated %s.", plural.Count(updated, "case"))
-		c.update = false
-		if report, err = c.runTests(paths, filter); err != nil {
-			return err
-		}
-	}
 
-	if err := output.WriteTests(c.Out, c.format.Format, report); err != nil {
+	if err := output.WriteTests(c.Out, c.format.value, report); err != nil {
 		return err
 	}
-	uncovered := float64(100*report.Coverage.Covered) < c.minCoverage*float64(report.Coverage.Total)
-	if uncovered {
-		c.log.Say("Coverage of %g%% is below the minimum of %g%%.", report.Coverage.Percent, c.minCoverage)
+	// Coverage.Percent is rounded, so the counts are compared.
+	belowMinimum := float64(100*report.Coverage.Covered) < c.minCoverage*float64(report.Coverage.Total)
+	if belowMinimum {
+		c.stderr.Say("Coverage of %g%% is below the minimum of %g%%.", report.Coverage.Percent, c.minCoverage)
 	}
-	return findingsIf(report.Failed > 0 || uncovered)
+	return findingsIf(report.Failed > 0 || belowMinimum)
 }
 
-func (c *testCommand) runTests(paths []string, filter *regexp.Regexp) (*policytest.Report, error) {
-	documents, found := input.FindTests(paths)
+func (c *testCommand) validate(paths []string) error {
+	if len(paths) == 0 || slices.Contains(paths, manifest.Stdin) {
+		return errors.New("name the files or folders that hold tests, as in `kubectl nodeinfo test policies/`")
+	}
+	if c.minCoverage < 0 || c.minCoverage > 100 || math.IsNaN(c.minCoverage) {
+		return errors.New("--min-coverage is a percentage, from 0 to 100")
+	}
+	return nil
+}
+
+// updateTests rewrites the expectations of the cases that filter picks.
+func (c *testCommand) updateTests(paths []string, filter *regexp.Regexp) error {
+	report, err := c.runTests(paths, filter, true)
+	if err != nil {
+		return err
+	}
+	updated, err := policytest.Update(report)
+	if err != nil {
+		return err
+	}
+	c.stderr.Say("Updated %s.", plural.Count(updated, "case"))
+	return nil
+}
+
+// runTests reads and runs the tests. If updating is true, their expectations may be missing.
+func (c *testCommand) runTests(paths []string, filter *regexp.Regexp, updating bool) (*policytest.Report, error) {
+	documents, problems := input.FindTests(paths)
 	var tests []*policytest.Test
-	for _, d := range documents {
-		test, problems := policytest.Parse(d, c.update)
-		if found = append(found, problems...); test != nil {
+	for _, document := range documents {
+		test, parseProblems := policytest.Parse(document, updating)
+		problems = append(problems, parseProblems...)
+		if test != nil {
 			tests = append(tests, test)
 		}
 	}
-	report, problems := policytest.Run(tests, filter)
-	if found = append(found, problems...); found.HasErrors() {
-		return nil, found
+	report, runProblems := policytest.Run(tests, filter)
+	problems = append(problems, runProblems...)
+	if problems.HasErrors() {
+		return nil, problems
 	}
-	if !c.update { // they would be told twice
-		c.log.Diagnostics(found)
+	// The run that follows an update prints the same warnings.
+	if !updating {
+		c.stderr.Diagnostics(problems)
 	}
-	switch {
-	case len(tests) == 0:
+
+	if len(tests) == 0 {
 		return nil, errors.New("no tests: there is no NodeInfoTest in " + plural.Some(paths, 3))
-	case len(report.Cases) == 0:
+	}
+	if len(report.Cases) == 0 {
 		return nil, fmt.Errorf("--run %q matches no case", c.filter)
 	}
 	return report, nil

@@ -8,24 +8,36 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
+// versionCommand holds the flags of `kubectl nodeinfo version`.
+type versionCommand struct {
+	*app
+	format formatFlag
+}
+
+// versionReport is the result of version.
 type versionReport struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Version    string `json:"version"`
 }
 
-func (a *app) versionCommand() *cobra.Command {
-	var format formatFlag
+func newVersionCommand(a *app) *cobra.Command {
+	c := &versionCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print the plugin's version",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return output.Write(a.Out, format.Format, &versionReport{engine.APIVersion, "Version", a.version}, func(t *terminal.Terminal, r *versionReport) {
-				t.Say("kubectl nodeinfo %s (%s)", r.Version, r.APIVersion)
-			})
-		},
+		RunE:  func(*cobra.Command, []string) error { return c.run() },
 	}
-	format.add(cmd)
+	c.format.addCommon(cmd)
 	return cmd
+}
+
+func (c *versionCommand) run() error {
+	report := &versionReport{APIVersion: engine.APIVersion, Kind: "Version", Version: c.version}
+	return output.Write(c.Out, c.format.value, report, printVersion)
+}
+
+func printVersion(t *terminal.Terminal, report *versionReport) {
+	t.Say("kubectl nodeinfo %s (%s)", report.Version, report.APIVersion)
 }

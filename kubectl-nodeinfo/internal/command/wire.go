@@ -7,14 +7,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/wire"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamledit"
 )
 
-func (a *app) wire() *cobra.Command {
-	var inputs inputFlags
+// wireCommand holds the flags of `kubectl nodeinfo wire`.
+type wireCommand struct {
+	*app
+	inputs inputFlags
+}
+
+func newWireCommand(a *app) *cobra.Command {
+	c := &wireCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "wire -f PATH",
 		Short: "Print manifests with the shorthand replaced by Downward API fields",
@@ -28,49 +35,56 @@ Everything else is printed as it was, comments and order included.`,
 
   # Wire a rendered chart
   helm template ./chart | kubectl nodeinfo wire -f -`,
-		RunE: func(_ *cobra.Command, args []string) error { return a.runWire(slices.Concat(inputs.files, args)) },
+		RunE: func(_ *cobra.Command, args []string) error { return c.run(args) },
 	}
-	inputs.addFiles(cmd)
+	c.inputs.addFiles(cmd)
 	return cmd
 }
 
-func (a *app) runWire(paths []string) error {
+// run prints nothing unless every file can be wired, since its output is often piped to kubectl apply.
+func (c *wireCommand) run(args []string) error {
+	paths := slices.Concat(c.inputs.files, args)
 	if len(paths) == 0 {
 		return errors.New("name the manifests with -f, or pipe them to -f -")
 	}
-	files, found := manifest.Find(paths)
-	var texts [][]byte
-	wired := 0
-	for _, file := range files {
-		result := wire.File(a.edit(file))
-		if skipped, ok := input.Skip(file, result.Diagnostics); ok {
-			found = append(found, skipped)
-			continue
-		}
-		found, wired = append(found, result.Diagnostics...), wired+result.Wired
-		if result.Objects > 0 {
-			texts = append(texts, result.Text)
-		} else if file.Named && !result.Diagnostics.HasErrors() {
-			found = append(found, input.NoObjects(file))
-		}
+	texts, wired, problems := c.wireFiles(paths)
+	if problems.HasErrors() {
+		return problems
 	}
-	if found.HasErrors() {
-		return found
-	}
-	a.log.Diagnostics(found)
+	c.stderr.Diagnostics(problems)
 	if len(texts) == 0 {
 		return errors.New("there is no manifest to wire")
 	}
-	if _, err := a.Out.Write(wire.Join(texts)); err != nil {
+	if _, err := c.Out.Write(wire.Join(texts)); err != nil {
 		return err
 	}
-	a.log.Say("Wired %s.", plural.Count(wired, "workload"))
+	c.stderr.Say("Wired %s.", plural.Count(wired, "workload"))
 	return nil
 }
 
-func (a *app) edit(file manifest.File) *yamledit.Editor {
+// wireFiles returns the new text of each file that holds objects, and the number of workloads that it wired.
+func (c *wireCommand) wireFiles(paths []string) (texts [][]byte, wired int, problems diagnostic.List) {
+	files, problems := manifest.Find(paths)
+	for _, file := range files {
+		result := wire.File(c.open(file))
+		if warning, skipped := input.Skip(file, result.Diagnostics); skipped {
+			problems = append(problems, warning)
+			continue
+		}
+		problems = append(problems, result.Diagnostics...)
+		wired += result.Wired
+		if result.Objects > 0 {
+			texts = append(texts, result.Text)
+		} else if file.Named && !result.Diagnostics.HasErrors() {
+			problems = append(problems, input.NoObjects(file))
+		}
+	}
+	return texts, wired, problems
+}
+
+func (c *wireCommand) open(file manifest.File) *yamledit.Editor {
 	if file.Path == manifest.Stdin {
-		return yamledit.Read(file.Name(), a.In)
+		return yamledit.Read(file.Name(), c.In)
 	}
 	return yamledit.Open(file.Path)
 }

@@ -8,114 +8,124 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
 )
 
-// Report is what a change of policies would do.
-type Report struct {
-	APIVersion string   `json:"apiVersion"`
-	Kind       string   `json:"kind"`
-	Changes    []Change `json:"changes"`
-	// Held holds the workloads that would be held on nodes where they start today.
-	Held []Held `json:"held"`
-}
-
-// Direction is how an exposure changes.
-type Direction string
-
-// The directions.
-const (
-	Gained Direction = "gained"
-	Lost   Direction = "lost"
-	// Changed is a value that stays visible, with another result or other inputs.
-	Changed Direction = "changed"
-)
-
-// Change is one attribute's change for one namespace.
-type Change struct {
-	Namespace string           `json:"namespace"`
-	Attribute engine.Attribute `json:"attribute"`
-	Change    Direction        `json:"change"`
-	// Nodes counts those on which it changes.
-	Nodes int `json:"nodes"`
-	// Rules and DerivedFrom are the new policies', or for a loss the old ones'.
-	Rules       []string           `json:"rules"`
-	DerivedFrom []engine.Attribute `json:"derivedFrom"`
-}
-
-// Held is a workload that would wait at the gate.
-type Held struct {
-	Namespace string `json:"namespace"`
-	Workload  string `json:"workload"`
-	Nodes     int    `json:"nodes"`
-	// Missing is what it would lack on the first of them, with the reasons.
-	Missing []string `json:"missing"`
-}
-
-// Compare takes two scopes over the same inventory.
+// Compare reports what changes between two scopes, which must both be over inv.
 func Compare(inv *input.Inventory, before, after *scope.Scope) *Report {
-	report := &Report{APIVersion: engine.APIVersion, Kind: "Diff"}
-	compared := map[[2]*engine.View][]Change{}
+	return &Report{
+		APIVersion: engine.APIVersion,
+		Kind:       "Diff",
+		Changes:    exposureChanges(before, after),
+		Held:       newlyHeld(inv, before, after),
+	}
+}
+
+// exposureChanges lists the changes by namespace, and then by attribute.
+func exposureChanges(before, after *scope.Scope) []Change {
+	// Many namespaces share their views, so each pair of views is compared once.
+	type viewPair struct{ before, after *engine.View }
+	compared := map[viewPair][]Change{}
+
+	var all []Change
 	for _, name := range after.Names {
-		views := [2]*engine.View{before.Views[name], after.Views[name]}
+		views := viewPair{before: before.Views[name], after: after.Views[name]}
 		changes, done := compared[views]
 		if !done {
-			changes = compareViews(views[0], views[1])
+			changes = compareViews(views.before, views.after)
 			compared[views] = changes
 		}
-		for _, c := range changes {
-			c.Namespace = name
-			report.Changes = append(report.Changes, c)
+		for _, change := range changes {
+			change.Namespace = name
+			all = append(all, change)
 		}
 	}
-	for _, w := range after.Workloads(inv) {
-		nodes := after.Hold(w).Nodes
-		if len(nodes) == 0 {
-			continue
-		}
-		already := before.Hold(w).Nodes
-		nodes = slices.DeleteFunc(nodes, func(node int) bool { _, held := slices.BinarySearch(already, node); return held })
-		if len(nodes) > 0 {
-			report.Held = append(report.Held, Held{w.Namespace, w.String(), len(nodes), after.Lacks(w, nodes[0])})
-		}
-	}
-	return report
+	return all
 }
 
+// compareViews returns changes that have no namespace yet.
 func compareViews(before, after *engine.View) []Change {
 	var attributes []engine.Attribute
-	for _, e := range slices.Concat(before.Exposures, after.Exposures) {
-		attributes = append(attributes, e.Attribute)
+	for _, exposure := range slices.Concat(before.Exposures, after.Exposures) {
+		attributes = append(attributes, exposure.Attribute)
 	}
 	slices.Sort(attributes)
 
 	var changes []Change
-	for _, a := range slices.Compact(attributes) {
-		was, is := exposure(before, a), exposure(after, a)
-		add := func(direction Direction, nodes int, e *engine.Exposure) {
-			if nodes > 0 {
-				changes = append(changes, Change{"", a, direction, nodes, input.RuleNames(e.Rules), e.DerivedFrom})
-			}
+	for _, attribute := range slices.Compact(attributes) {
+		was := exposureOrEmpty(before, attribute)
+		is := exposureOrEmpty(after, attribute)
+		if gained := is.Nodes.Without(was.Nodes).Len(); gained > 0 {
+			changes = append(changes, newChange(Gained, gained, is))
 		}
-		add(Gained, is.Nodes.Without(was.Nodes).Len(), is)
-		add(Lost, was.Nodes.Without(is.Nodes).Len(), was)
-		if a.Source() != "value" {
+		if lost := was.Nodes.Without(is.Nodes).Len(); lost > 0 {
+			changes = append(changes, newChange(Lost, lost, was))
+		}
+		// Policies can change the text of a value, but not that of a node's own attribute.
+		if attribute.Source() != "value" {
 			continue
 		}
-		both, changed := is.Nodes.Intersect(was.Nodes), 0
-		for node := range both.All() {
-			if was.Value(node) != is.Value(node) {
-				changed++
-			}
+		if changed := countChangedNodes(was, is); changed > 0 {
+			changes = append(changes, newChange(Changed, changed, is))
 		}
-		if changed == 0 && both.Len() == is.Nodes.Len() && both.Len() == was.Nodes.Len() && !slices.Equal(was.DerivedFrom, is.DerivedFrom) {
-			changed = both.Len()
-		}
-		add(Changed, changed, is)
 	}
 	return changes
 }
 
-func exposure(view *engine.View, a engine.Attribute) *engine.Exposure {
-	if e := view.Exposure(a); e != nil {
-		return e
+// exposureOrEmpty returns an exposure on no nodes if the view does not show the attribute.
+func exposureOrEmpty(view *engine.View, attribute engine.Attribute) *engine.Exposure {
+	if exposure := view.Exposure(attribute); exposure != nil {
+		return exposure
 	}
 	return &engine.Exposure{}
+}
+
+func newChange(direction Direction, nodes int, exposure *engine.Exposure) Change {
+	return Change{
+		Attribute:   exposure.Attribute,
+		Change:      direction,
+		Nodes:       nodes,
+		Rules:       input.RuleNames(exposure.Rules),
+		DerivedFrom: exposure.DerivedFrom,
+	}
+}
+
+// countChangedNodes counts the nodes on which a value stays visible, with another result.
+// If nothing differs but the inputs that the value reads, that counts on every node.
+func countChangedNodes(was, is *engine.Exposure) int {
+	both := is.Nodes.Intersect(was.Nodes)
+	changed := 0
+	for node := range both.All() {
+		if was.Value(node) != is.Value(node) {
+			changed++
+		}
+	}
+	sameNodes := both.Len() == is.Nodes.Len() && both.Len() == was.Nodes.Len()
+	if changed == 0 && sameNodes && !slices.Equal(was.DerivedFrom, is.DerivedFrom) {
+		return both.Len()
+	}
+	return changed
+}
+
+// newlyHeld lists the workloads that the new policies hold on some node where the old ones do not.
+func newlyHeld(inv *input.Inventory, before, after *scope.Scope) []Held {
+	var held []Held
+	for _, w := range after.Workloads(inv) {
+		nodes := after.WhereHeld(w).Nodes
+		if len(nodes) == 0 {
+			continue
+		}
+		heldBefore := before.WhereHeld(w).Nodes
+		nodes = slices.DeleteFunc(nodes, func(node int) bool {
+			_, found := slices.BinarySearch(heldBefore, node)
+			return found
+		})
+		if len(nodes) == 0 {
+			continue
+		}
+		held = append(held, Held{
+			Namespace: w.Namespace,
+			Workload:  w.String(),
+			Nodes:     len(nodes),
+			Missing:   after.Missing(w, nodes[0]),
+		})
+	}
+	return held
 }

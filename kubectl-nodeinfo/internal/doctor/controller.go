@@ -7,111 +7,95 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"nodeinfo.dev/nodeinfo/engine"
-	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 )
 
-func (d *doctor) listPolicies(ctx context.Context) ([]*engine.NodeInfoPolicy, error) {
-	return cluster.List[engine.NodeInfoPolicy](ctx, d.inv.Cluster, cluster.Query{Resource: cluster.Policies})
+// maxLeaseAge is how long ago a live leader may have renewed its Lease. It allows for
+// skew between the leader's clock and the user's.
+const maxLeaseAge = time.Minute
+
+// controllerQuery returns the query for the controller's own object of a resource, such as its Deployment.
+func (d *doctor) controllerQuery(resource cluster.Resource) (cluster.Query, error) {
+	namespace := d.inv.Installation.Namespace
+	if namespace == "" {
+		return cluster.Query{}, errNotInstalled
+	}
+	return cluster.Query{Resource: resource, Namespace: namespace, Name: cluster.InstallName}, nil
 }
 
-func (d *doctor) crd(ctx context.Context) (Result, error) {
-	if _, err := d.listPolicies(ctx); apierrors.IsNotFound(err) {
-		return fault("the cluster does not serve NodeInfoPolicy "+engine.APIVersion, reinstall)
-	} else if err != nil {
-		return Result{}, err
-	}
-	return healthy("the cluster serves NodeInfoPolicy %s", engine.APIVersion)
-}
-
-func (d *doctor) policies(ctx context.Context) (Result, error) {
-	policies, err := d.listPolicies(ctx)
-	if err != nil && !apierrors.IsNotFound(err) {
-		return Result{}, err
-	}
-	var broken, unseen []string
-	for _, policy := range policies {
-		if _, problems := engine.Compile(policy); engine.HasErrors(problems) {
-			broken = append(broken, policy.Name)
-		} else if ready := meta.FindStatusCondition(policy.Status.Conditions, "Ready"); ready == nil || ready.ObservedGeneration != policy.Generation {
-			unseen = append(unseen, policy.Name)
-		}
-	}
-	switch {
-	case len(policies) == 0:
-		return warning("there are no policies, so nothing is visible", "apply one, such as policies/topology.yaml")
-	case len(broken) > 0:
-		return fault("these do not compile, and withhold what they cover: "+plural.Some(broken, 5), "kubectl get nodeinfopolicies -o yaml | kubectl nodeinfo lint -")
-	case len(unseen) > 0:
-		return warning("the controller has not reported on the latest "+plural.Some(unseen, 5), "if that lasts, read its log: "+d.readLog())
-	}
-	return healthy("%s, all compiled and seen by the controller", plural.Count(len(policies), "policy"))
-}
-
-func (d *doctor) replicas(ctx context.Context) (Result, error) {
-	q, err := d.own("apps/v1", "Deployment", "deployments")
+// checkReplicas checks that all of the controller's replicas are ready, and that there are at least two.
+func (d *doctor) checkReplicas(ctx context.Context) (Result, error) {
+	query, err := d.controllerQuery(deploymentResource)
 	if err != nil {
 		return Result{}, err
 	}
-	deployment, err := get[appsv1.Deployment](ctx, d, q)
+	deployment, err := get[appsv1.Deployment](ctx, d.inv.Cluster, query)
 	if err != nil {
 		return Result{}, err
 	}
 	if deployment == nil {
-		return fault(fmt.Sprintf("there is no Deployment %s in namespace %s", q.Name, q.Namespace), reinstall)
+		return fault(fmt.Sprintf("there is no Deployment %s in namespace %s", query.Name, query.Namespace), fixReinstall), nil
 	}
-	ready, wanted := deployment.Status.ReadyReplicas, *deployment.Spec.Replicas
-	message := fmt.Sprintf("%d of %d replicas are ready in namespace %s", ready, wanted, q.Namespace)
-	fix := fmt.Sprintf("kubectl -n %s describe pods; %s", q.Namespace, d.readLog())
+
+	ready := deployment.Status.ReadyReplicas
+	wanted := *deployment.Spec.Replicas
+	message := fmt.Sprintf("%d of %d replicas are ready in namespace %s", ready, wanted, query.Namespace)
+	fix := fmt.Sprintf("kubectl -n %s describe pods; %s", query.Namespace, d.logsCommand())
 	if wanted < 2 {
-		fix = fmt.Sprintf("kubectl -n %s scale deployment/%s --replicas=2", q.Namespace, q.Name)
+		fix = fmt.Sprintf("kubectl -n %s scale deployment/%s --replicas=2", query.Namespace, query.Name)
 	}
 	switch {
 	case ready == 0:
-		return fault(message, fix)
+		return fault(message, fix), nil
 	case ready < max(wanted, 2):
-		return warning(message, fix)
+		return warning(message, fix), nil
 	}
-	return healthy("%s", message)
+	return healthy("%s", message), nil
 }
 
-func (d *doctor) leader(ctx context.Context) (Result, error) {
-	const clockSkew = time.Minute
-	q, err := d.own("coordination.k8s.io/v1", "Lease", "leases")
+// checkLeader checks that some replica leads, and keeps renewing its Lease.
+func (d *doctor) checkLeader(ctx context.Context) (Result, error) {
+	query, err := d.controllerQuery(leaseResource)
 	if err != nil {
 		return Result{}, err
 	}
-	lease, err := get[coordinationv1.Lease](ctx, d, q)
-	switch {
-	case err != nil:
-		return Result{}, err
-	case lease == nil || lease.Spec.HolderIdentity == nil || *lease.Spec.HolderIdentity == "" || lease.Spec.RenewTime == nil:
-		return fault("no replica leads, so no pod is refreshed or released", "read the controller's log: "+d.readLog())
-	case d.now.Sub(lease.Spec.RenewTime.Time) > clockSkew:
-		return fault("the leader last renewed its Lease at "+lease.Spec.RenewTime.UTC().Format(time.RFC3339), "read the controller's log: "+d.readLog())
-	}
-	return healthy("%s leads", *lease.Spec.HolderIdentity)
-}
-
-// secret finds a fault that shows only at the next restart, since a running replica keeps its keys in memory.
-func (d *doctor) secret(ctx context.Context) (Result, error) {
-	q, err := d.own("v1", "Secret", "secrets")
+	lease, err := get[coordinationv1.Lease](ctx, d.inv.Cluster, query)
 	if err != nil {
 		return Result{}, err
 	}
-	q.MetadataOnly = true // the keys are none of doctor's business
-	secret, err := get[metav1.PartialObjectMetadata](ctx, d, q)
+	fix := "read the controller's log: " + d.logsCommand()
+	if lease == nil || !hasLeader(lease.Spec) {
+		return fault("no replica leads, so no pod is refreshed or released", fix), nil
+	}
+	renewed := lease.Spec.RenewTime.Time
+	if d.now.Sub(renewed) > maxLeaseAge {
+		return fault("the leader last renewed its Lease at "+renewed.UTC().Format(time.RFC3339), fix), nil
+	}
+	return healthy("%s leads", *lease.Spec.HolderIdentity), nil
+}
+
+func hasLeader(lease coordinationv1.LeaseSpec) bool {
+	return lease.HolderIdentity != nil && *lease.HolderIdentity != "" && lease.RenewTime != nil
+}
+
+// checkSecret checks that the controller's Secret exists. Its loss would otherwise show
+// only at the next restart, since a running replica keeps its keys in memory.
+func (d *doctor) checkSecret(ctx context.Context) (Result, error) {
+	query, err := d.controllerQuery(secretResource)
+	if err != nil {
+		return Result{}, err
+	}
+	query.MetadataOnly = true // The private keys must not leave the cluster for a check that does not need them.
+	secret, err := get[metav1.PartialObjectMetadata](ctx, d.inv.Cluster, query)
 	if err != nil {
 		return Result{}, err
 	}
 	if secret == nil {
-		return fault(fmt.Sprintf("there is no Secret %s in namespace %s, so no replica can start or renew its certificate", q.Name, q.Namespace),
-			"upgrade the chart, or apply its manifests again: the controller then fills the Secret in")
+		message := fmt.Sprintf("there is no Secret %s in namespace %s, so no replica can start or renew its certificate",
+			query.Name, query.Namespace)
+		return fault(message, "upgrade the chart, or apply its manifests again: the controller then fills the Secret in"), nil
 	}
-	return healthy("the Secret %s exists", q.Name)
+	return healthy("the Secret %s exists", query.Name), nil
 }

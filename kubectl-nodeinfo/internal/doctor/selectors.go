@@ -14,72 +14,92 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
-// selectors finds hooks whose selectors are not the chart's, as AKS and GKE Autopilot make them.
-func (d *doctor) selectors(ctx context.Context) (Result, error) {
-	hooks, _, err := d.readHooks(ctx)
+const fixSelector = `on AKS, set the chart's webhookAnnotations to {admissions.enforcer/disabled: "true"}; ` +
+	"where the cluster insists on skipping namespaces, list them in excludeNamespaces; " +
+	"then upgrade the chart, with --force-conflicts if Helm asks for it"
+
+// checkSelectors finds hooks whose selectors are not the chart's. AKS and GKE Autopilot rewrite them.
+func (d *doctor) checkSelectors(ctx context.Context) (Result, error) {
+	hooks, err := d.requireHooks(ctx)
 	if err != nil {
 		return Result{}, err
-	}
-	if len(hooks) == 0 {
-		return Result{}, errNotInstalled
 	}
 	current, err := d.load(ctx, input.Needs{Namespaces: input.All()})
 	if err != nil {
 		return Result{}, err
 	}
-	const fix = `on AKS, set the chart's webhookAnnotations to {admissions.enforcer/disabled: "true"}; ` +
-		"where the cluster insists on skipping namespaces, list them in excludeNamespaces; then upgrade the chart, with --force-conflicts if Helm asks for it"
 	var rewritten []string
 	for _, hook := range hooks {
 		if !isEmpty(hook.ObjectSelector) {
-			return fault(hook.Name+" has an objectSelector, so an object can get past it by its labels", "remove the objectSelector")
-		}
-		selector, err := metav1.LabelSelectorAsSelector(hook.NamespaceSelector)
-		if err != nil {
-			return Result{}, err
+			message := hook.Name + " has an objectSelector, so an object can get past it by its labels"
+			return fault(message, "remove the objectSelector"), nil
 		}
 		if isEmpty(hook.NamespaceSelector) {
 			continue
 		}
-		var missed []string
-		for _, ns := range current.NamespaceObjects() {
-			if d.mustCover(hook, ns.Name) && !selector.Matches(labels.Set(ns.Labels)) {
-				missed = append(missed, ns.Name)
-			}
+		missed, err := d.missedNamespaces(hook, current.NamespaceObjects())
+		if err != nil {
+			return Result{}, err
 		}
 		if len(missed) > 0 {
-			return fault(fmt.Sprintf("the namespaceSelector of %s was rewritten, and skips %s", hook.Name, plural.Some(missed, 3)), fix)
+			message := fmt.Sprintf("the namespaceSelector of %s was rewritten, and skips %s", hook.Name, plural.Some(missed, 3))
+			return fault(message, fixSelector), nil
 		}
-		if !d.isChartsSelector(hook) {
+		if !d.hasChartsSelector(hook) {
 			rewritten = append(rewritten, hook.Name)
 		}
 	}
+
 	if len(rewritten) > 0 {
-		return warning("the namespaceSelector of "+plural.Some(rewritten, 3)+" was rewritten, though it skips no served namespace yet", fix)
+		message := "the namespaceSelector of " + plural.Some(rewritten, 3) + " was rewritten, though it skips no served namespace yet"
+		return warning(message, fixSelector), nil
 	}
 	if excluded := d.inv.Installation.Excluded; len(excluded) > 0 {
-		return healthy("the hooks cover every namespace but the controller's own and %s", plural.Some(excluded, 5))
+		return healthy("the hooks cover every namespace but the controller's own and %s", plural.Some(excluded, 5)), nil
 	}
-	return healthy("the hooks cover every namespace but the controller's own")
+	return healthy("the hooks cover every namespace but the controller's own"), nil
 }
 
 func isEmpty(selector *metav1.LabelSelector) bool {
-	return selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0
+	if selector == nil {
+		return true
+	}
+	return len(selector.MatchLabels) == 0 && len(selector.MatchExpressions) == 0
 }
 
-// mustCover reports whether the chart has the hook called in a namespace. One that fails closed spares kube-system.
+// missedNamespaces names the namespaces that the hook must cover, and that its selector leaves out.
+func (d *doctor) missedNamespaces(hook admissionv1.ValidatingWebhook, namespaces []*corev1.Namespace) ([]string, error) {
+	selector, err := metav1.LabelSelectorAsSelector(hook.NamespaceSelector)
+	if err != nil {
+		return nil, err
+	}
+	var missed []string
+	for _, ns := range namespaces {
+		if d.mustCover(hook, ns.Name) && !selector.Matches(labels.Set(ns.Labels)) {
+			missed = append(missed, ns.Name)
+		}
+	}
+	return missed, nil
+}
+
+// mustCover reports whether the chart has the hook called in a namespace. A hook that fails closed leaves out kube-system.
 func (d *doctor) mustCover(hook admissionv1.ValidatingWebhook, namespace string) bool {
+	if !d.inv.Installation.Serves(namespace) {
+		return false
+	}
 	failsOpen := hook.FailurePolicy != nil && *hook.FailurePolicy == admissionv1.Ignore
-	return d.inv.Installation.Serves(namespace) && (failsOpen || namespace != metav1.NamespaceSystem)
+	return failsOpen || namespace != metav1.NamespaceSystem
 }
 
-// isChartsSelector reports whether the hook's selector only names namespaces that it need not cover.
-func (d *doctor) isChartsSelector(hook admissionv1.ValidatingWebhook) bool {
+// hasChartsSelector reports whether the hook's selector does nothing but leave out, by name, namespaces that it need not cover.
+func (d *doctor) hasChartsSelector(hook admissionv1.ValidatingWebhook) bool {
 	selector := hook.NamespaceSelector
 	if len(selector.MatchLabels) > 0 || len(selector.MatchExpressions) != 1 {
 		return false
 	}
-	only := selector.MatchExpressions[0]
-	return only.Key == corev1.LabelMetadataName && only.Operator == metav1.LabelSelectorOpNotIn &&
-		!slices.ContainsFunc(only.Values, func(namespace string) bool { return d.mustCover(hook, namespace) })
+	requirement := selector.MatchExpressions[0]
+	if requirement.Key != corev1.LabelMetadataName || requirement.Operator != metav1.LabelSelectorOpNotIn {
+		return false
+	}
+	return !slices.ContainsFunc(requirement.Values, func(namespace string) bool { return d.mustCover(hook, namespace) })
 }

@@ -28,129 +28,132 @@ func WriteAudit(w io.Writer, format Format, report *audit.Report, version string
 	case HTML:
 		return writeHTML(w, report)
 	}
-	return Write(w, format, report, auditText)
+	return Write(w, format, report, printAudit)
 }
 
+func printAudit(t *terminal.Terminal, report *audit.Report) {
+	printBlocks(t, exposureBlocks(report), []string{"ATTRIBUTE", "NODES", "RULES"})
+	findings := findingsByCheck(report)
+	for _, check := range audit.Checks {
+		printFindings(t, check, findings[check.Name])
+	}
+	for _, skip := range describeSkips(report) {
+		t.Paragraph(0, terminal.Yellow, "Not checked: "+skip)
+	}
+	t.Say("%s", auditSummary(report))
+}
+
+// printFindings prints one check's findings. Neighbours that have the same fix share it.
+func printFindings(t *terminal.Terminal, check audit.Check, groups []audit.Group) {
+	const maxFindings = 10
+	if len(groups) == 0 {
+		return
+	}
+	color := terminal.Yellow
+	if check.Severity == audit.Error {
+		color = terminal.Red
+	}
+	t.Paragraph(0, color, fmt.Sprintf("%s: %s", check.Severity, check.Name))
+
+	shown := groups[:t.Limit(len(groups), maxFindings)]
+	for i, group := range shown {
+		t.Paragraph(2, terminal.Plain, group.Message)
+		t.Paragraph(6, terminal.Plain, whereFound(t, group))
+		isLast := i == len(shown)-1
+		if isLast {
+			t.More(2, len(groups)-len(shown), "finding")
+		}
+		if isLast || shown[i+1].Fix != group.Fix {
+			t.Paragraph(2, terminal.Plain, "fix: "+group.Fix)
+		}
+	}
+	t.WriteLine("")
+}
+
+// whereFound gives a finding's namespaces, example node and position, as far as it has them.
+func whereFound(t *terminal.Terminal, group audit.Group) string {
+	var parts []string
+	if len(group.Namespaces) > 0 {
+		parts = append(parts, "in "+t.Names(group.Namespaces, t.Width()/2))
+	}
+	if group.Node != "" && !strings.Contains(group.Message, group.Node) {
+		parts = append(parts, "as on node "+group.Node)
+	}
+	if group.Position.File != "" {
+		parts = append(parts, "at "+group.Position.String())
+	}
+	return strings.Join(parts, ", ")
+}
+
+// exposureBlocks returns rows of an attribute, its number of nodes, and its rules.
 func exposureBlocks(report *audit.Report) []block {
 	rows := map[string][][]string{}
-	for _, e := range report.Exposures {
-		rows[e.Namespace] = append(rows[e.Namespace], []string{string(e.Attribute), strconv.Itoa(e.Nodes), givenBy(e.Rules, e.DerivedFrom)})
+	for _, exposure := range report.Exposures {
+		row := []string{string(exposure.Attribute), strconv.Itoa(exposure.Nodes), rulesCell(exposure.Rules, exposure.DerivedFrom)}
+		rows[exposure.Namespace] = append(rows[exposure.Namespace], row)
 	}
 	return blocksOf(report.Namespaces, rows)
 }
 
-func givenBy(rules []string, inputs []engine.Attribute) string {
+// rulesCell names the rules that give an attribute and, for a value, what they read.
+func rulesCell(rules []string, inputs []engine.Attribute) string {
 	if len(inputs) == 0 {
 		return strings.Join(rules, ", ")
 	}
 	return strings.Join(rules, ", ") + ", from " + explain.ListAttributes(inputs)
 }
 
-func auditText(t *terminal.Terminal, report *audit.Report) {
-	printBlocks(t, exposureBlocks(report), []string{"ATTRIBUTE", "NODES", "RULES"})
-	groups := audit.Grouped(report.Findings)
-	for _, check := range audit.Checks {
-		printFindings(t, check, ofCheck(groups, check))
+// findingsByCheck returns the grouped findings under the name of their check.
+func findingsByCheck(report *audit.Report) map[string][]audit.Group {
+	byCheck := map[string][]audit.Group{}
+	for _, group := range audit.Grouped(report.Findings) {
+		byCheck[group.Check] = append(byCheck[group.Check], group)
 	}
-	for _, skip := range skipsOf(report) {
-		t.Paragraph(0, terminal.Yellow, "Not checked: "+skip)
-	}
-	t.Say("%s", summary(report))
+	return byCheck
 }
 
-func ofCheck(groups []audit.Group, check audit.Check) []audit.Group {
-	return slices.DeleteFunc(slices.Clone(groups), func(g audit.Group) bool { return g.Check != check.Name })
+// findingsWithAccepted returns the grouped findings, followed by those that the baseline accepts.
+func findingsWithAccepted(report *audit.Report) []audit.Group {
+	return slices.Concat(audit.Grouped(report.Findings), audit.Grouped(report.Accepted))
 }
 
-// printFindings prints one check's findings, and a fix where it differs from the next one's.
-func printFindings(t *terminal.Terminal, check audit.Check, groups []audit.Group) {
-	if len(groups) == 0 {
-		return
-	}
-	t.Paragraph(0, map[audit.Severity]terminal.Color{audit.Error: terminal.Red, audit.Warning: terminal.Yellow}[check.Severity], fmt.Sprintf("%s: %s", check.Severity, check.Name))
-	shown := groups[:t.Limit(len(groups), 10)]
-	for i, g := range shown {
-		t.Paragraph(2, terminal.Plain, g.Message)
-		var where []string
-		if len(g.Namespaces) > 0 {
-			where = append(where, "in "+t.Names(g.Namespaces, t.Width()/2))
-		}
-		if g.Node != "" && !strings.Contains(g.Message, g.Node) {
-			where = append(where, "as on node "+g.Node)
-		}
-		if g.Position.File != "" {
-			where = append(where, "at "+g.Position.String())
-		}
-		t.Paragraph(6, terminal.Plain, strings.Join(where, ", "))
-		if i == len(shown)-1 {
-			t.More(2, len(groups)-len(shown), "finding")
-		}
-		if i == len(shown)-1 || shown[i+1].Fix != g.Fix {
-			t.Paragraph(2, terminal.Plain, "fix: "+g.Fix)
-		}
-	}
-	t.WriteLine("")
-}
-
-// skipsOf merges the checks that were skipped for one reason.
-func skipsOf(report *audit.Report) []string {
-	var reasons, lines []string
-	checks := map[string][]string{}
+// describeSkips returns a line for each reason why checks were skipped, which names those checks.
+func describeSkips(report *audit.Report) []string {
+	var reasons []string
+	checksByReason := map[string][]string{}
 	for _, skip := range report.Skipped {
-		if checks[skip.Reason] == nil {
+		if checksByReason[skip.Reason] == nil {
 			reasons = append(reasons, skip.Reason)
 		}
-		checks[skip.Reason] = append(checks[skip.Reason], skip.Check)
+		checksByReason[skip.Reason] = append(checksByReason[skip.Reason], skip.Check)
 	}
+	var lines []string
 	for _, reason := range reasons {
-		lines = append(lines, fmt.Sprintf("%s (%s)", strings.Join(checks[reason], ", "), reason))
+		lines = append(lines, fmt.Sprintf("%s (%s)", strings.Join(checksByReason[reason], ", "), reason))
 	}
 	return lines
 }
 
-func summary(report *audit.Report) string {
+// auditSummary counts on one line what was audited and what was found.
+func auditSummary(report *audit.Report) string {
 	text := fmt.Sprintf("%s, %s, %s: %s, %s",
-		plural.Count(len(report.Namespaces), "namespace"), plural.Count(report.Nodes, "node"), plural.Count(len(report.Exposures), "exposure"),
-		plural.Count(report.Count(audit.Error), "error"), plural.Count(report.Count(audit.Warning), "warning"))
+		plural.Count(len(report.Namespaces), "namespace"),
+		plural.Count(report.Nodes, "node"),
+		plural.Count(len(report.Exposures), "exposure"),
+		plural.Count(report.Count(audit.Error), "error"),
+		plural.Count(report.Count(audit.Warning), "warning"),
+	)
 	if len(report.Accepted) > 0 {
 		text += fmt.Sprintf(", %d accepted", len(report.Accepted))
 	}
 	return text
 }
 
-// sentence is a whole finding, escaped, for formats that have only a message.
-func sentence(g audit.Group) string {
-	text := g.Message
-	if len(g.Namespaces) > 0 {
-		text = block{namespaces: g.Namespaces}.title(func(names []string) string { return plural.Some(names, 10) }) + ": " + text
+// findingText is a whole finding, escaped, for formats that have only a message.
+func findingText(group audit.Group) string {
+	text := group.Message
+	if len(group.Namespaces) > 0 {
+		text = namespacesNoun(len(group.Namespaces)) + " " + plural.Some(group.Namespaces, 10) + ": " + text
 	}
-	return terminal.Escape(strings.TrimSuffix(text, ".") + ". Fix: " + g.Fix + ".")
-}
-
-// auditCases has a case for each finding, and one for each check that has none.
-// A warning fails no case.
-func auditCases(report *audit.Report) []junitCase {
-	var cases []junitCase
-	all := audit.Grouped(report.Findings)
-	for _, check := range audit.Checks {
-		before := len(cases)
-		for _, g := range ofCheck(all, check) {
-			c := junitCase{Suite: check.Name, Name: g.Message, File: g.Position.File, Line: g.Position.Line}
-			if detail := (&junitMessage{terminal.Escape(g.Message), sentence(g)}); g.Severity == audit.Error || report.FailsOnWarnings {
-				c.Failure = detail
-			} else {
-				c.Output = &junitMessage{Text: "Warning: " + detail.Text}
-			}
-			cases = append(cases, c)
-		}
-		for _, skip := range report.Skipped {
-			if skip.Check == check.Name {
-				cases = append(cases, junitCase{Suite: check.Name, Name: "not checked: " + skip.Reason, Skipped: &junitMessage{Message: terminal.Escape(skip.Reason)}})
-			}
-		}
-		if len(cases) == before {
-			cases = append(cases, junitCase{Suite: check.Name, Name: "no findings"})
-		}
-	}
-	return cases
+	return terminal.Escape(strings.TrimSuffix(text, ".") + ". Fix: " + group.Fix + ".")
 }

@@ -10,25 +10,41 @@ import (
 
 // Doctor prints the state of an installation.
 func Doctor(t *terminal.Terminal, report *doctor.Report) {
-	colors := map[doctor.Status]terminal.Color{doctor.Fault: terminal.Red, doctor.Warning: terminal.Yellow, doctor.Skipped: terminal.Yellow}
-	for _, c := range report.Checks {
-		t.Paragraph(0, colors[c.Status], fmt.Sprintf("%-8s %s: %s", c.Status, c.Check, c.Message))
-		if c.Fix != "" {
-			t.WriteLine("  fix: " + terminal.Escape(c.Fix)) // on one line, to be copied
+	for _, result := range report.Checks {
+		t.Paragraph(0, statusColor(result.Status), fmt.Sprintf("%-8s %s: %s", result.Status, result.Check, result.Message))
+		if result.Fix != "" {
+			// A fix is often a command, so it stays on one line, to be copied.
+			t.WriteLine("  fix: " + terminal.Escape(result.Fix))
 		}
 	}
 	t.WriteLine("")
-	var rows [][]string
-	for _, w := range report.Workloads[:t.Limit(len(report.Workloads), 50)] {
-		rows = append(rows, []string{w.Namespace, w.Workload, string(w.InOutage), explain.ListAttributes(w.Attributes)})
-	}
-	if len(rows) == 0 {
-		t.Say("Of the workloads that were listed, none depends on nodeinfo.")
-	} else {
-		t.Table(0, []string{"NAMESPACE", "WORKLOAD", "IN AN OUTAGE", "ASKS FOR"}, rows)
-		t.More(0, len(report.Workloads)-len(rows), "workload")
-	}
+	printDependents(t, report.Workloads)
 	for _, note := range report.Notes {
 		t.Paragraph(0, terminal.Plain, note)
 	}
+}
+
+func statusColor(status doctor.Status) terminal.Color {
+	switch status {
+	case doctor.Fault:
+		return terminal.Red
+	case doctor.Warning, doctor.Skipped:
+		return terminal.Yellow
+	}
+	return terminal.Plain
+}
+
+func printDependents(t *terminal.Terminal, dependents []doctor.Dependent) {
+	const maxWorkloads = 50
+	if len(dependents) == 0 {
+		t.Say("Of the workloads that were listed, none depends on nodeinfo.")
+		return
+	}
+	var rows [][]string
+	for _, dependent := range dependents[:t.Limit(len(dependents), maxWorkloads)] {
+		asks := explain.ListAttributes(dependent.Attributes)
+		rows = append(rows, []string{dependent.Namespace, dependent.Workload, string(dependent.InOutage), asks})
+	}
+	t.Table(0, []string{"NAMESPACE", "WORKLOAD", "IN AN OUTAGE", "ASKS FOR"}, rows)
+	t.More(0, len(dependents)-len(rows), "workload")
 }

@@ -8,7 +8,7 @@ import (
 
 // Evaluation prints what an expression gave.
 func Evaluation(t *terminal.Terminal, report *evaluate.Report) {
-	const most = 100
+	const maxResults = 100
 	if len(report.Results) == 0 {
 		t.Say("The expression is false for every attribute.")
 		return
@@ -18,26 +18,30 @@ func Evaluation(t *terminal.Terminal, report *evaluate.Report) {
 		header = []string{"ATTRIBUTE", "NODES", "RESULT"}
 	}
 	var rows [][]string
-	for _, r := range report.Results[:t.Limit(len(report.Results), most)] {
-		result := "<none>"
-		if r.Value != nil {
-			result = terminal.Value(*r.Value)
-		} else if r.Error != "" {
-			result = "<error: " + r.Error + ">"
-		}
-		if r.Attribute == "" {
-			rows = append(rows, []string{t.Names(r.Nodes, t.Width()/2), result})
+	for _, result := range report.Results[:t.Limit(len(report.Results), maxResults)] {
+		if result.Attribute == "" {
+			rows = append(rows, []string{t.Names(result.Nodes, t.Width()/2), resultCell(result)})
 		} else {
-			rows = append(rows, []string{string(r.Attribute), plural.Count(len(r.Nodes), "node"), result})
+			rows = append(rows, []string{string(result.Attribute), plural.Count(len(result.Nodes), "node"), resultCell(result)})
 		}
 	}
 	t.Table(0, header, rows)
 	t.More(0, len(report.Results)-len(rows), "result")
 }
 
+func resultCell(result evaluate.Result) string {
+	switch {
+	case result.Value != nil:
+		return terminal.Value(*result.Value)
+	case result.Error != "":
+		return "<error: " + result.Error + ">"
+	}
+	return "<none>"
+}
+
 // Listing prints nodes' attributes.
 func Listing(t *terminal.Terminal, listing *evaluate.Listing) {
-	shown := t.Limit(len(listing.Nodes), mostGroups)
+	shown := t.Limit(len(listing.Nodes), maxGroups)
 	for i, node := range listing.Nodes[:shown] {
 		if i > 0 {
 			t.WriteLine("")

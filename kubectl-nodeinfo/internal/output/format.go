@@ -2,7 +2,6 @@ package output
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -20,7 +19,7 @@ import (
 // Format is a value of -o.
 type Format string
 
-// The formats. Each command has some of them.
+// Each command offers some of these formats.
 const (
 	Table    Format = "table"
 	Wide     Format = "wide"
@@ -33,26 +32,33 @@ const (
 	HTML     Format = "html"
 )
 
-// Write prints a report as JSON or YAML, or else has text print it.
-func Write[T any](w io.Writer, format Format, report *T, text func(*terminal.Terminal, *T)) error {
+// Write prints a report as JSON or YAML. For any other format, it has printText print it for a person.
+func Write[T any](w io.Writer, format Format, report *T, printText func(*terminal.Terminal, *T)) error {
 	if format == JSON || format == YAML {
 		return writeData(w, format, report)
 	}
 	t := terminal.New(w, format == Wide)
-	text(t, report)
+	printText(t, report)
 	return t.Err()
 }
 
 func writeData[T any](w io.Writer, format Format, report *T) error {
-	buffered := bufio.NewWriterSize(w, 64<<10)
-	var err error
+	encode := writeYAML[T]
 	if format == JSON {
-		encoder := jsontext.NewEncoder(visibleWriter{buffered}, jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "))
-		err = json.MarshalEncode(encoder, report, json.Deterministic(true))
-	} else {
-		err = writeYAML(visibleWriter{buffered}, report)
+		encode = writeJSON[T]
 	}
-	return cmp.Or(err, buffered.Flush())
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	encodeErr := encode(escapingWriter{buffered}, report)
+	flushErr := buffered.Flush()
+	if encodeErr != nil {
+		return encodeErr
+	}
+	return flushErr
+}
+
+func writeJSON[T any](w io.Writer, report *T) error {
+	encoder := jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "))
+	return json.MarshalEncode(encoder, report, json.Deterministic(true))
 }
 
 func writeYAML[T any](w io.Writer, report *T) error {
@@ -63,23 +69,30 @@ func writeYAML[T any](w io.Writer, report *T) error {
 	return yamltree.WriteYAML(w, text)
 }
 
-// visibleWriter escapes what JSON and YAML may leave raw, yet a terminal or a CI
-// log acts on. That can only stand within double quotes, and the encoders never
-// split a string between writes.
-type visibleWriter struct{ w io.Writer }
+// escapingWriter escapes what JSON and YAML may leave raw, yet a terminal or a CI log
+// acts on. It needs no parser: such text can only stand within double quotes, where a
+// \u escape is valid, and the encoders never split a string between writes.
+type escapingWriter struct{ out io.Writer }
 
-func (v visibleWriter) Write(p []byte) (int, error) {
-	text := p
-	if slices.ContainsFunc(p, func(b byte) bool { return b >= 0x7f || b == '#' }) {
-		text = nil
-		for _, r := range strings.ReplaceAll(string(p), "##[", `#\u0023[`) {
-			if r >= 0x7f && r <= 0xffff && !unicode.IsGraphic(r) {
-				text = fmt.Appendf(text, `\u%04x`, r)
-			} else {
-				text = utf8.AppendRune(text, r)
-			}
+func (w escapingWriter) Write(p []byte) (int, error) {
+	_, err := w.out.Write(escapeQuoted(p))
+	return len(p), err
+}
+
+// escapeQuoted escapes invisible characters, and the "##[" that starts a command in a CI log.
+func escapeQuoted(text []byte) []byte {
+	// The encoders have escaped the control characters that come before DEL.
+	const del = 0x7f
+	if !slices.ContainsFunc(text, func(b byte) bool { return b >= del || b == '#' }) {
+		return text
+	}
+	var escaped []byte
+	for _, r := range strings.ReplaceAll(string(text), "##[", `#\u0023[`) {
+		if r >= del && r <= 0xffff && !unicode.IsGraphic(r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
 		}
 	}
-	_, err := v.w.Write(text)
-	return len(p), err
+	return escaped
 }

@@ -9,24 +9,28 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
+// These escape the two parts of a workflow command. Neither needs to encode line
+// breaks, since [terminal.Escape] has left none.
 var (
-	gitHubData     = strings.NewReplacer("%", "%25")
+	gitHubMessage  = strings.NewReplacer("%", "%25")
 	gitHubProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 )
 
-// writeGitHub prints workflow commands. Escape has left no line break to encode.
+// writeGitHub prints the workflow commands with which GitHub Actions annotates a pull request.
 func writeGitHub(w io.Writer, report *audit.Report) error {
-	var b strings.Builder
-	for _, g := range audit.Grouped(report.Findings) {
-		place := ""
-		if p := g.Position; p.Line > 0 {
-			place = fmt.Sprintf("file=%s,line=%d,col=%d,", gitHubProperty.Replace(terminal.Escape(workingPath(p.File))), p.Line, p.Column)
+	var text strings.Builder
+	for _, group := range audit.Grouped(report.Findings) {
+		properties := "title=" + group.Check
+		if position := group.Position; position.Line > 0 {
+			file := gitHubProperty.Replace(terminal.Escape(repositoryPath(position.File)))
+			properties = fmt.Sprintf("file=%s,line=%d,col=%d,%s", file, position.Line, position.Column, properties)
 		}
-		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", g.Severity, place, g.Check, gitHubData.Replace(sentence(g)))
+		fmt.Fprintf(&text, "::%s %s::%s\n", group.Severity, properties, gitHubMessage.Replace(findingText(group)))
 	}
-	if skips := skipsOf(report); len(skips) > 0 {
-		fmt.Fprintf(&b, "::notice title=Not checked::%s\n", gitHubData.Replace(terminal.Escape(strings.Join(skips, "; "))))
+	if skips := describeSkips(report); len(skips) > 0 {
+		fmt.Fprintf(&text, "::notice title=Not checked::%s\n", gitHubMessage.Replace(terminal.Escape(strings.Join(skips, "; "))))
 	}
-	_, err := io.WriteString(w, b.String()+summary(report)+"\n")
+	text.WriteString(auditSummary(report) + "\n")
+	_, err := io.WriteString(w, text.String())
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
@@ -22,12 +21,13 @@ var (
 	pageScript string
 )
 
-// matrixRow is namespaces that see the same.
+// matrixRow is one row of the page's matrix: some namespaces that see the same.
 type matrixRow struct {
 	Namespaces []string     `json:"namespaces"`
 	Cells      []matrixCell `json:"cells"`
 }
 
+// matrixCell is an [audit.Exposure] without its namespace.
 type matrixCell struct {
 	Attribute   engine.Attribute   `json:"attribute"`
 	Nodes       int                `json:"nodes"`
@@ -35,47 +35,69 @@ type matrixCell struct {
 	DerivedFrom []engine.Attribute `json:"derivedFrom,omitempty"`
 }
 
-type pageData struct {
+// scriptData is what page.js reads, as JSON.
+type scriptData struct {
 	Rows     []matrixRow   `json:"rows"`
 	Rules    []audit.Rule  `json:"rules"`
 	Findings []audit.Group `json:"findings"`
 }
 
-func writeHTML(w io.Writer, report *audit.Report) error {
-	cells := map[string][]matrixCell{}
-	for _, e := range report.Exposures {
-		cells[e.Namespace] = append(cells[e.Namespace], matrixCell{e.Attribute, e.Nodes, e.Rules, e.DerivedFrom})
-	}
-	data := pageData{Rules: report.Rules, Findings: slices.Concat(audit.Grouped(report.Findings), audit.Grouped(report.Accepted))}
-	index := map[string]int{}
-	for _, name := range report.Namespaces {
-		key := fmt.Sprintf("%#v", cells[name])
-		i, seen := index[key]
-		if !seen {
-			i, index[key], data.Rows = len(data.Rows), len(data.Rows), append(data.Rows, matrixRow{Cells: cells[name]})
-		}
-		data.Rows[i].Namespaces = append(data.Rows[i].Namespaces, name)
-	}
+// pageFields is what the template in page.html is filled in with.
+type pageFields struct {
+	Summary string
+	Skipped []string
+	Data    scriptData
+	Script  template.JS
+	// ScriptHash goes in the page's Content-Security-Policy, which lets only this script run, and nothing load.
+	ScriptHash string
+}
 
+// writeHTML writes an audit as one page that needs no other file.
+func writeHTML(w io.Writer, report *audit.Report) error {
 	page, err := template.New("").Parse(pageHTML)
 	if err != nil {
 		return err
 	}
-	var skipped []string
-	for _, skip := range skipsOf(report) {
-		skipped = append(skipped, terminal.Escape(skip))
-	}
-	// The page's policy lets only this script run, and nothing load.
 	hash := sha256.Sum256([]byte(pageScript))
-	var b bytes.Buffer
-	err = page.Execute(&b, struct {
-		Summary, ScriptHash string
-		Skipped             []string
-		Data                pageData
-		Script              template.JS
-	}{summary(report), base64.StdEncoding.EncodeToString(hash[:]), skipped, data, template.JS(pageScript)})
-	if err == nil {
-		_, err = visibleWriter{w}.Write(b.Bytes())
+	fields := pageFields{
+		Summary:    auditSummary(report),
+		Data:       scriptData{Rows: matrixRows(report), Rules: report.Rules, Findings: findingsWithAccepted(report)},
+		Script:     template.JS(pageScript),
+		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
+	for _, skip := range describeSkips(report) {
+		fields.Skipped = append(fields.Skipped, terminal.Escape(skip))
+	}
+	var text bytes.Buffer
+	if err := page.Execute(&text, fields); err != nil {
+		return err
+	}
+	_, err = w.Write(escapeQuoted(text.Bytes()))
 	return err
+}
+
+// matrixRows returns one row for each set of namespaces that see the same.
+func matrixRows(report *audit.Report) []matrixRow {
+	cells := map[string][]matrixCell{}
+	for _, exposure := range report.Exposures {
+		cells[exposure.Namespace] = append(cells[exposure.Namespace], matrixCell{
+			Attribute:   exposure.Attribute,
+			Nodes:       exposure.Nodes,
+			Rules:       exposure.Rules,
+			DerivedFrom: exposure.DerivedFrom,
+		})
+	}
+	var rows []matrixRow
+	indexByKey := map[string]int{}
+	for _, name := range report.Namespaces {
+		key := fmt.Sprintf("%#v", cells[name])
+		i, seen := indexByKey[key]
+		if !seen {
+			i = len(rows)
+			indexByKey[key] = i
+			rows = append(rows, matrixRow{Cells: cells[name]})
+		}
+		rows[i].Namespaces = append(rows[i].Namespaces, name)
+	}
+	return rows
 }

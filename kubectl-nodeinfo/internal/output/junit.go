@@ -5,9 +5,12 @@ import (
 	"io"
 	"strings"
 
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/policytest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
+// junitSuites is the root of a JUnit XML report.
 type junitSuites struct {
 	XMLName xml.Name `xml:"testsuites"`
 	junitCounts
@@ -26,6 +29,7 @@ type junitCounts struct {
 	Skipped  int `xml:"skipped,attr"`
 }
 
+// junitCase has passed if it has neither Failure nor Skipped.
 type junitCase struct {
 	Suite   string        `xml:"classname,attr"`
 	Name    string        `xml:"name,attr"`
@@ -36,42 +40,90 @@ type junitCase struct {
 	Output  *junitMessage `xml:"system-out"`
 }
 
+// junitMessage holds text that has been through [terminal.Escape], since CI systems print it in their logs.
 type junitMessage struct {
 	Message string `xml:"message,attr,omitempty"`
 	Text    string `xml:",chardata"`
 }
 
-// junitText holds what draw writes for a terminal.
-func junitText(message string, draw func(*terminal.Terminal)) *junitMessage {
-	var b strings.Builder
-	draw(terminal.New(&b, true))
-	return &junitMessage{terminal.Escape(message), b.String()}
-}
-
-func (n *junitCounts) add(c junitCase) {
-	if n.Tests++; c.Failure != nil {
-		n.Failures++
-	} else if c.Skipped != nil {
-		n.Skipped++
+func (counts *junitCounts) add(testCase junitCase) {
+	counts.Tests++
+	if testCase.Failure != nil {
+		counts.Failures++
+	} else if testCase.Skipped != nil {
+		counts.Skipped++
 	}
 }
 
-// writeJUnit takes cases that are in order of suite.
+// writeJUnit writes a report. The cases of one suite must stand together.
 func writeJUnit(w io.Writer, cases []junitCase) error {
-	var all junitSuites
-	for _, c := range cases {
-		c.Suite, c.Name, c.File = terminal.Escape(c.Suite), terminal.Escape(c.Name), terminal.Escape(c.File)
-		if n := len(all.Suites); n == 0 || all.Suites[n-1].Name != c.Suite {
-			all.Suites = append(all.Suites, junitSuite{Name: c.Suite})
+	var report junitSuites
+	for _, testCase := range cases {
+		testCase.Suite = terminal.Escape(testCase.Suite)
+		testCase.Name = terminal.Escape(testCase.Name)
+		testCase.File = terminal.Escape(testCase.File)
+		if len(report.Suites) == 0 || report.Suites[len(report.Suites)-1].Name != testCase.Suite {
+			report.Suites = append(report.Suites, junitSuite{Name: testCase.Suite})
 		}
-		suite := &all.Suites[len(all.Suites)-1]
-		suite.Cases = append(suite.Cases, c)
-		suite.add(c)
-		all.add(c)
+		suite := &report.Suites[len(report.Suites)-1]
+		suite.Cases = append(suite.Cases, testCase)
+		suite.add(testCase)
+		report.add(testCase)
 	}
-	text, err := xml.MarshalIndent(all, "", "  ")
-	if err == nil {
-		_, err = io.WriteString(w, xml.Header+string(text)+"\n")
+	text, err := xml.MarshalIndent(report, "", "  ")
+	if err != nil {
+		return err
 	}
+	_, err = io.WriteString(w, xml.Header+string(text)+"\n")
 	return err
+}
+
+// policyTestCases has a suite for each test. A failure holds what -o wide would print.
+func policyTestCases(report *policytest.Report) []junitCase {
+	var cases []junitCase
+	for _, result := range report.Cases {
+		testCase := junitCase{Suite: result.Test, Name: result.Name, File: result.Position.File, Line: result.Position.Line}
+		if !result.Passed {
+			var text strings.Builder
+			printDifferences(terminal.New(&text, true), result.Differences)
+			testCase.Failure = &junitMessage{Message: "not as expected", Text: text.String()}
+		}
+		cases = append(cases, testCase)
+	}
+	return cases
+}
+
+// auditCases has a suite for each check. That has a case for each finding and each
+// skip, or else one case that passes.
+func auditCases(report *audit.Report) []junitCase {
+	var cases []junitCase
+	findings := findingsByCheck(report)
+	for _, check := range audit.Checks {
+		var suite []junitCase
+		for _, group := range findings[check.Name] {
+			suite = append(suite, findingCase(group, report.FailsOnWarnings))
+		}
+		for _, skip := range report.Skipped {
+			if skip.Check == check.Name {
+				reason := &junitMessage{Message: terminal.Escape(skip.Reason)}
+				suite = append(suite, junitCase{Suite: check.Name, Name: "not checked: " + skip.Reason, Skipped: reason})
+			}
+		}
+		if len(suite) == 0 {
+			suite = []junitCase{{Suite: check.Name, Name: "no findings"}}
+		}
+		cases = append(cases, suite...)
+	}
+	return cases
+}
+
+// findingCase fails only if the finding fails the audit.
+func findingCase(group audit.Group, failsOnWarnings bool) junitCase {
+	testCase := junitCase{Suite: group.Check, Name: group.Message, File: group.Position.File, Line: group.Position.Line}
+	if group.Severity == audit.Error || failsOnWarnings {
+		testCase.Failure = &junitMessage{Message: terminal.Escape(group.Message), Text: findingText(group)}
+	} else {
+		testCase.Output = &junitMessage{Text: "Warning: " + findingText(group)}
+	}
+	return testCase
 }

@@ -10,119 +10,138 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
-// commentSize leaves room for an ending within GitHub's limit of 65,536 characters.
-const commentSize = 60_000
+// maxCommentSize leaves room for an ending within GitHub's limit of 65,536 characters.
+const maxCommentSize = 60_000
 
-// page is Markdown for a pull request comment.
-type page struct {
-	strings.Builder
-	// left counts the rows that did not fit.
-	left int
-}
+// markdownEscaper disarms whatever could start markup, a link, a mention or a table cell.
+var markdownEscaper = newMarkdownEscaper()
 
-// markup holds what could start markup, a link, a mention or a table cell.
-// Character references are text to every renderer, and go for table cells too.
-var markup = func() *strings.Replacer {
+func newMarkdownEscaper() *strings.Replacer {
 	var pairs []string
-	for _, c := range "\\`*_[]<>&|~$!" {
-		pairs = append(pairs, string(c), fmt.Sprintf("&#%d;", c))
+	// Character references are text to every renderer, in table cells too.
+	for _, char := range "\\`*_[]<>&|~$!" {
+		pairs = append(pairs, string(char), fmt.Sprintf("&#%d;", char))
 	}
-	// These are found after parsing, so a zero-width space has to break them.
-	return strings.NewReplacer(append(pairs, "@", "@&#8203;", "#", "#&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.")...)
-}()
-
-func prose(text string) string { return markup.Replace(terminal.Escape(text)) }
-
-// code sets a name as code, unless something in it could end that.
-func code(text string) string {
-	if text = terminal.Escape(text); text == "" || strings.ContainsAny(text, "`|\\<>[") {
-		return markup.Replace(text)
-	}
-	return "`" + text + "`"
+	// Mentions, issue numbers and bare links are found after parsing, so a zero-width space has to break them.
+	const zeroWidthSpace = "&#8203;"
+	pairs = append(pairs,
+		"@", "@"+zeroWidthSpace,
+		"#", "#"+zeroWidthSpace,
+		"://", ":"+zeroWidthSpace+"//",
+		"www.", "www"+zeroWidthSpace+".",
+	)
+	return strings.NewReplacer(pairs...)
 }
 
-func codes(names []string) string {
-	const most = 10
+// markdownText escapes text, so that it renders as it is.
+func markdownText(text string) string { return markdownEscaper.Replace(terminal.Escape(text)) }
+
+// markdownCode sets a name as code, unless something in it could end the code span or its table cell.
+func markdownCode(name string) string {
+	name = terminal.Escape(name)
+	if name == "" || strings.ContainsAny(name, "`|\\<>[") {
+		return markdownEscaper.Replace(name)
+	}
+	return "`" + name + "`"
+}
+
+// markdownNames sets the first few names as code, and counts the rest.
+func markdownNames(names []string) string {
+	const maxNames = 10
 	quoted := make([]string, len(names))
-	for i, name := range names[:min(len(names), most)] {
-		quoted[i] = code(name)
+	for i, name := range names[:min(len(names), maxNames)] {
+		quoted[i] = markdownCode(name)
 	}
-	return plural.Some(quoted, most)
+	return plural.Some(quoted, maxNames)
 }
 
-// table takes cells that are Markdown already.
-func (p *page) table(title string, header []string, rows [][]string) {
-	if p.Len() > commentSize {
-		p.left += len(rows)
+// markdownComment builds a pull request comment, and leaves out the table rows that would make it too large.
+type markdownComment struct {
+	strings.Builder
+	omittedRows int
+}
+
+// addTable adds a title and a table, unless there are no rows. The title and the cells must be Markdown already.
+func (c *markdownComment) addTable(title string, header []string, rows [][]string) {
+	if len(rows) == 0 {
 		return
 	}
-	fmt.Fprintf(p, "%s\n\n| %s |\n|%s\n", title, strings.Join(header, " | "), strings.Repeat(" --- |", len(header)))
-	for _, row := range rows {
-		if line := "| " + strings.Join(row, " | ") + " |\n"; p.Len()+len(line) <= commentSize {
-			p.WriteString(line)
-		} else {
-			p.left++
-		}
+	if c.Len() > maxCommentSize {
+		c.omittedRows += len(rows)
+		return
 	}
-	p.WriteString("\n")
+	fmt.Fprintf(c, "%s\n\n| %s |\n|%s\n", title, strings.Join(header, " | "), strings.Repeat(" --- |", len(header)))
+	for _, row := range rows {
+		line := "| " + strings.Join(row, " | ") + " |\n"
+		if c.Len()+len(line) > maxCommentSize {
+			c.omittedRows++
+			continue
+		}
+		c.WriteString(line)
+	}
+	c.WriteString("\n")
 }
 
-func (p *page) blocks(blocks []block, header []string) {
+// addBlocks adds a table for each block. It escapes their cells in place.
+func (c *markdownComment) addBlocks(blocks []block, header []string) {
 	for i, b := range blocks {
-		title := "**" + b.title(codes) + "**"
-		if i > 0 && blocks[0].common {
+		title := "**" + b.title(markdownNames) + "**"
+		if i > 0 && blocks[0].universal {
 			title += ", also"
 		}
 		for _, row := range b.rows {
-			for j := range row {
-				if header[j] == "Attribute" {
-					row[j] = code(row[j])
+			for column, text := range row {
+				if header[column] == "Attribute" {
+					row[column] = markdownCode(text)
 				} else {
-					row[j] = prose(row[j])
+					row[column] = markdownText(text)
 				}
 			}
 		}
-		if len(b.rows) > 0 {
-			p.table(title, header, b.rows)
-		}
+		c.addTable(title, header, b.rows)
 	}
 }
 
-func (p *page) writeTo(w io.Writer) error {
-	if p.left > 0 {
-		fmt.Fprintf(p, "%s did not fit in a comment. See them all with `-o wide`.\n", plural.Count(p.left, "more row"))
+// writeTo ends the comment by saying how many rows were left out, if any, and writes it.
+func (c *markdownComment) writeTo(w io.Writer) error {
+	if c.omittedRows > 0 {
+		fmt.Fprintf(c, "%s did not fit in a comment. See them all with `-o wide`.\n", plural.Count(c.omittedRows, "more row"))
 	}
-	_, err := io.WriteString(w, p.String())
+	_, err := io.WriteString(w, c.String())
 	return err
 }
 
+// writeAuditMarkdown puts the findings before the exposures, so that they are the last to be left out.
 func writeAuditMarkdown(w io.Writer, report *audit.Report) error {
-	p := &page{}
-	fmt.Fprintf(p, "## nodeinfo audit\n\n%s.\n\n", summary(report))
-	for _, skip := range skipsOf(report) {
-		fmt.Fprintf(p, "- Not checked: %s\n", prose(skip))
+	comment := &markdownComment{}
+	fmt.Fprintf(comment, "## nodeinfo audit\n\n%s.\n\n", auditSummary(report))
+	for _, skip := range describeSkips(report) {
+		fmt.Fprintf(comment, "- Not checked: %s\n", markdownText(skip))
 	}
-	p.WriteString("\n")
+	comment.WriteString("\n")
 
-	all := audit.Grouped(report.Findings)
+	findings := findingsByCheck(report)
 	for _, check := range audit.Checks {
-		groups := ofCheck(all, check)
-		var rows [][]string
-		for i, g := range groups {
-			fix := "as above"
-			if i == 0 || groups[i-1].Fix != g.Fix {
-				fix = prose(g.Fix)
-			}
-			rows = append(rows, []string{codes(g.Namespaces), prose(g.Message), code(g.Position.String()), fix})
-		}
-		if len(rows) > 0 {
-			p.table(fmt.Sprintf("### %s: %s", check.Severity, check.Name), []string{"Namespaces", "Finding", "Where", "Fix"}, rows)
-		}
+		title := fmt.Sprintf("### %s: %s", check.Severity, check.Name)
+		comment.addTable(title, []string{"Namespaces", "Finding", "Where", "Fix"}, markdownFindingRows(findings[check.Name]))
 	}
 	if len(report.Exposures) > 0 {
-		p.WriteString("<details><summary>Who sees what</summary>\n\n")
-		p.blocks(exposureBlocks(report), []string{"Attribute", "Nodes", "Rules"})
-		p.WriteString("</details>\n\n")
+		comment.WriteString("<details><summary>Who sees what</summary>\n\n")
+		comment.addBlocks(exposureBlocks(report), []string{"Attribute", "Nodes", "Rules"})
+		comment.WriteString("</details>\n\n")
 	}
-	return p.writeTo(w)
+	return comment.writeTo(w)
+}
+
+func markdownFindingRows(groups []audit.Group) [][]string {
+	var rows [][]string
+	for i, group := range groups {
+		fix := "as above"
+		if i == 0 || groups[i-1].Fix != group.Fix {
+			fix = markdownText(group.Fix)
+		}
+		where := markdownCode(group.Position.String())
+		rows = append(rows, []string{markdownNames(group.Namespaces), markdownText(group.Message), where, fix})
+	}
+	return rows
 }

@@ -1,45 +1,74 @@
 "use strict";
-// Data reaches the page only as text nodes, so nothing in it can become markup.
+// This script draws the audit's matrix and findings from the JSON in the page, and
+// redraws them when a filter changes. Data reaches the page only as text nodes, so
+// nothing in it can become markup.
+
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const findings = data.findings ?? [];
-const mostCells = 40000;
-const mostFindings = 500;
 
-// Invisible characters could reorder or hide what a reviewer reads.
-const visible = (text) => text.replace(/[^\P{C}\n]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
+// These keep the page responsive on a large cluster. Filters reach what they leave out.
+const maxCells = 40000;
+const maxFindings = 500;
 
+// A cell's mark tells its severity without relying on color.
+const marks = { error: "!\u00a0", warning: "?\u00a0", seen: "" };
+
+// Invisible characters could reorder or hide what a reviewer reads, so they are spelt out.
+function escapeInvisible(text) {
+  return text.replace(/[^\P{C}\n]/gu, (char) => `\\u{${char.codePointAt(0).toString(16)}}`);
+}
+
+// element makes an element. Each child is another element, or a string that becomes a text node.
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.map((child) => typeof child === "string" ? visible(child) : child));
+  for (const child of children) {
+    made.append(typeof child === "string" ? escapeInvisible(child) : child);
+  }
   return made;
 }
 
-function some(names, most) {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+// listNames lists the first few names, and counts the rest.
+function listNames(names, limit) {
+  const listed = names.slice(0, limit).join(", ");
+  return names.length > limit ? `${listed} and ${names.length - limit} more` : listed;
 }
 
-const open = new Map();
-for (const finding of findings.filter((f) => !f.reason && f.attribute)) {
-  if (!open.has(finding.attribute)) open.set(finding.attribute, []);
-  open.get(finding.attribute).push({ ...finding, within: new Set(finding.namespaces) });
+// A finding has a reason only if the baseline accepts it.
+const isAccepted = (finding) => Boolean(finding.reason);
+
+// openFindings holds, by attribute, the findings that the baseline does not accept.
+const openFindings = new Map();
+for (const finding of findings) {
+  if (isAccepted(finding) || !finding.attribute) continue;
+  if (!openFindings.has(finding.attribute)) openFindings.set(finding.attribute, []);
+  openFindings.get(finding.attribute).push({ ...finding, namespaceSet: new Set(finding.namespaces) });
 }
 
+// findingsOn returns the open findings on an attribute in any of the namespaces.
 function findingsOn(namespaces, attribute) {
-  return (open.get(attribute) ?? []).filter((f) => namespaces.some((name) => f.within.has(name)));
+  const candidates = openFindings.get(attribute) ?? [];
+  return candidates.filter((finding) => namespaces.some((name) => finding.namespaceSet.has(name)));
 }
 
+// showDetail fills the side panel with a cell's findings, and the rules that give its attribute.
 function showDetail(namespaces, cell) {
+  const nodes = cell.nodes === 1 ? "1 node" : `${cell.nodes} nodes`;
   const parts = [
     element("h3", {}, cell.attribute),
-    element("p", {}, `Visible on ${cell.nodes} ${cell.nodes === 1 ? "node" : "nodes"} to ${some(namespaces, 50)}.`),
+    element("p", {}, `Visible on ${nodes} to ${listNames(namespaces, 50)}.`),
   ];
-  if (cell.derivedFrom) parts.push(element("p", {}, "Reads ", element("code", {}, cell.derivedFrom.join(", "))));
-  for (const f of findingsOn(namespaces, cell.attribute)) {
-    parts.push(element("p", {}, element("span", { className: f.severity }, f.check), ` ${f.message}`, element("br", {}), `Fix: ${f.fix}`));
+  if (cell.derivedFrom) {
+    parts.push(element("p", {}, "Reads ", element("code", {}, cell.derivedFrom.join(", "))));
   }
+  for (const finding of findingsOn(namespaces, cell.attribute)) {
+    const check = element("span", { className: finding.severity }, finding.check);
+    parts.push(element("p", {}, check, ` ${finding.message}`, element("br", {}), `Fix: ${finding.fix}`));
+  }
+  // An allow and a value of one policy may have the same name.
   const kind = cell.attribute.startsWith("value/") ? "value" : "allow";
-  for (const rule of data.rules.filter((r) => r.kind === kind && cell.rules.includes(r.name))) {
+  for (const rule of data.rules) {
+    if (rule.kind !== kind || !cell.rules.includes(rule.name)) continue;
     parts.push(
       element("h3", {}, `${rule.kind} ${rule.name}`),
       element("code", {}, rule.position),
@@ -52,55 +81,117 @@ function showDetail(namespaces, cell) {
   byId("detail").replaceChildren(...parts);
 }
 
+// cellClass returns the severity of the worst finding on a cell, or "seen" if it has none.
+function cellClass(namespaces, cell) {
+  const found = findingsOn(namespaces, cell.attribute);
+  if (found.some((finding) => finding.severity === "error")) return "error";
+  return found.length > 0 ? "warning" : "seen";
+}
+
+// matrixCell takes an undefined cell where the namespaces do not see the column's attribute.
 function matrixCell(namespaces, cell) {
   if (!cell) return element("td", {});
-  const found = findingsOn(namespaces, cell.attribute);
-  const level = found.some((f) => f.severity === "error") ? "error" : found.length ? "warning" : "seen";
-  const mark = { error: "!\u00a0", warning: "?\u00a0", seen: "" }[level];
-  const button = { className: level, title: cell.attribute, onclick: () => showDetail(namespaces, cell) };
-  return element("td", {}, element("button", button, mark + cell.nodes));
+  const className = cellClass(namespaces, cell);
+  const properties = { className, title: cell.attribute, onclick: () => showDetail(namespaces, cell) };
+  return element("td", {}, element("button", properties, marks[className] + cell.nodes));
 }
 
-function drawMatrix(fitsNamespace, fitsAttribute, filtering) {
-  const rows = data.rows.map((row) => {
-    const namespaces = row.namespaces.filter(fitsNamespace);
-    const cells = (row.cells ?? []).filter((cell) =>
-      [cell.attribute, ...(cell.derivedFrom ?? [])].some(fitsAttribute) &&
-      (!byId("flagged").checked || findingsOn(namespaces, cell.attribute).length));
-    return { namespaces, cells: new Map(cells.map((cell) => [cell.attribute, cell])) };
-  }).filter((row) => row.namespaces.length && (row.cells.size || !filtering));
+// filterRows returns the rows that pass the filters, each with its cells by attribute.
+function filterRows(filters) {
+  const rows = [];
+  for (const row of data.rows) {
+    const namespaces = row.namespaces.filter(filters.matchesNamespace);
+    if (namespaces.length === 0) continue;
+    const cells = new Map();
+    for (const cell of row.cells ?? []) {
+      // A value matches by what it reads, too.
+      const names = [cell.attribute, ...(cell.derivedFrom ?? [])];
+      if (!names.some(filters.matchesAttribute)) continue;
+      if (filters.onlyFlagged && findingsOn(namespaces, cell.attribute).length === 0) continue;
+      cells.set(cell.attribute, cell);
+    }
+    if (cells.size > 0 || !filters.hidesEmptyRows) rows.push({ namespaces, cells });
+  }
+  return rows;
+}
+
+function matrixRow(row, attributes) {
+  const properties = { scope: "row", title: listNames(row.namespaces, 50) };
+  const heading = element("th", properties, listNames(row.namespaces, 2));
+  const cells = attributes.map((name) => matrixCell(row.namespaces, row.cells.get(name)));
+  return element("tr", {}, heading, ...cells);
+}
+
+function matrixCaption(shown, total) {
+  if (total === 0) return "Nothing matches.";
+  if (shown < total) return `Showing ${shown} of ${total} rows. Filter to see the others.`;
+  return "Namespaces that see the same share a row.";
+}
+
+function drawMatrix(filters) {
+  const rows = filterRows(filters);
   const attributes = [...new Set(rows.flatMap((row) => [...row.cells.keys()]))].sort();
-  const shown = rows.slice(0, Math.max(1, Math.floor(mostCells / Math.max(1, attributes.length))));
+  const maxRows = Math.max(1, Math.floor(maxCells / Math.max(1, attributes.length)));
+  const shown = rows.slice(0, maxRows);
 
+  const headings = attributes.map((name) => element("th", { scope: "col" }, element("span", {}, name)));
   byId("matrix").replaceChildren(
-    element("thead", {}, element("tr", {}, element("th", {}, "Namespaces"),
-      ...attributes.map((name) => element("th", { scope: "col" }, element("span", {}, name))))),
-    element("tbody", {}, ...shown.map((row) => element("tr", {},
-      element("th", { scope: "row", title: some(row.namespaces, 50) }, some(row.namespaces, 2)),
-      ...attributes.map((name) => matrixCell(row.namespaces, row.cells.get(name)))))),
+    element("thead", {}, element("tr", {}, element("th", {}, "Namespaces"), ...headings)),
+    element("tbody", {}, ...shown.map((row) => matrixRow(row, attributes))),
   );
-  byId("shown").textContent = !rows.length ? "Nothing matches." :
-    shown.length < rows.length ? `Showing ${shown.length} of ${rows.length} rows. Filter to see the others.` :
-    "Namespaces that see the same share a row.";
+  byId("shown").textContent = matrixCaption(shown.length, rows.length);
 }
 
-function drawFindings(fitsNamespace, fitsAttribute) {
-  const matching = findings.filter((f) => (f.namespaces ?? [""]).some(fitsNamespace) && fitsAttribute(f.message));
-  const row = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  const rows = matching.slice(0, mostFindings).map((f) => row("td",
-    element("span", { className: f.reason ? "" : f.severity }, `${f.reason ? "accepted" : f.severity}: ${f.check}`),
-    some((f.namespaces ?? []).filter(fitsNamespace), 5), f.message, element("code", {}, f.position), f.reason ?? f.fix));
-  if (matching.length > rows.length) rows.push(row("td", `${matching.length - rows.length} more: filter to see them`));
-  byId("findings").replaceChildren(...(rows.length ? [row("th", "Check", "Namespaces", "Finding", "Where", "Fix, or why accepted"), ...rows] : ["None."]));
+function tableRow(cellTag, ...contents) {
+  return element("tr", {}, ...contents.map((content) => element(cellTag, {}, content)));
+}
+
+function findingRow(finding, filters) {
+  const status = isAccepted(finding) ? "accepted" : finding.severity;
+  const className = isAccepted(finding) ? "" : finding.severity;
+  return tableRow(
+    "td",
+    element("span", { className }, `${status}: ${finding.check}`),
+    listNames((finding.namespaces ?? []).filter(filters.matchesNamespace), 5),
+    finding.message,
+    element("code", {}, finding.position),
+    finding.reason ?? finding.fix,
+  );
+}
+
+function drawFindings(filters) {
+  // A finding that has no namespace passes only while the namespace filter is empty.
+  const matching = findings.filter((finding) =>
+    (finding.namespaces ?? [""]).some(filters.matchesNamespace) && filters.matchesAttribute(finding.message));
+  if (matching.length === 0) {
+    byId("findings").replaceChildren("None.");
+    return;
+  }
+  const rows = matching.slice(0, maxFindings).map((finding) => findingRow(finding, filters));
+  if (matching.length > maxFindings) {
+    rows.push(tableRow("td", `${matching.length - maxFindings} more: filter to see them`));
+  }
+  const header = tableRow("th", "Check", "Namespaces", "Finding", "Where", "Fix, or why accepted");
+  byId("findings").replaceChildren(header, ...rows);
+}
+
+// readFilters returns the form's filters. Text matches if it contains what was typed, in any case.
+function readFilters() {
+  const namespace = byId("namespace").value.trim().toLowerCase();
+  const attribute = byId("attribute").value.trim().toLowerCase();
+  const onlyFlagged = byId("flagged").checked;
+  return {
+    matchesNamespace: (text) => text.toLowerCase().includes(namespace),
+    matchesAttribute: (text) => text.toLowerCase().includes(attribute),
+    onlyFlagged,
+    hidesEmptyRows: attribute !== "" || onlyFlagged,
+  };
 }
 
 function draw() {
-  const filter = (id) => {
-    const typed = byId(id).value.trim().toLowerCase();
-    return (text) => text.toLowerCase().includes(typed);
-  };
-  drawMatrix(filter("namespace"), filter("attribute"), byId("attribute").value.trim() || byId("flagged").checked);
-  drawFindings(filter("namespace"), filter("attribute"));
+  const filters = readFilters();
+  drawMatrix(filters);
+  drawFindings(filters);
 }
 
 byId("filters").addEventListener("input", draw);

@@ -5,169 +5,182 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
-// mostGroups keeps the default output to a few screens where every node differs.
-const mostGroups = 8
+// maxGroups bounds the groups of nodes or namespaces that are shown without -o wide.
+// It keeps the output to a few screens where every one of them differs.
+const maxGroups = 8
 
-// Preview prints each workload or namespace, with its trouble first.
+// Preview prints each workload or namespace: a headline, and then its results, the worst first.
 func Preview(t *terminal.Terminal, report *preview.Report) {
-	for results := report.Results; len(results) > 0; {
-		n := 1
-		for n < len(results) && results[n].Namespace == results[0].Namespace && results[n].Workload == results[0].Workload {
-			n++
-		}
-		printSubject(t, slices.Clone(results[:n]))
-		if results = results[n:]; len(results) > 0 {
+	sameSubject := func(a, b preview.Result) bool { return a.Namespace == b.Namespace && a.Workload == b.Workload }
+	for i, results := range consecutive(report.Results, sameSubject) {
+		if i > 0 {
 			t.WriteLine("")
 		}
+		text, color := headline(results)
+		t.Paragraph(0, color, text)
+		printResults(t, results)
 	}
 }
 
-func countNodes(results []preview.Result, picked func(preview.Result) bool) int {
+// consecutive splits items into runs of neighbours that are the same.
+func consecutive[T any](items []T, same func(a, b T) bool) [][]T {
+	var runs [][]T
+	start := 0
+	for end := 1; end <= len(items); end++ {
+		if end == len(items) || !same(items[start], items[end]) {
+			runs = append(runs, items[start:end])
+			start = end
+		}
+	}
+	return runs
+}
+
+// headline sums up the results of one workload or namespace.
+func headline(results []preview.Result) (string, terminal.Color) {
+	first := results[0]
+	allNodes := plural.Count(countNodes(results), "node")
+	if first.Workload == "" {
+		return fmt.Sprintf("Namespace %s may see, on %s:", first.Namespace, allNodes), terminal.Bold
+	}
+
+	subject := fmt.Sprintf("%s in namespace %s: ", first.Workload, first.Namespace)
+	if len(first.Nodes) == 0 {
+		return subject + "not scheduled", terminal.Bold
+	}
+	if held := countNodesWhere(results, preview.Result.HeldNow); held > 0 {
+		return fmt.Sprintf("%sHELD on %d of %s", subject, held, allNodes), terminal.Red
+	}
+	// A single result may be that of a pod which has already started.
+	if len(results) == 1 {
+		switch {
+		case first.Runs() && first.HeldAtNextStart():
+			return subject + "runs, but a restart would be held", terminal.Red
+		case first.Runs() && first.Unmet():
+			return subject + "runs, but LACKS a required attribute", terminal.Red
+		case first.Runs():
+			return subject + "runs", terminal.Bold
+		case first.Ended():
+			return subject + "has ended", terminal.Bold
+		}
+	}
+	if unmet := countNodesWhere(results, preview.Result.Unmet); unmet > 0 {
+		return fmt.Sprintf("%sstarts, but LACKS a required attribute on %d of %s", subject, unmet, allNodes), terminal.Red
+	}
+	return subject + "starts on " + allNodes, terminal.Bold
+}
+
+func countNodes(results []preview.Result) int {
+	return countNodesWhere(results, func(preview.Result) bool { return true })
+}
+
+func countNodesWhere(results []preview.Result, counts func(preview.Result) bool) int {
 	total := 0
-	for _, r := range results {
-		if picked(r) {
-			total += len(r.Nodes)
+	for _, result := range results {
+		if counts(result) {
+			total += len(result.Nodes)
 		}
 	}
 	return total
 }
 
-func every(preview.Result) bool { return true }
+// printResults prints the results of one workload or namespace. The most urgent come
+// first, so that they are never among those left out.
+func printResults(t *terminal.Terminal, results []preview.Result) {
+	results = slices.SortedStableFunc(slices.Values(results), func(a, b preview.Result) int {
+		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(len(b.Nodes), len(a.Nodes)))
+	})
+	shown := t.Limit(len(results), maxGroups)
+	for _, result := range results[:shown] {
+		t.WriteLine("")
+		printResult(t, result)
+	}
 
-func printSubject(t *terminal.Terminal, results []preview.Result) {
-	first := results[0]
-	held, unmet := countNodes(results, preview.Result.Waits), countNodes(results, preview.Result.Unmet)
-	all := plural.Count(countNodes(results, every), "node")
-	name := fmt.Sprintf("%s in namespace %s: ", first.Workload, first.Namespace)
+	omitted := results[shown:]
+	if len(omitted) == 0 {
+		return
+	}
+	text := fmt.Sprintf("... and %s on %s", plural.Count(len(omitted), "more result"), plural.Count(countNodes(omitted), "node"))
+	if results[0].Workload != "" {
+		text += fmt.Sprintf(", %d of them held", countNodesWhere(omitted, preview.Result.HeldAtNextStart))
+	}
+	t.WriteLine("")
+	t.Paragraph(2, terminal.Plain, text+". See all with -o wide, or one with --node.")
+}
+
+// urgency is higher the more a result needs the user's attention.
+func urgency(result preview.Result) int {
 	switch {
-	case first.Workload == "":
-		t.Paragraph(0, terminal.Bold, fmt.Sprintf("Namespace %s may see, on %s:", first.Namespace, all))
-	case len(first.Nodes) == 0:
-		t.Paragraph(0, terminal.Bold, name+"not scheduled")
-	case held > 0:
-		t.Paragraph(0, terminal.Red, fmt.Sprintf("%sHELD on %d of %s", name, held, all))
-	case len(results) == 1 && first.Runs() && first.Held():
-		t.Paragraph(0, terminal.Red, name+"runs, but a restart would be held")
-	case len(results) == 1 && first.Runs() && first.Unmet():
-		t.Paragraph(0, terminal.Red, name+"runs, but LACKS a required attribute")
-	case len(results) == 1 && first.Runs():
-		t.Paragraph(0, terminal.Bold, name+"runs")
-	case len(results) == 1 && !slices.ContainsFunc(first.Containers, func(c workload.Container) bool { return !c.Ended }):
-		t.Paragraph(0, terminal.Bold, name+"has ended")
-	case unmet > 0:
-		t.Paragraph(0, terminal.Red, fmt.Sprintf("%sstarts, but LACKS a required attribute on %d of %s", name, unmet, all))
-	default:
-		t.Paragraph(0, terminal.Bold, name+"starts on "+all)
+	case result.Unmet():
+		return 2
+	case len(result.Missing) > 0 || len(result.Notes) > 0:
+		return 1
 	}
+	return 0
+}
 
-	trouble := func(r preview.Result) int {
-		if r.Unmet() {
-			return 2
+func printResult(t *terminal.Terminal, result preview.Result) {
+	const headingIndent, indent = 2, 4
+	if len(result.Nodes) > 0 {
+		heading, color := "On ", terminal.Green
+		if result.HeldNow() {
+			heading, color = "HELD on ", terminal.Red
 		}
-		return min(1, len(r.Missing)+len(r.Notes))
+		t.Paragraph(headingIndent, color, heading+t.Names(result.Nodes, t.Width()-headingIndent-len(heading)))
 	}
-	slices.SortStableFunc(results, func(a, b preview.Result) int { return cmp.Or(trouble(b)-trouble(a), len(b.Nodes)-len(a.Nodes)) })
-	shown := t.Limit(len(results), mostGroups)
-	for _, r := range results[:shown] {
-		t.WriteLine("")
-		printResult(t, r)
+	switch {
+	case result.Workload == "":
+		printAttributes(t, indent, result.Attributes)
+	case result.Started():
+		printStartedPod(t, indent, result.Containers)
+	default:
+		printNewPod(t, indent, result.Containers)
 	}
-	if rest := results[shown:]; len(rest) > 0 {
-		t.WriteLine("")
-		summary := fmt.Sprintf("... and %s on %s", plural.Count(len(rest), "more result"), plural.Count(countNodes(rest, every), "node"))
-		if first.Workload != "" {
-			summary += fmt.Sprintf(", %d of them held", countNodes(rest, preview.Result.Held))
-		}
-		t.Paragraph(2, terminal.Plain, summary+". See all with -o wide, or one with --node.")
+	for _, key := range slices.Sorted(maps.Keys(result.Labels)) {
+		t.Paragraph(indent, terminal.Plain, "label "+key+"="+result.Labels[key])
+	}
+	for _, missing := range result.Missing {
+		printMissing(t, indent, missing)
+	}
+	for _, note := range result.Notes {
+		t.Paragraph(indent, terminal.Yellow, "note: "+note)
+	}
+	for _, explanation := range result.Explanations {
+		printExplanation(t, indent, explanation)
 	}
 }
 
-func printResult(t *terminal.Terminal, r preview.Result) {
-	if heading := "On "; len(r.Nodes) > 0 {
-		c := terminal.Green
-		if r.Waits() {
-			heading, c = "HELD on ", terminal.Red
-		}
-		t.Paragraph(2, c, heading+t.Names(r.Nodes, t.Width()-2-len(heading)))
+func printMissing(t *terminal.Terminal, indent int, missing preview.Missing) {
+	need, color := "optional", terminal.Yellow
+	if missing.Required {
+		need, color = "required", terminal.Red
 	}
-	switch {
-	case r.Workload == "":
-		printAttributes(t, 4, r.Attributes)
-	case r.Started():
-		printStartedPod(t, 4, r.Containers)
-	default:
-		t.Table(4, []string{"CONTAINER", "STATUS", "ENV OR FILE", "VALUE"}, containerRows(r.Containers))
+	text := fmt.Sprintf("missing %s (%s)", missing.Attribute, need)
+	if missing.Reason != "" {
+		text += ": " + string(missing.Reason)
 	}
-	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
-		t.Paragraph(4, terminal.Plain, "label "+key+"="+r.Labels[key])
-	}
-	for _, m := range r.Missing {
-		text, c := fmt.Sprintf("missing %s (optional)", m.Attribute), terminal.Yellow
-		if m.Required {
-			text, c = fmt.Sprintf("missing %s (required)", m.Attribute), terminal.Red
-		}
-		if m.Reason != "" {
-			text += ": " + string(m.Reason)
-		}
-		t.Paragraph(4, c, text)
-	}
-	for _, note := range r.Notes {
-		t.Paragraph(4, terminal.Yellow, "note: "+note)
-	}
-	for _, e := range r.Explanations {
-		printExplanation(t, 4, e)
-	}
+	t.Paragraph(indent, color, text)
 }
 
 func printAttributes(t *terminal.Terminal, indent int, attributes map[engine.Attribute]string) {
-	var rows [][]string
-	for _, a := range slices.Sorted(maps.Keys(attributes)) {
-		rows = append(rows, []string{string(a), terminal.Value(attributes[a])})
-	}
-	if len(rows) == 0 {
+	if len(attributes) == 0 {
 		t.Paragraph(indent, terminal.Plain, "nothing")
+		return
 	}
-	t.Table(indent, []string{"ATTRIBUTE", "VALUE"}, rows)
+	t.Table(indent, []string{"ATTRIBUTE", "VALUE"}, valueRows(attributes))
 }
 
-// containerRows lists what containers read. Those that read the same share their rows.
-func containerRows(containers []workload.Container) [][]string {
+// valueRows returns a row for each name and its value, in order of name.
+func valueRows[K ~string](values map[K]string) [][]string {
 	var rows [][]string
-	for len(containers) > 0 {
-		c, n := containers[0], 1
-		for n < len(containers) && containers[n].Starts == c.Starts && maps.Equal(containers[n].Env, c.Env) && maps.Equal(containers[n].Files, c.Files) {
-			n++
-		}
-		var reads [][]string
-		for _, supplied := range []map[string]string{c.Env, c.Files} {
-			for _, name := range slices.Sorted(maps.Keys(supplied)) {
-				reads = append(reads, []string{name, terminal.Value(supplied[name])})
-			}
-		}
-		if len(reads) == 0 {
-			reads = [][]string{{"<none>", ""}}
-		}
-		var names []string
-		for _, same := range containers[:n] {
-			names = append(names, same.Name)
-		}
-		lead := []string{strings.Join(names, ", "), "starts"}
-		if !c.Starts {
-			lead[1] = "HELD"
-		}
-		for _, read := range reads {
-			rows, lead = append(rows, slices.Concat(lead, read)), []string{"", ""}
-		}
-		containers = containers[n:]
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		rows = append(rows, []string{string(name), terminal.Value(values[name])})
 	}
 	return rows
 }

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
@@ -15,50 +14,66 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
-// sarifText keeps brackets from being read as a link.
-var sarifText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+// sarifBrackets keeps the brackets in a message from being read as a link.
+var sarifBrackets = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 
+// writeSARIF writes an audit for code scanning. Each check is a SARIF rule, an accepted
+// finding is a suppressed result, and what was not checked is a notification.
 func writeSARIF(w io.Writer, report *audit.Report, version string) error {
-	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("nodeinfo").WithVersion(version)))
+	driver := sarif.NewToolComponent().WithName("nodeinfo").WithVersion(version)
+	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(driver))
 	run.WithColumnKind("unicodeCodePoints")
 	for _, check := range audit.Checks {
-		run.AddRule(check.Name).WithDescription(check.Finds).WithDefaultConfiguration(sarif.NewReportingConfiguration().WithLevel(string(check.Severity)))
+		level := sarif.NewReportingConfiguration().WithLevel(string(check.Severity))
+		run.AddRule(check.Name).WithDescription(check.Finds).WithDefaultConfiguration(level)
 	}
-	for _, g := range slices.Concat(audit.Grouped(report.Findings), audit.Grouped(report.Accepted)) {
-		result := sarif.NewRuleResult(g.Check).WithLevel(string(g.Severity)).WithMessage(sarif.NewTextMessage(sarifText.Replace(sentence(g))))
-		location := sarif.NewLocation()
-		if p := g.Position; p.Line > 0 {
-			location.WithPhysicalLocation(sarif.NewPhysicalLocation().
-				WithArtifactLocation(sarif.NewSimpleArtifactLocation(fileURI(p.File))).
-				WithRegion(sarif.NewRegion().WithStartLine(p.Line).WithStartColumn(p.Column)))
-			result.AddLocation(location)
-		} else if p.File != "" {
-			result.AddLocation(location.AddLogicalLocation(sarif.NewLogicalLocation().WithName(terminal.Escape(p.File))))
-		}
-		if g.Reason != "" {
-			result.AddSuppression(sarif.NewSuppression().WithKind("external").WithJustification(terminal.Escape(g.Reason)))
-		}
-		run.AddResult(result)
+	for _, group := range findingsWithAccepted(report) {
+		run.AddResult(sarifResult(group))
 	}
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(true)
-	for _, skip := range skipsOf(report) {
-		invocation.AddToolExecutionNotification(sarif.NewNotification().WithMessage(sarif.NewTextMessage(sarifText.Replace(terminal.Escape("Not checked: " + skip)))))
+	for _, skip := range describeSkips(report) {
+		message := sarifMessage(terminal.Escape("Not checked: " + skip))
+		invocation.AddToolExecutionNotification(sarif.NewNotification().WithMessage(message))
 	}
 	run.AddInvocation(invocation)
 
 	log := sarif.NewReport()
 	log.AddRun(run)
-	var b bytes.Buffer
-	if err := log.PrettyWrite(&b); err != nil {
+	var text bytes.Buffer
+	if err := log.PrettyWrite(&text); err != nil {
 		return err
 	}
-	_, err := w.Write(append(b.Bytes(), '\n'))
+	text.WriteByte('\n')
+	_, err := w.Write(text.Bytes())
 	return err
 }
 
-// workingPath writes a path as code hosts want it: with slashes, and relative
+func sarifResult(group audit.Group) *sarif.Result {
+	result := sarif.NewRuleResult(group.Check).WithLevel(string(group.Severity)).WithMessage(sarifMessage(findingText(group)))
+	if position := group.Position; position.Line > 0 {
+		inFile := sarif.NewPhysicalLocation().
+			WithArtifactLocation(sarif.NewSimpleArtifactLocation(fileURI(position.File))).
+			WithRegion(sarif.NewRegion().WithStartLine(position.Line).WithStartColumn(position.Column))
+		result.AddLocation(sarif.NewLocation().WithPhysicalLocation(inFile))
+	} else if position.File != "" {
+		// A position that has no line is the name of an object in a cluster.
+		inCluster := sarif.NewLogicalLocation().WithName(terminal.Escape(position.File))
+		result.AddLocation(sarif.NewLocation().AddLogicalLocation(inCluster))
+	}
+	if group.Reason != "" {
+		result.AddSuppression(sarif.NewSuppression().WithKind("external").WithJustification(terminal.Escape(group.Reason)))
+	}
+	return result
+}
+
+// sarifMessage takes text that has been through [terminal.Escape].
+func sarifMessage(text string) *sarif.Message {
+	return sarif.NewTextMessage(sarifBrackets.Replace(text))
+}
+
+// repositoryPath writes a path as code hosts want it: with slashes, and relative
 // to the working folder if it lies within that.
-func workingPath(path string) string {
+func repositoryPath(path string) string {
 	if folder, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
 		if relative, err := filepath.Rel(folder, path); err == nil && filepath.IsLocal(relative) {
 			path = relative
@@ -67,10 +82,12 @@ func workingPath(path string) string {
 	return filepath.ToSlash(filepath.Clean(path))
 }
 
+// fileURI returns a relative reference for a path within the working folder, and a file: URI for an absolute path elsewhere.
 func fileURI(path string) string {
-	uri := url.URL{Path: workingPath(path)}
+	uri := url.URL{Path: repositoryPath(path)}
 	if filepath.IsAbs(uri.Path) {
-		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+		uri.Scheme = "file"
+		uri.Path = "/" + strings.TrimPrefix(uri.Path, "/") // A Windows path starts with its drive.
 	}
 	return uri.String()
 }

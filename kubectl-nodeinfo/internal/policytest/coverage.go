@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
@@ -24,7 +23,7 @@ type Coverage struct {
 	Rules   []RuleCoverage `json:"rules"`
 }
 
-// RuleCoverage is one expression's part of it.
+// RuleCoverage says which results of one expression the cases have seen.
 type RuleCoverage struct {
 	Name     string              `json:"name"`
 	Kind     engine.RuleKind     `json:"kind"`
@@ -34,80 +33,123 @@ type RuleCoverage struct {
 	Unseen []string `json:"unseen"`
 }
 
-// coverage is keyed by place, since several tests may load one policy, and
-// several policies may have one name.
-type coverage map[place]*RuleCoverage
+// A goal is a result that the cases should see a rule give.
+const (
+	goalTrue     = "true"
+	goalFalse    = "false"
+	goalProduced = "produced"
+)
 
-type place struct {
+// coverageTracker gathers coverage across all the tests of a run.
+type coverageTracker map[ruleKey]*RuleCoverage
+
+// ruleKey tells rules apart by their file too, since several tests may load one policy,
+// and several policies may have one name.
+type ruleKey struct {
 	file string
 	rule engine.RuleRef
 }
 
-func placeOf(policies *input.Policies, rule engine.RuleRef) place {
-	file, _ := filepath.Abs(policies.Locate(rule).File) // without a working folder, all paths fail alike
-	return place{file, rule}
+func keyOf(policies *input.Policies, rule engine.RuleRef) ruleKey {
+	file, _ := filepath.Abs(policies.Locate(rule).File) // Without a working folder, all paths fail alike.
+	return ruleKey{file: file, rule: rule}
 }
 
-func (c coverage) expect(policies *input.Policies) {
+// addGoals starts to track each rule of the policies, unless an earlier test has loaded it too.
+func (c coverageTracker) addGoals(policies *input.Policies) {
 	for _, rule := range policies.Set().Rules() {
-		goals := []string{"true", "false"}
-		if text := strings.TrimSpace(policies.Rule(rule).Expression); rule.Kind == engine.KindValue {
-			goals = []string{"produced"}
-		} else if slices.Contains(goals, text) { // a constant has one side only
-			goals = []string{text}
-		}
-		if at := placeOf(policies, rule); c[at] == nil {
-			c[at] = &RuleCoverage{Name: rule.String(), Kind: rule.Kind, Position: policies.Locate(rule), Unseen: goals}
-		}
-	}
-}
-
-// observe counts what the rules gave on the attributes that a case looked at.
-func (c coverage) observe(policies *input.Policies, d *engine.Decision, node *workload.Node, outcomes map[engine.Attribute]engine.Outcome) {
-	looked := slices.Collect(maps.Values(outcomes))
-	if _, all := outcomes[engine.All]; all {
-		looked = append(looked, d.Outcomes()...)
-	}
-	steps := map[engine.Step]bool{}
-	for _, step := range d.Matches() {
-		if step.Err == nil {
-			steps[step] = true
-		}
-	}
-	for _, o := range looked {
-		if o.Attribute == engine.All {
+		key := keyOf(policies, rule)
+		if c[key] != nil {
 			continue
 		}
-		for i, a := range append([]engine.Attribute{o.Attribute}, o.DerivedFrom...) {
-			_, present := node.Get(a)
-			for _, step := range d.Trace(a) {
-				// No allow has a say on a value's input, or on what the node lacks.
-				if step.Err == nil && (step.Rule.Kind != engine.KindAllow || i == 0 && present) {
-					steps[step] = true
-				}
+		c[key] = &RuleCoverage{
+			Name:     rule.String(),
+			Kind:     rule.Kind,
+			Position: policies.Locate(rule),
+			Unseen:   goalsOf(rule.Kind, policies.Rule(rule).Expression),
+		}
+	}
+}
+
+func goalsOf(kind engine.RuleKind, expression string) []string {
+	if kind == engine.KindValue {
+		return []string{goalProduced}
+	}
+	// A constant has one side only.
+	switch strings.TrimSpace(expression) {
+	case "true":
+		return []string{goalTrue}
+	case "false":
+		return []string{goalFalse}
+	}
+	return []string{goalTrue, goalFalse}
+}
+
+// record marks the goals that a case has reached.
+func (c coverageTracker) record(run *caseRun) {
+	for step := range exercisedSteps(run.decision, run.node, run.outcomes) {
+		goal := goalReachedBy(step)
+		rule := c[keyOf(&run.inv.Policies, step.Rule)]
+		if i := slices.Index(rule.Unseen, goal); i >= 0 {
+			rule.Unseen = slices.Delete(rule.Unseen, i, i+1)
+			rule.Seen = append(rule.Seen, goal)
+		}
+	}
+}
+
+func goalReachedBy(step engine.Step) string {
+	switch {
+	case !step.Holds:
+		return goalFalse
+	case step.Rule.Kind == engine.KindValue:
+		return goalProduced
+	}
+	return goalTrue
+}
+
+// exercisedSteps returns what the rules gave on the attributes that a case looked at. A rule that failed gave nothing.
+func exercisedSteps(decision *engine.Decision, node *workload.Node, looked map[engine.Attribute]engine.Outcome) map[engine.Step]bool {
+	steps := map[engine.Step]bool{}
+	add := func(trace []engine.Step, withAllows bool) {
+		for _, step := range trace {
+			if step.Err == nil && (withAllows || step.Rule.Kind != engine.KindAllow) {
+				steps[step] = true
 			}
 		}
 	}
-	for step := range steps {
-		goal := strconv.FormatBool(step.Holds)
-		if step.Rule.Kind == engine.KindValue && step.Holds {
-			goal = "produced"
+	add(decision.Matches(), false)
+
+	outcomes := slices.Collect(maps.Values(looked))
+	if _, asksForAll := looked[engine.All]; asksForAll {
+		outcomes = append(outcomes, decision.Outcomes()...)
+	}
+	for _, outcome := range outcomes {
+		if outcome.Attribute == engine.All {
+			continue
 		}
-		if r := c[placeOf(policies, step.Rule)]; slices.Contains(r.Unseen, goal) {
-			r.Seen, r.Unseen = append(r.Seen, goal), slices.DeleteFunc(r.Unseen, func(g string) bool { return g == goal })
+		// Allows play no part in deciding an attribute that the node lacks, or an input of a value.
+		_, present := node.Get(outcome.Attribute)
+		add(decision.Trace(outcome.Attribute), present)
+		for _, attribute := range outcome.DerivedFrom {
+			add(decision.Trace(attribute), false)
 		}
 	}
+	return steps
 }
 
-func (c coverage) summary() Coverage {
-	var sum Coverage
-	for _, r := range c {
-		slices.Sort(r.Seen)
-		sum.Rules, sum.Covered, sum.Total = append(sum.Rules, *r), sum.Covered+len(r.Seen), sum.Total+len(r.Seen)+len(r.Unseen)
+// summary totals the coverage, and lists the rules in the order in which they are written.
+func (c coverageTracker) summary() Coverage {
+	var coverage Coverage
+	for _, rule := range c {
+		slices.Sort(rule.Seen)
+		coverage.Rules = append(coverage.Rules, *rule)
+		coverage.Covered += len(rule.Seen)
+		coverage.Total += len(rule.Seen) + len(rule.Unseen)
 	}
-	slices.SortFunc(sum.Rules, func(a, b RuleCoverage) int {
+	slices.SortFunc(coverage.Rules, func(a, b RuleCoverage) int {
 		return cmp.Or(a.Position.Compare(b.Position), cmp.Compare(a.Name, b.Name))
 	})
-	sum.Percent = float64(1000*sum.Covered/max(sum.Total, 1)) / 10
-	return sum
+	tenthsOfPercent := 1000 * coverage.Covered / max(coverage.Total, 1)
+	coverage.Percent = float64(tenthsOfPercent) / 10
+	return coverage
 }

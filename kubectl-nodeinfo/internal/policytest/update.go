@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
@@ -17,55 +16,70 @@ import (
 // writes no file until all have been edited.
 func Update(report *Report) (updated int, err error) {
 	editors := map[string]*yamledit.Editor{}
-	for _, r := range report.Cases {
-		if r.Passed && r.test.Spec.Cases[r.index].Expect.Attributes != nil {
+	for _, result := range report.Cases {
+		// A case that expects nothing yet may pass, and still needs its expectation written.
+		hasExpectation := result.test.Spec.Cases[result.index].Expect.Attributes != nil
+		if result.Passed && hasExpectation {
 			continue
 		}
-		file := r.test.document.File()
+		file := result.test.document.File()
 		if editors[file] == nil {
 			editors[file] = yamledit.Open(file)
 		}
-		if err := r.edit(editors[file]); err != nil {
+		if err := result.setExpectation(editors[file]); err != nil {
 			return 0, err
 		}
 		updated++
 	}
-	texts := map[string][]byte{}
-	for file, editor := range editors {
-		if texts[file], err = editor.Bytes(); err != nil {
-			return 0, err
-		}
-	}
-	for _, file := range slices.Sorted(maps.Keys(texts)) {
-		if err := textfile.Write(file, texts[file]); err != nil {
-			return 0, err
-		}
+	if err := writeFiles(editors); err != nil {
+		return 0, err
 	}
 	return updated, nil
 }
 
-func (r Result) edit(editor *yamledit.Editor) error {
+// setExpectation replaces the case's expectation, in the editor of its file, by what the case gave.
+func (r Result) setExpectation(editor *yamledit.Editor) error {
 	if err := editor.Diagnostics.Err(); err != nil {
 		return err
 	}
+	// The editor has read the file again, so it must still have the document that ran, in the same place.
 	ran := r.test.document
-	i := slices.IndexFunc(editor.Documents, func(d *manifest.Document) bool {
-		return bytes.Equal(d.JSON, ran.JSON) && d.Locate(nil) == ran.Locate(nil)
+	i := slices.IndexFunc(editor.Documents, func(document *manifest.Document) bool {
+		return bytes.Equal(document.JSON, ran.JSON) && document.Locate(nil) == ran.Locate(nil)
 	})
 	if i < 0 {
 		return fmt.Errorf("%s changed while its tests ran: run them again", ran.File())
 	}
-	root, err := editor.Tree(editor.Documents[i])
+	node, err := editor.Tree(editor.Documents[i])
 	if err != nil {
 		return err
-	}
-	if len(r.actual.Withheld) == 0 {
-		r.actual.Withheld = nil
 	}
 	expect, err := yamltree.FromValue(r.actual)
 	if err != nil {
 		return err
 	}
-	yamltree.Set(yamltree.Child(yamltree.Child(yamltree.Child(root, "spec"), "cases"), strconv.Itoa(r.index)), "expect", expect)
+	for _, field := range casePath(r.index) {
+		node = yamltree.Child(node, field)
+	}
+	yamltree.Set(node, "expect", expect)
+	return nil
+}
+
+// writeFiles saves the edits, but only once it has the new text of every file.
+func writeFiles(editors map[string]*yamledit.Editor) error {
+	files := slices.Sorted(maps.Keys(editors))
+	texts := map[string][]byte{}
+	for _, file := range files {
+		text, err := editors[file].Bytes()
+		if err != nil {
+			return err
+		}
+		texts[file] = text
+	}
+	for _, file := range files {
+		if err := textfile.Write(file, texts[file]); err != nil {
+			return err
+		}
+	}
 	return nil
 }

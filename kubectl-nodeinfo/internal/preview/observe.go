@@ -7,32 +7,43 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
-// Observe reads off a pod what it has been given. It needs nothing but the pod.
+const noteObserved = "you may not read nodes or policies, so this is all that you can see: " +
+	"what the pod was given, but not why anything is missing"
+
+// Observe reads off an existing pod what it has been given. It needs nothing but the
+// pod, so it serves a tenant who may not read nodes or policies.
 func Observe(w *workload.Workload) Result {
-	r := Result{
-		Namespace: w.Namespace, Workload: w.String(), Nodes: strings.Fields(w.Pod.Spec.NodeName), Observed: true,
-		Attributes: map[engine.Attribute]string{}, Labels: map[string]string{}, Containers: w.Containers(w.Pod.Annotations),
-		Notes: []string{"you may not read nodes or policies, so this is all that you can see: what the pod was given, but not why anything is missing"},
+	result := Result{
+		Namespace:  w.Namespace,
+		Workload:   w.String(),
+		Nodes:      strings.Fields(w.Pod.Spec.NodeName), // This is empty for a pod that has no node yet.
+		Attributes: map[engine.Attribute]string{},
+		Labels:     map[string]string{},
+		Containers: w.Containers(w.Pod.Annotations),
+		Observed:   true,
+		Notes:      []string{noteObserved},
 	}
-	w.AddStates(r.Containers)
+	w.AddStates(result.Containers)
 	for _, ask := range w.Request.Asks {
 		key := ask.Attribute.AnnotationKey()
 		if value, ok := w.Pod.Annotations[key]; ok {
-			r.Attributes[ask.Attribute] = value
+			result.Attributes[ask.Attribute] = value
 		} else {
-			r.Missing = append(r.Missing, Missing{Attribute: ask.Attribute, Required: ask.Required})
+			result.Missing = append(result.Missing, Missing{Attribute: ask.Attribute, Required: ask.Required})
 		}
 		if value, ok := w.Pod.Labels[key]; ok {
-			r.Labels[key] = value
+			result.Labels[key] = value
 		}
 	}
+
+	answered := w.Pod.Annotations[engine.KeyReady] != "" || w.Pod.Annotations[engine.KeyMissing] != ""
 	switch {
 	case !w.Request.Active:
-		r.Notes = append(r.Notes, "it asks for nothing, so nodeinfo leaves it alone")
+		result.Notes = append(result.Notes, noteAsksForNothing)
 	case w.Pod.Spec.NodeName == "":
-		r.Notes = append(r.Notes, "the pod has no node yet")
-	case w.Pod.Annotations[engine.KeyReady]+w.Pod.Annotations[engine.KeyMissing] == "":
-		r.Notes = append(r.Notes, "the controller has not answered yet")
+		result.Notes = append(result.Notes, "the pod has no node yet")
+	case !answered:
+		result.Notes = append(result.Notes, "the controller has not answered yet")
 	}
-	return r
+	return result
 }

@@ -12,144 +12,134 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
-// Previewer previews on an inventory.
+// noteAsksForNothing is the note on a workload that has no request.
+const noteAsksForNothing = "it asks for nothing, so nodeinfo leaves it alone"
+
+// Previewer previews workloads and namespaces under the policies of an inventory.
+// It decides nothing itself. It makes the same calls to the engine as the controller
+// does, which is why a preview shows exactly what a container gets.
 type Previewer struct {
 	Inventory *input.Inventory
-	Nodes     []*workload.Node
-	// Chosen is true if the nodes are previewed whether or not a workload fits them.
-	Chosen  bool
+	// Nodes holds the nodes to preview on, in order of name.
+	Nodes []*workload.Node
+	// IgnorePlacement is true to preview on every one of Nodes, even where a workload could not land.
+	IgnorePlacement bool
+	// Explain is true to say which rules decided each attribute.
 	Explain bool
 }
 
-// Namespace previews everything that a namespace may see.
-func (p Previewer) Namespace(name string) ([]Result, error) {
-	ns, err := p.Inventory.NamespaceFor(&p.Inventory.Policies, name)
-	if err != nil {
-		return nil, err
-	}
-	var groups grouping
-	for _, node := range p.Nodes {
-		d := p.Inventory.Policies.Set().Decide(ns, node.Node)
-		r := Result{Namespace: name, Attributes: map[engine.Attribute]string{}}
-		if !p.Inventory.Installation.Serves(name) {
-			r.Notes = []string{p.whyUnserved(name)}
-			groups.add(node.Name(), r)
-			continue
-		}
-		var doubtful []string
-		for _, o := range d.Outcomes() {
-			if o.Visible {
-				r.Attributes[o.Attribute] = o.Value
-			} else if o.Reason == engine.Error || o.Reason == engine.Conflict || o.Reason == engine.TooLarge {
-				doubtful = append(doubtful, fmt.Sprintf("%s (%s)", o.Attribute, o.Reason))
-			}
-			if p.Explain && o.Reason != engine.NotAllowed {
-				r.Explanations = append(r.Explanations, explain.Outcome(&p.Inventory.Policies, d, node, o))
-			}
-		}
-		if len(doubtful) > 0 {
-			r.Notes = []string{"withheld by a fault: " + plural.Some(doubtful, 3)}
-		}
-		groups.add(node.Name(), r)
-	}
-	return groups.results, nil
-}
-
-func (p Previewer) whyUnserved(namespace string) string {
-	if namespace == p.Inventory.Installation.Namespace {
-		return "the controller does not serve its own namespace"
-	}
-	return "the controller does not serve this namespace: it is in the chart's excludeNamespaces"
-}
-
-// Workload previews each node that w could land on.
+// Workload previews w on each node that it could land on. Nodes on which it gets the
+// same share a result. It is an error if w fits no node.
 func (p Previewer) Workload(w *workload.Workload) ([]Result, error) {
 	ns, err := p.Inventory.NamespaceFor(&p.Inventory.Policies, w.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	var groups grouping
-	placement, obstacles := w.Placement(), map[string]int{}
+	var groups resultGroups
+	placement := w.Placement()
+	nodesByObstacle := map[string]int{}
 	for _, node := range p.Nodes {
 		obstacle := placement.Obstacle(node)
-		if obstacle != "" && !p.Chosen {
-			obstacles[obstacle]++
+		if obstacle != "" && !p.IgnorePlacement {
+			nodesByObstacle[obstacle]++
 			continue
 		}
-		r, annotations := p.describe(w, ns, node)
+		result, delivery := p.workloadResult(w, ns, node)
 		if obstacle != "" {
-			r.Notes = append(r.Notes, "it would not land here: "+obstacle)
+			result.Notes = append(result.Notes, "it would not land here: "+obstacle)
 		}
-		if first := groups.add(node.Name(), r); first != nil {
-			first.Containers = w.Containers(annotations)
+		// What the containers read follows from the attributes, so it is worked out once for each group.
+		if group, isNew := groups.add(node.Name(), result); isNew {
+			group.Containers = w.Containers(delivery.Annotations)
 			if w.IsOn(node) {
-				w.AddStates(first.Containers)
+				w.AddStates(group.Containers)
 			}
 		}
 	}
 	if len(groups.results) == 0 {
-		var reasons []string
-		for _, obstacle := range slices.Sorted(maps.Keys(obstacles)) {
-			reasons = append(reasons, fmt.Sprintf("%s (%s)", obstacle, plural.Count(obstacles[obstacle], "node")))
-		}
-		return nil, fmt.Errorf("%s fits no node: %s; name one with --node to preview it there anyway", w.Ref, plural.Some(reasons, 3))
+		return nil, fitsNoNodeError(w, nodesByObstacle)
 	}
 	return groups.results, nil
 }
 
-// On returns what w is given on one node, and what its containers then read.
-func (p Previewer) On(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (engine.Delivery, []workload.Container) {
-	_, delivery := p.deliver(w, p.Inventory.Policies.Set().Decide(ns, node.Node), node)
+// OnNode returns what w is given on one node, and what its containers then read.
+func (p Previewer) OnNode(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (engine.Delivery, []workload.Container) {
+	_, delivery := deliver(w, p.decide(ns, node), node)
 	return delivery, w.Containers(delivery.Annotations)
 }
 
-// deliver answers as the controller would. The asks go with the delivery's outcomes.
-func (p Previewer) deliver(w *workload.Workload, d *engine.Decision, node *workload.Node) ([]engine.Ask, engine.Delivery) {
-	if !w.Served {
-		asks := engine.ReadRequest(engine.Wire(w.Pod).Pod).Asks
-		var nothing engine.Delivery
-		for _, ask := range asks {
-			nothing.Outcomes = append(nothing.Outcomes, engine.Outcome{Attribute: ask.Attribute, Reason: engine.NotAllowed})
-		}
-		return asks, nothing
-	}
-	return w.Request.Asks, w.Deliver(d, node)
+func (p Previewer) decide(ns *engine.Namespace, node *workload.Node) *engine.Decision {
+	return p.Inventory.Policies.Set().Decide(ns, node.Node)
 }
 
-// describe returns the result without its containers, and the pod's annotations.
-func (p Previewer) describe(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (Result, map[string]string) {
-	r := Result{Namespace: w.Namespace, Workload: w.String(), Attributes: map[engine.Attribute]string{}}
-	d := p.Inventory.Policies.Set().Decide(ns, node.Node)
-	asks, delivery := p.deliver(w, d, node)
-	r.Labels = delivery.Labels
-	for i, o := range delivery.Outcomes {
-		if o.Visible {
-			r.Attributes[o.Attribute] = o.Value
+// deliver answers as the controller would. asks[i] is what delivery.Outcomes[i] answers.
+func deliver(w *workload.Workload, decision *engine.Decision, node *workload.Node) (asks []engine.Ask, delivery engine.Delivery) {
+	if w.Served {
+		return w.Request.Asks, w.Deliver(decision, node)
+	}
+	// Admission does not wire a pod that is not served. A copy is wired here, only to learn what it goes without.
+	asks = engine.ReadRequest(engine.Wire(w.Pod).Pod).Asks
+	for _, ask := range asks {
+		delivery.Outcomes = append(delivery.Outcomes, engine.Outcome{Attribute: ask.Attribute, Reason: engine.NotAllowed})
+	}
+	return asks, delivery
+}
+
+// workloadResult returns the result for one node, without its containers, and the delivery that it describes.
+func (p Previewer) workloadResult(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (Result, engine.Delivery) {
+	decision := p.decide(ns, node)
+	asks, delivery := deliver(w, decision, node)
+	result := Result{
+		Namespace:  w.Namespace,
+		Workload:   w.String(),
+		Attributes: map[engine.Attribute]string{},
+		Labels:     delivery.Labels,
+	}
+	for i, outcome := range delivery.Outcomes {
+		if outcome.Visible {
+			result.Attributes[outcome.Attribute] = outcome.Value
 		} else {
-			r.Missing = append(r.Missing, Missing{o.Attribute, asks[i].Required, o.Reason})
+			missing := Missing{Attribute: outcome.Attribute, Required: asks[i].Required, Reason: outcome.Reason}
+			result.Missing = append(result.Missing, missing)
 		}
 		if p.Explain && w.Served {
-			r.Explanations = append(r.Explanations, explain.Outcome(&p.Inventory.Policies, d, node, o))
+			result.Explanations = append(result.Explanations, explain.Outcome(&p.Inventory.Policies, decision, node, outcome))
 		}
 	}
-	for _, a := range delivery.Unlabelled {
-		r.Notes = append(r.Notes, fmt.Sprintf("%s sets no label, since its value is not a valid one", a))
+	for _, attribute := range delivery.Unlabelled {
+		result.Notes = append(result.Notes, fmt.Sprintf("%s sets no label, since its value is not a valid one", attribute))
 	}
+	if note := p.workloadNote(w, node, delivery); note != "" {
+		result.Notes = append(result.Notes, note)
+	}
+	return result, delivery
+}
+
+// workloadNote says why w may not have what the policies alone would suggest. It is empty if nothing stands in the way.
+func (p Previewer) workloadNote(w *workload.Workload, node *workload.Node, delivery engine.Delivery) string {
 	switch {
 	case w.Static:
-		r.Notes = append(r.Notes, "static pods receive nothing: the kubelet runs them from a file, not from the API")
+		return "static pods receive nothing: the kubelet runs them from a file, not from the API"
 	case !w.Served:
-		r.Notes = append(r.Notes, p.whyUnserved(w.Namespace))
+		return p.unservedNote(w.Namespace)
 	case w.Unwired():
-		r.Notes = append(r.Notes, "the pod was admitted without being wired: recreate it")
+		return "the pod was admitted without being wired: recreate it"
 	case w.RanUngated():
-		r.Notes = append(r.Notes, "the pod was admitted without the gate, so a container may have started before its values came: recreate it")
+		return "the pod was admitted without the gate, so a container may have started before its values came: recreate it"
 	case !w.Request.Active:
-		r.Notes = append(r.Notes, "it asks for nothing, so nodeinfo leaves it alone")
+		return noteAsksForNothing
 	case w.IsOn(node):
 		if keys := w.Drift(delivery); len(keys) > 0 {
-			r.Notes = append(r.Notes, "this is the policies' answer; the pod now differs in "+plural.Some(keys, 3))
+			return "this is the policies' answer; the pod now differs in " + plural.Some(keys, 3)
 		}
 	}
-	return r, delivery.Annotations
+	return ""
+}
+
+func fitsNoNodeError(w *workload.Workload, nodesByObstacle map[string]int) error {
+	var reasons []string
+	for _, obstacle := range slices.Sorted(maps.Keys(nodesByObstacle)) {
+		reasons = append(reasons, fmt.Sprintf("%s (%s)", obstacle, plural.Count(nodesByObstacle[obstacle], "node")))
+	}
+	return fmt.Errorf("%s fits no node: %s; name one with --node to preview it there anyway", w.Ref, plural.Some(reasons, 3))
 }

@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"fmt"
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
@@ -16,13 +15,16 @@ type Report struct {
 	Results    []Result `json:"results"`
 }
 
-// NewReport takes results that are sorted.
-func NewReport(results []Result) *Report { return &Report{engine.APIVersion, "Preview", results} }
+// NewReport wraps results, which must be sorted, so that those of one workload or namespace stand together.
+func NewReport(results []Result) *Report {
+	return &Report{APIVersion: engine.APIVersion, Kind: "Preview", Results: results}
+}
 
 // Unmet reports whether a required attribute is missing anywhere.
 func (r *Report) Unmet() bool { return slices.ContainsFunc(r.Results, Result.Unmet) }
 
-// Result is what a workload, or a namespace, gets on some nodes.
+// Result is what a workload, or a namespace, gets on each of some nodes. Workload is
+// empty if the result is for all that a namespace may see.
 type Result struct {
 	Namespace  string                      `json:"namespace"`
 	Workload   string                      `json:"workload,omitempty"`
@@ -31,7 +33,7 @@ type Result struct {
 	Missing    []Missing                   `json:"missing"`
 	Containers []workload.Container        `json:"containers,omitempty"`
 	Labels     map[string]string           `json:"labels,omitempty"`
-	// Observed marks what was read off a pod, by someone who may not read what decides it.
+	// Observed is true if the result was read off a pod, for a user who may not read nodes or policies.
 	Observed     bool                  `json:"observed,omitzero"`
 	Notes        []string              `json:"notes,omitempty"`
 	Explanations []explain.Explanation `json:"explanations,omitempty"`
@@ -47,12 +49,17 @@ type Missing struct {
 
 // Unmet reports whether a required attribute is missing.
 func (r Result) Unmet() bool {
-	return r.Held() || slices.ContainsFunc(r.Missing, func(m Missing) bool { return m.Required })
+	return r.HeldAtNextStart() || slices.ContainsFunc(r.Missing, func(m Missing) bool { return m.Required })
 }
 
-// Held reports whether some container would not start.
-func (r Result) Held() bool {
+// HeldAtNextStart reports whether the gate would keep some container from starting, even one that runs now.
+func (r Result) HeldAtNextStart() bool {
 	return slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return !c.Starts })
+}
+
+// HeldNow reports whether the gate keeps from starting some container that neither runs nor has ended.
+func (r Result) HeldNow() bool {
+	return slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return !c.Starts && c.Running == nil && !c.Ended })
 }
 
 // Started reports whether some container runs or has ended.
@@ -65,28 +72,7 @@ func (r Result) Runs() bool {
 	return slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return c.Running != nil })
 }
 
-// Waits reports whether the gate holds some container now, as opposed to at its next start.
-func (r Result) Waits() bool {
-	return slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return !c.Starts && c.Running == nil && !c.Ended })
-}
-
-// grouping merges equal results. Given nodes in order, it keeps them in order.
-type grouping struct {
-	results []Result
-	index   map[string]int
-}
-
-// add returns the result's place if it is the first of its group.
-func (g *grouping) add(node string, r Result) *Result {
-	key := fmt.Sprintf("%q %q %q %#v %#v", r.Attributes, r.Labels, r.Notes, r.Missing, r.Explanations)
-	if i, seen := g.index[key]; seen {
-		g.results[i].Nodes = append(g.results[i].Nodes, node)
-		return nil
-	}
-	if g.index == nil {
-		g.index = map[string]int{}
-	}
-	r.Nodes = []string{node}
-	g.index[key], g.results = len(g.results), append(g.results, r)
-	return &g.results[len(g.results)-1]
+// Ended reports whether every container has ended.
+func (r Result) Ended() bool {
+	return !slices.ContainsFunc(r.Containers, func(c workload.Container) bool { return !c.Ended })
 }

@@ -1,0 +1,66 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/sensitive"
+)
+
+// checkSensitive finds the exposures that the starter guardrails would deny, and the values that read such attributes.
+func (a *Audit) checkSensitive() {
+	// The guardrails go by an attribute's name alone, so any namespace and node will do.
+	guardrails := sensitive.Guardrails().Set.Decide(a.scope.Namespaces[a.scope.Names[0]], a.scope.Nodes[0].Node)
+	a.checkEachView(sensitiveExposure, func(view *engine.View) []Finding {
+		var findings []Finding
+		for i := range view.Exposures {
+			findings = append(findings, a.sensitiveFindings(guardrails, &view.Exposures[i])...)
+		}
+		return findings
+	})
+}
+
+func (a *Audit) sensitiveFindings(guardrails *engine.Decision, exposure *engine.Exposure) []Finding {
+	const fix = "narrow the rule, or apply the starter guardrails; if the namespace needs it, accept this finding in the baseline"
+	var findings []Finding
+	if why := whySensitive(guardrails, exposure.Attribute); why != "" {
+		message := fmt.Sprintf("%s is visible, and sensitive %s", exposure.Attribute, why)
+		findings = append(findings, a.exposureFinding(exposure, message, fix))
+	}
+
+	var inputs []engine.Attribute
+	for _, attribute := range exposure.DerivedFrom {
+		if whySensitive(guardrails, attribute) != "" {
+			inputs = append(inputs, attribute)
+		}
+	}
+	if len(inputs) > 0 {
+		why := whySensitive(guardrails, inputs[0])
+		message := fmt.Sprintf("%s reads %s, which is sensitive %s", exposure.Attribute, explain.ListAttributes(inputs), why)
+		findings = append(findings, a.exposureFinding(exposure, message, fix))
+	}
+	return findings
+}
+
+// whySensitive names and describes the first guardrail that denies an attribute. It is empty if none does.
+func whySensitive(guardrails *engine.Decision, attribute engine.Attribute) string {
+	outcome := guardrails.Outcome(attribute)
+	if outcome.Reason != engine.Denied {
+		return ""
+	}
+	rule := outcome.Causes[0].Rule
+	description := strings.Join(strings.Fields(sensitive.Guardrails().Deny[rule.Index].Description), " ")
+	return strings.TrimSpace(fmt.Sprintf("by %s. %s", rule, description))
+}
+
+// isGuardrail reports whether a rule is a copy of one of the starter guardrails.
+func (a *Audit) isGuardrail(rule engine.RuleRef) bool {
+	if rule.Kind != engine.KindDeny {
+		return false
+	}
+	expression := a.scope.Policies.Rule(rule).Expression
+	return slices.ContainsFunc(sensitive.Guardrails().Deny, func(starter engine.Rule) bool { return starter.Expression == expression })
+}

@@ -1,0 +1,153 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
+)
+
+// podState says whether a pod lacks something that it asked for, and why.
+type podState int
+
+const (
+	// podFine lacks nothing, or is nothing that the controller should have answered yet.
+	podFine podState = iota
+	// podUnanswered has a node, and no answer from the controller.
+	podUnanswered
+	// podHeld lacks a required attribute, and the gate keeps it from starting.
+	podHeld
+	// podHeldAtRestart lacks a required attribute, but runs already.
+	podHeldAtRestart
+	// podUnserved asks for something in a namespace that the controller does not serve.
+	podUnserved
+)
+
+func stateOf(w *workload.Workload) podState {
+	if !w.Exists || w.Static || w.Finished() {
+		return podFine
+	}
+	if !w.Served {
+		if w.Asks() {
+			return podUnserved
+		}
+		return podFine
+	}
+	if !w.Request.Active || w.Pod.Spec.NodeName == "" || w.Pod.Annotations[engine.KeyReady] != "" {
+		return podFine
+	}
+	switch {
+	case w.Pod.Annotations[engine.KeyMissing] == "":
+		return podUnanswered
+	case !w.Gated():
+		return podFine
+	case w.Runs():
+		return podHeldAtRestart
+	}
+	return podHeld
+}
+
+// checkPods finds the pods that wait for an answer or an attribute. It reports only the most urgent kind.
+func (d *doctor) checkPods(context.Context) (Result, error) {
+	const fixExplain = "kubectl nodeinfo preview pod/NAME -n NAMESPACE --explain"
+	names := map[podState][]string{}
+	for _, w := range d.inv.Workloads() {
+		if state := stateOf(w); state != podFine {
+			names[state] = append(names[state], podName(w))
+		}
+	}
+	switch {
+	case len(names[podUnanswered]) > 0:
+		message := "the controller has not answered " + plural.Some(names[podUnanswered], 3)
+		return warning(message, "if that lasts, read its log: "+d.logsCommand()), nil
+	case len(names[podHeld]) > 0:
+		return warning("these lack a required attribute: "+plural.Some(names[podHeld], 3), fixExplain), nil
+	case len(names[podHeldAtRestart]) > 0:
+		message := "these run, but lack a required attribute, so a restart would be held: " + plural.Some(names[podHeldAtRestart], 3)
+		return warning(message, fixExplain), nil
+	case len(names[podUnserved]) > 0:
+		message := "these ask for attributes in a namespace that is not served: " + plural.Some(names[podUnserved], 3)
+		return warning(message, "move them, or take the namespace out of the chart's excludeNamespaces"), nil
+	case d.podsForbidden():
+		return skipped("you may not list pods in namespace "+d.inv.OnlyNamespace, fixOtherNamespace), nil
+	case d.inv.OnlyNamespace != "":
+		return d.skippedElsewhere("waits for an answer or an attribute"), nil
+	}
+	return healthy("no pod waits for an answer or an attribute"), nil
+}
+
+// checkWithdrawals finds the pods that keep a value which they should have lost. It looks at
+// the pods themselves, and so does not depend on the controller's own reports.
+func (d *doctor) checkWithdrawals(context.Context) (Result, error) {
+	outdated, err := d.outdatedPods()
+	if err != nil {
+		return Result{}, err
+	}
+	var names []string
+	for _, pod := range outdated {
+		if pod.hasWithdrawnValue {
+			names = append(names, podName(pod.Workload))
+		}
+	}
+	if len(names) > 0 {
+		fix := "unless a large change is under way, delete those pods, or mend what the controller's log names: " + d.logsCommand()
+		return fault("these hold a value that policy no longer gives them: "+plural.Some(names, 3), fix), nil
+	}
+	if d.inv.OnlyNamespace != "" {
+		return d.skippedElsewhere("holds a value that policy no longer gives it"), nil
+	}
+	return healthy("no pod holds a value that policy no longer gives it"), nil
+}
+
+// checkPatches finds the pods on which the controller has reported that it cannot update them.
+func (d *doctor) checkPatches(ctx context.Context) (Result, error) {
+	names, err := d.podsWithPatchEvents(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	// An Event outlasts its fault by an hour. Where all pods can be checked, those that are now right are left out.
+	outdated, err := d.outdatedPods()
+	if err == nil && d.inv.OnlyNamespace == "" {
+		isOutdated := map[string]bool{}
+		for _, pod := range outdated {
+			isOutdated[podName(pod.Workload)] = true
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return !isOutdated[name] })
+	}
+	if len(names) > 0 {
+		fix := "exempt its service account from the webhook or policy that its log names, " +
+			"or replace a pod that is too large to update: " + d.logsCommand()
+		return fault("the controller's patches are refused or fail on "+plural.Some(names, 3), fix), nil
+	}
+	return healthy("no pod waits for a patch that was refused or failed"), nil
+}
+
+// podsWithPatchEvents returns, sorted, the NAMESPACE/NAME of each pod that has an Event about a patch that did not go through.
+func (d *doctor) podsWithPatchEvents(ctx context.Context) ([]string, error) {
+	var names []string
+	for _, reason := range []string{"NodeInfoPatchRefused", "NodeInfoPatchFailed", "NodeInfoWithdrawalFailed"} {
+		events, err := cluster.List[corev1.Event](ctx, d.inv.Cluster, cluster.Query{Resource: eventResource, Fields: "reason=" + reason})
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range events {
+			names = append(names, event.InvolvedObject.Namespace+"/"+event.InvolvedObject.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// skippedElsewhere is the result of a check that found no pod with some symptom, but could look in only one namespace.
+func (d *doctor) skippedElsewhere(symptom string) Result {
+	return skipped("no pod in namespace "+d.inv.OnlyNamespace+" "+symptom+", and you may not list those elsewhere", "")
+}
+
+func (d *doctor) podsForbidden() bool { return slices.Contains(d.inv.ForbiddenWorkloads, "pods") }
+
+func podName(pod *workload.Workload) string { return pod.Namespace + "/" + pod.Name }

@@ -1,0 +1,61 @@
+package doctor
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
+)
+
+// checkCRD checks that the cluster serves NodeInfoPolicies.
+func (d *doctor) checkCRD(ctx context.Context) (Result, error) {
+	_, err := d.listPolicies(ctx)
+	if apierrors.IsNotFound(err) {
+		return fault("the cluster does not serve NodeInfoPolicy "+engine.APIVersion, fixReinstall), nil
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return healthy("the cluster serves NodeInfoPolicy %s", engine.APIVersion), nil
+}
+
+// checkPolicies checks that every policy compiles, and that the controller has seen its latest version.
+func (d *doctor) checkPolicies(ctx context.Context) (Result, error) {
+	policies, err := d.listPolicies(ctx)
+	if err != nil && !apierrors.IsNotFound(err) {
+		return Result{}, err
+	}
+	var broken, unseen []string
+	for _, policy := range policies {
+		_, problems := engine.Compile(policy)
+		if engine.HasErrors(problems) {
+			broken = append(broken, policy.Name)
+		} else if !isSeenByController(policy) {
+			unseen = append(unseen, policy.Name)
+		}
+	}
+	switch {
+	case len(policies) == 0:
+		return warning("there are no policies, so nothing is visible", "apply one, such as policies/topology.yaml"), nil
+	case len(broken) > 0:
+		message := "these do not compile, and withhold what they cover: " + plural.Some(broken, 5)
+		return fault(message, "kubectl get nodeinfopolicies -o yaml | kubectl nodeinfo lint -"), nil
+	case len(unseen) > 0:
+		message := "the controller has not reported on the latest " + plural.Some(unseen, 5)
+		return warning(message, "if that lasts, read its log: "+d.logsCommand()), nil
+	}
+	return healthy("%s, all compiled and seen by the controller", plural.Count(len(policies), "policy")), nil
+}
+
+func (d *doctor) listPolicies(ctx context.Context) ([]*engine.NodeInfoPolicy, error) {
+	return cluster.List[engine.NodeInfoPolicy](ctx, d.inv.Cluster, cluster.Query{Resource: cluster.Policies})
+}
+
+func isSeenByController(policy *engine.NodeInfoPolicy) bool {
+	ready := meta.FindStatusCondition(policy.Status.Conditions, "Ready")
+	return ready != nil && ready.ObservedGeneration == policy.Generation
+}

@@ -1,0 +1,152 @@
+package policytest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/spell"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
+)
+
+// caseRun is the state of one case while it runs.
+type caseRun struct {
+	Case
+	inv      *input.Inventory
+	node     *workload.Node
+	decision *engine.Decision
+	// outcomes holds every attribute that the case has looked at.
+	outcomes map[engine.Attribute]engine.Outcome
+	result   Result
+}
+
+func newCaseRun(test *Test, index int, inv *input.Inventory) *caseRun {
+	c := test.Spec.Cases[index]
+	return &caseRun{
+		Case:     c,
+		inv:      inv,
+		outcomes: map[engine.Attribute]engine.Outcome{},
+		result: Result{
+			Test:     test.Name,
+			Name:     c.Name,
+			Position: test.document.Locate(casePath(index)),
+			test:     test,
+			index:    index,
+		},
+	}
+}
+
+// run fills in the result. It returns diagnostics if the case cannot run, as when it names a node that is not there.
+func (r *caseRun) run() diagnostic.List {
+	nodes, err := r.inv.Nodes(r.Node)
+	if errors.Is(err, input.ErrNoNodes) {
+		return r.badField(fmt.Sprintf("there is no node %q", r.Node), "add a Node to this file, or list its file under objects", "node")
+	}
+	if err != nil {
+		return r.badField(err.Error(), "", "node")
+	}
+	ns, err := r.inv.NamespaceFor(&r.inv.Policies, r.Namespace)
+	if unknown, ok := errors.AsType[diagnostic.List](err); ok {
+		return r.badField(unknown[0].Message, "add its Namespace to this file, or list its file under objects", "namespace")
+	}
+	r.node = nodes[0]
+	r.decision = r.inv.Policies.Set().Decide(ns, r.node.Node)
+
+	if r.Workload == "" {
+		r.record(r.decision.Outcomes())
+	} else {
+		problems := r.runWorkload(ns)
+		if problems.HasErrors() {
+			return problems
+		}
+	}
+	r.compareAttributes()
+	r.compareWithheld()
+	r.result.Passed = len(r.result.Differences) == 0
+	return nil
+}
+
+// runWorkload previews the case's workload, and compares its labels and containers.
+func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
+	ref, _ := workload.ParseRef(r.Workload) // Parse has checked it.
+	w := r.findWorkload(ref)
+	if w == nil {
+		message := fmt.Sprintf("there is no %s in namespace %s", ref, r.Namespace)
+		return r.badField(message, spell.Hint(ref.String(), r.workloadNames()), "workload")
+	}
+	if w.Problems.HasErrors() {
+		return w.Problems
+	}
+
+	delivery, containers := preview.Previewer{Inventory: r.inv}.OnNode(w, ns, r.node)
+	r.record(delivery.Outcomes)
+	if r.Expect.Labels != nil {
+		r.compareMaps("label ", r.Expect.Labels, delivery.Labels)
+		r.result.actual.Labels = delivery.Labels
+	}
+	for i, want := range r.expectedContainers(containers) {
+		found := slices.IndexFunc(containers, func(c workload.Container) bool { return c.Name == want.Name })
+		if found < 0 {
+			message := fmt.Sprintf("%s has no container %q", ref, want.Name)
+			return r.badField(message, "", "expect", "containers", strconv.Itoa(i), "name")
+		}
+		r.compareContainer(want, containers[found])
+	}
+	return nil
+}
+
+// findWorkload looks in the case's namespace, and then among the manifests that name none, which serve every case.
+func (r *caseRun) findWorkload(ref workload.Ref) *workload.Workload {
+	if w := r.inv.Workload(workload.Ref{Kind: ref.Kind, Namespace: r.Namespace, Name: ref.Name}); w != nil {
+		return w
+	}
+	return r.inv.Workload(ref)
+}
+
+// workloadNames lists the workloads that the case could have named.
+func (r *caseRun) workloadNames() []string {
+	var names []string
+	for _, w := range r.inv.Workloads() {
+		if w.Namespace == "" || w.Namespace == r.Namespace {
+			names = append(names, w.String())
+		}
+	}
+	return names
+}
+
+// expectedContainers returns the containers to compare. An empty list, unlike one
+// that is left out, asks --update to fill in all that the workload has.
+func (r *caseRun) expectedContainers(all []workload.Container) []Container {
+	if r.Expect.Containers == nil || len(r.Expect.Containers) > 0 {
+		return r.Expect.Containers
+	}
+	var expected []Container
+	for _, container := range all {
+		expected = append(expected, Container{Name: container.Name})
+	}
+	return expected
+}
+
+func (r *caseRun) record(outcomes []engine.Outcome) {
+	for _, outcome := range outcomes {
+		r.outcomes[outcome.Attribute] = outcome
+	}
+}
+
+// outcome returns an attribute's outcome. If the case has not looked at it yet, it decides and records it.
+func (r *caseRun) outcome(attribute engine.Attribute) engine.Outcome {
+	if _, known := r.outcomes[attribute]; !known {
+		r.outcomes[attribute] = r.decision.Outcome(attribute)
+	}
+	return r.outcomes[attribute]
+}
+
+// badField returns an error on a field of the case.
+func (r *caseRun) badField(message, hint string, fields ...string) diagnostic.List {
+	return diagnostic.List{r.result.test.document.Fail(casePath(r.result.index, fields...), message, hint)}
+}
