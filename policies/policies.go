@@ -1,5 +1,7 @@
 // Package policies is the starter library. The files are meant to be copied;
 // only the guardrails are also built into the plugin, for its audit.
+//
+// Imports: none.
 package policies
 
 import _ "embed"
