@@ -23,7 +23,8 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", UpdateScripts: *update,
+		Dir:           "testdata/script",
+		UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
 			env.Setenv("DATA", filepath.Join(root, "testdata"))
@@ -33,10 +34,11 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// exits CODE ARGS... runs the plugin, and checks its exit code.
+// exits is the script command `exits CODE ARGS...`. It runs the plugin, and checks its exit code.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	code := 0
-	if err, exit := ts.Exec("kubectl-nodeinfo", args[1:]...), (*exec.ExitError)(nil); errors.As(err, &exit) {
+	err := ts.Exec("kubectl-nodeinfo", args[1:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code = exit.ExitCode()
 	} else if err != nil {
 		ts.Fatalf("%v", err)

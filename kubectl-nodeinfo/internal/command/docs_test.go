@@ -8,17 +8,20 @@ import (
 	"testing"
 )
 
+// manifestBlock matches a block of YAML that holds whole objects. Its first line may be a comment.
 var manifestBlock = regexp.MustCompile("(?s)```yaml\n((?:# [^\n]*\n)?apiVersion: .*?)```")
 
 func TestTheDocsManifestsAreSound(t *testing.T) {
-	t.Chdir("../../../docs") // tests in them have paths relative to this folder
-	pages, checked := append(must(filepath.Glob("*.md")), "../README.md"), 0
+	t.Chdir("../../../docs") // The tests in the docs have paths that are relative to this folder.
+	pages := append(must(filepath.Glob("*.md")), "../README.md")
+	checked := 0
 	for _, page := range pages {
 		for _, block := range manifestBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			if !strings.Contains(block[1], "nodeinfo.dev/") {
 				continue
 			}
-			if code, stdout, stderr := run(t, block[1], "lint", "-", "--fail-on", "warning"); code != 0 {
+			code, stdout, stderr := run(t, block[1], "lint", "-", "--fail-on", "warning")
+			if code != 0 {
 				t.Errorf("%s: exit code %d\n%s%s", page, code, stdout, stderr)
 			}
 			checked++

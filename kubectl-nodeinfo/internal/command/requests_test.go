@@ -2,6 +2,9 @@ package command
 
 import (
 	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"path"
 	"slices"
 	"strings"
@@ -14,7 +17,7 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/apitest"
 )
 
-// A request too many fails for a tenant, and is slow on a large cluster.
+// Each request that is not needed can fail for a tenant, and is slow on a large cluster.
 func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
 	const (
 		installation = "mutatingwebhookconfigurations/nodeinfo "
@@ -94,5 +97,35 @@ func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
 				t.Errorf("got requests %q, want %q", got, want)
 			}
 		})
+	}
+}
+
+// A real API server will not cut a list short on request, so this one is a mock.
+func TestListsAreReadPageByPage(t *testing.T) {
+	pages := map[string]string{
+		"":    `{"metadata": {"continue": "two"}, "items": [{"metadata": {"name": "a", "labels": {"from": "cluster"}}}]}`,
+		"two": `{"metadata": {"continue": "end"}, "items": [{"metadata": {"name": "b", "labels": {"from": "cluster"}}}]}`,
+		"end": `{"items": []}`,
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		page, ok := pages[r.URL.Query().Get("continue")]
+		if r.URL.Path != "/api/v1/nodes" || r.URL.Query().Get("limit") == "" || !ok {
+			w.WriteHeader(http.StatusGone)
+		}
+		_, _ = io.WriteString(w, page)
+	}))
+	defer server.Close()
+
+	overlay := `{"kind": "Node", "metadata": {"name": "b", "labels": {"from": "file"}}}`
+	code, stdout, stderr := run(t, overlay, "eval", "node.labels.from", "--server", server.URL, "-f", "-")
+	if want := "NODES  RESULT\na      cluster\nb      file\n"; code != 0 || stdout != want {
+		t.Errorf("exit code %d:\n%s%s", code, stdout, stderr)
+	}
+
+	delete(pages, "end")
+	code, stdout, _ = run(t, "", "eval", "--server", server.URL)
+	if code != 2 || stdout != "" {
+		t.Errorf("a list that broke off gave exit code %d:\n%s", code, stdout)
 	}
 }

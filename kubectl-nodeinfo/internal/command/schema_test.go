@@ -24,7 +24,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the JSON Schemas")
 
-func oneOf(names []string) (values []any) {
+// enumOf converts names to the type that jsonschema takes.
+func enumOf(names []string) (values []any) {
 	for _, name := range names {
 		values = append(values, name)
 	}
@@ -40,7 +41,7 @@ func schemaOf(t *testing.T, kind reflect.Type) []byte {
 			case reflect.TypeFor[metav1.ObjectMeta](), reflect.TypeFor[engine.PolicyStatus]():
 				return &jsonschema.Schema{Type: "object"}
 			case reflect.TypeFor[engine.Reason]():
-				return &jsonschema.Schema{Type: "string", Enum: oneOf(policytest.Reasons)}
+				return &jsonschema.Schema{Type: "string", Enum: enumOf(policytest.Reasons)}
 			}
 			return nil
 		},
@@ -51,30 +52,38 @@ func schemaOf(t *testing.T, kind reflect.Type) []byte {
 		}
 	}
 	for key, comment := range reflector.CommentMap {
-		comment, _, _ = strings.Cut(comment, "\n+") // markers for the CRD
+		comment, _, _ = strings.Cut(comment, "\n+") // The lines that start with + are markers for the CRD.
 		reflector.CommentMap[key] = strings.Join(strings.Fields(comment), " ")
 	}
 
 	schema := reflector.ReflectFromType(kind)
-	schema.Version, schema.Title = "http://json-schema.org/draft-07/schema#", kind.Name() // the draft that editors know best
-	schema.Properties.Value("apiVersion").Const, schema.Properties.Value("kind").Const = engine.APIVersion, kind.Name()
+	schema.Version = "http://json-schema.org/draft-07/schema#" // Editors know this draft best.
+	schema.Title = kind.Name()
+	schema.Properties.Value("apiVersion").Const = engine.APIVersion
+	schema.Properties.Value("kind").Const = kind.Name()
 	schema.Required = append([]string{"apiVersion", "kind"}, schema.Required...)
-	if metadata := schema.Properties.Value("metadata"); kind != reflect.TypeFor[baseline.NodeInfoBaseline]() {
-		metadata.Properties, metadata.Required = jsonschema.NewProperties(), []string{"name"}
-		metadata.Properties.Set("name", &jsonschema.Schema{Type: "string"})
+	if kind == reflect.TypeFor[baseline.NodeInfoBaseline]() {
+		schema.Properties.Value("accepted").Items.Properties.Value("check").Enum = enumOf(audit.CheckNames())
 	} else {
-		schema.Properties.Value("accepted").Items.Properties.Value("check").Enum = oneOf(audit.CheckNames())
+		// Policies and tests need a name.
+		metadata := schema.Properties.Value("metadata")
+		metadata.Required = []string{"name"}
+		metadata.Properties = jsonschema.NewProperties()
+		metadata.Properties.Set("name", &jsonschema.Schema{Type: "string"})
 	}
 	return append(must(json.MarshalIndent(schema, "", "  ")), '\n')
 }
 
 func TestSchemasAreCurrentAndAcceptTheExamples(t *testing.T) {
 	t.Chdir("../../..")
-	schemas, checked := map[string]*validator.Schema{}, map[string]int{}
+	schemas := map[string]*validator.Schema{}
 	for _, kind := range []reflect.Type{
-		reflect.TypeFor[engine.NodeInfoPolicy](), reflect.TypeFor[policytest.NodeInfoTest](), reflect.TypeFor[baseline.NodeInfoBaseline](),
+		reflect.TypeFor[engine.NodeInfoPolicy](),
+		reflect.TypeFor[policytest.NodeInfoTest](),
+		reflect.TypeFor[baseline.NodeInfoBaseline](),
 	} {
-		path, want := filepath.Join("docs/schemas", strings.ToLower(kind.Name())+".json"), schemaOf(t, kind)
+		path := filepath.Join("docs/schemas", strings.ToLower(kind.Name())+".json")
+		want := schemaOf(t, kind)
 		if *update {
 			if err := os.WriteFile(path, want, 0o644); err != nil {
 				t.Fatal(err)
@@ -86,21 +95,22 @@ func TestSchemasAreCurrentAndAcceptTheExamples(t *testing.T) {
 		schemas[kind.Name()] = validator.NewCompiler().MustCompile(path)
 	}
 
+	checked := map[string]int{}
 	files, _ := manifest.Find([]string{"policies", "examples"})
 	for _, file := range files {
-		for _, d := range yamledit.Open(file.Path).Documents {
-			schema := schemas[d.Kind]
+		for _, document := range yamledit.Open(file.Path).Documents {
+			schema := schemas[document.Kind]
 			if schema == nil {
 				continue
 			}
-			if err := schema.Validate(must(validator.UnmarshalJSON(bytes.NewReader(d.JSON)))); err != nil {
+			if err := schema.Validate(must(validator.UnmarshalJSON(bytes.NewReader(document.JSON)))); err != nil {
 				t.Errorf("%s: %v", file.Path, err)
 			}
-			misspelt := bytes.Replace(d.JSON, []byte(`"name`), []byte(`"xname`), 1)
+			misspelt := bytes.Replace(document.JSON, []byte(`"name`), []byte(`"xname`), 1)
 			if schema.Validate(must(validator.UnmarshalJSON(bytes.NewReader(misspelt)))) == nil {
 				t.Errorf("%s passes with a misspelt field", file.Path)
 			}
-			checked[d.Kind]++
+			checked[document.Kind]++
 		}
 	}
 	if len(checked) != len(schemas) {

@@ -48,31 +48,12 @@ type fixture struct {
 	t *testing.T
 }
 
-// withInstallation runs a test on a fake clock.
+// withInstallation runs a test against a new fixture, on a fake clock.
 func withInstallation(t *testing.T, test func(fixture)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := fixture{apitest.New(), t}
-		authority := must(cert.NewSelfSignedCACert(cert.Config{CommonName: "ca"}, must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))))
-		for _, object := range charttest.Render(t, "excludeNamespaces: [left-out]") {
-			f.Put(apitest.Encode(object))
-			if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
-				f.editHooks(strings.ToLower(object.GetKind())+"s", object.GetName(), func(hook *admissionv1.ValidatingWebhook) {
-					hook.ClientConfig.CABundle = must(cert.EncodeCertificates(authority))
-					hook.ClientConfig.Service.Path = new("/secret/path")
-				})
-			}
-		}
-		f.Patch("deployments", system, "nodeinfo", `{"status": {"readyReplicas": 2}}`)
-		f.Put(fmt.Sprintf(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: nodeinfo, namespace: %s}, spec: {holderIdentity: a, renewTime: %q}}`,
-			system, time.Now().Format("2006-01-02T15:04:05.000000Z07:00")))
-		f.Mutate(func(object *unstructured.Unstructured) {
-			var pod corev1.Pod
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil {
-				t.Error(err)
-			}
-			object.Object = must(runtime.DefaultUnstructuredConverter.ToUnstructured(engine.Wire(&pod).Pod))
-		})
-
+		f := fixture{Server: apitest.New(), t: t}
+		f.installChart()
+		f.startController()
 		for _, name := range []string{"team", "left-out", "kube-system", system} {
 			f.PutNamespace(name, keys{corev1.LabelMetadataName: name})
 		}
@@ -83,6 +64,36 @@ func withInstallation(t *testing.T, test func(fixture)) {
 	})
 }
 
+// installChart stores the chart's objects, with the hooks filled in as the controller would leave them.
+func (f fixture) installChart() {
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	authority := must(cert.NewSelfSignedCACert(cert.Config{CommonName: "ca"}, key))
+	for _, object := range charttest.Render(f.t, "excludeNamespaces: [left-out]") {
+		f.Put(apitest.Encode(object))
+		if strings.HasSuffix(object.GetKind(), "WebhookConfiguration") {
+			f.editHooks(strings.ToLower(object.GetKind())+"s", object.GetName(), func(hook *admissionv1.ValidatingWebhook) {
+				hook.ClientConfig.CABundle = must(cert.EncodeCertificates(authority))
+				hook.ClientConfig.Service.Path = new("/secret/path")
+			})
+		}
+	}
+}
+
+// startController makes the cluster look as if the controller ran: its replicas are ready, one leads, and new pods are wired.
+func (f fixture) startController() {
+	f.Patch("deployments", system, "nodeinfo", `{"status": {"readyReplicas": 2}}`)
+	f.Put(fmt.Sprintf(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: nodeinfo, namespace: %s},
+		spec: {holderIdentity: a, renewTime: %q}}`, system, time.Now().Format("2006-01-02T15:04:05.000000Z07:00")))
+	f.Mutate(func(object *unstructured.Unstructured) {
+		var pod corev1.Pod
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod); err != nil {
+			f.t.Error(err)
+		}
+		object.Object = must(runtime.DefaultUnstructuredConverter.ToUnstructured(engine.Wire(&pod).Pod))
+	})
+}
+
+// editHooks changes each hook of a webhook configuration.
 func (f fixture) editHooks(resource, name string, edit func(*admissionv1.ValidatingWebhook)) {
 	configuration := apitest.Get[admissionv1.ValidatingWebhookConfiguration](f.Server, resource, "", name)
 	for i := range configuration.Webhooks {
@@ -91,10 +102,11 @@ func (f fixture) editHooks(resource, name string, edit func(*admissionv1.Validat
 	f.Put(apitest.Encode(configuration))
 }
 
-// putPolicy stores one that the controller has seen.
+// putPolicy stores a policy that the controller has seen.
 func (f fixture) putPolicy(name, spec string) {
 	f.PutPolicy(name, spec)
-	f.Patch("nodeinfopolicies", "", name, `{"status": {"conditions": [{"type": "Ready", "status": "True", "observedGeneration": 1}]}}`)
+	f.Patch("nodeinfopolicies", "", name,
+		`{"status": {"conditions": [{"type": "Ready", "status": "True", "observedGeneration": 1}]}}`)
 }
 
 // putPod stores a pod on the node "n" that asks for value/rack in shorthand.
@@ -105,9 +117,11 @@ func (f fixture) putPod(namespace, name string, more keys) {
 }
 
 func (f fixture) putEvent(reason, pod string) {
-	f.Put(fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: e, namespace: team}, reason: %s, involvedObject: {namespace: team, name: %s}}`, reason, pod))
+	f.Put(fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: e, namespace: team},
+		reason: %s, involvedObject: {namespace: team, name: %s}}`, reason, pod))
 }
 
+// run runs the doctor from the namespace "team". No report may show the hooks' secret path.
 func (f fixture) run() *Report {
 	config := input.Config{Cluster: must(cluster.NewClient("test", f.Config())), Namespace: "team"}
 	report := must(Run(f.t.Context(), must(Load(f.t.Context(), config)), time.Now()))

@@ -1,0 +1,38 @@
+package command
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestPreviewFitsAScreenWhereEveryNodeDiffers(t *testing.T) {
+	const (
+		node = `{"kind": "Node", "metadata": {"name": "ip-10-0-0-%d.us-east-2.compute.internal", "annotations": %s}}`
+		pod  = `{"kind": "Pod", "metadata": {"name": "p", "annotations": {"file.nodeinfo.dev/note": "annotation/note"}},
+			"spec": {"containers": [{"name": "app"}]}}`
+	)
+	// Each node has a long note of its own, but for one that has none.
+	var nodes []string
+	for i := range 5000 {
+		annotations := fmt.Sprintf(`{"note": "%s-%d"}`, strings.Repeat("long", 30), i)
+		if i == 4321 {
+			annotations = "{}"
+		}
+		nodes = append(nodes, fmt.Sprintf(node, i, annotations))
+	}
+
+	code, stdout, _ := run(t, strings.Join(nodes, "\n")+pod+allowAll, "preview", "--local", "-f", "-")
+	lines := strings.Split(stdout, "\n")
+	if code != 1 || len(lines) > 60 {
+		t.Fatalf("got exit code %d and %d lines, want 1 and at most 60:\n%s", code, len(lines), stdout)
+	}
+	if !strings.Contains(lines[0], "HELD on 1 of 5000 nodes") || !strings.Contains(lines[2], "HELD on ip-10-0-0-4321.") {
+		t.Fatalf("the node on which the pod is held does not come first:\n%s", stdout)
+	}
+	for _, line := range lines {
+		if len(line) > 80 {
+			t.Errorf("%q is wider than 80 columns", line)
+		}
+	}
+}
