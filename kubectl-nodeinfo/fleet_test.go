@@ -107,7 +107,8 @@ func (f fleet) node(i int, random *rand.Rand) string {
 
 	// The annotation repeats the instance of the providerID, as real CSI drivers do.
 	instance := random.Uint64()
-	conditions := repeat(4, random, `{"type":"Condition%d","status":"False","lastHeartbeatTime":"2026-01-01T00:00:00Z","message":"%d"}`)
+	conditions := repeat(4, random,
+		`{"type":"Condition%d","status":"False","lastHeartbeatTime":"2026-01-01T00:00:00Z","message":"%d"}`)
 	nodeInfo := fmt.Sprintf(`{"kubeletVersion":"v1.34.3","machineID":"%x","bootID":"%x"}`, random.Uint64(), random.Uint64())
 	images := repeat(15, random, `{"names":["registry.example.com/image-%d@sha256:%064x"],"sizeBytes":1}`)
 	return fmt.Sprintf(`{"apiVersion":"v1","kind":"Node",

@@ -62,5 +62,7 @@ func (a *Audit) isGuardrail(rule engine.RuleRef) bool {
 		return false
 	}
 	expression := a.scope.Policies.Rule(rule).Expression
-	return slices.ContainsFunc(sensitive.Guardrails().Deny, func(starter engine.Rule) bool { return starter.Expression == expression })
+	return slices.ContainsFunc(sensitive.Guardrails().Deny, func(starter engine.Rule) bool {
+		return starter.Expression == expression
+	})
 }

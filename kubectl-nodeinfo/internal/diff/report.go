@@ -45,4 +45,3 @@ type Held struct {
 	// Missing is what it would lack on the first of those nodes, with the reasons.
 	Missing []string `json:"missing"`
 }
-

@@ -37,7 +37,8 @@ func (d *doctor) unlistedNotes() []string {
 		forbidden := strings.Join(d.inv.ForbiddenWorkloads, ", ")
 		notes = append(notes, "You may not list "+forbidden+where+", so those that depend on nodeinfo are not shown.")
 	}
-	return append(notes, "Custom resources were not listed. One that has no pod now is not shown, and any other is shown as its pods.")
+	return append(notes, "Custom resources were not listed. "+
+		"One that has no pod now is not shown, and any other is shown as its pods.")
 }
 
 // dependents lists the workloads that the controller answers. An owner stands for the objects that it makes.

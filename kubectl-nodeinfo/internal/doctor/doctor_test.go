@@ -285,7 +285,11 @@ func TestATenantIsToldOfItsOwnNamespaceAndOfWhatWasNotChecked(t *testing.T) {
 				f.t.Errorf("got %+v, want status %s", result, want)
 			}
 		}
-		for _, part := range []string{"only namespace team", "may not list cronjobs in namespace team", "no pod in namespace team waits"} {
+		for _, part := range []string{
+			"only namespace team",
+			"may not list cronjobs in namespace team",
+			"no pod in namespace team waits",
+		} {
 			if !strings.Contains(apitest.Encode(report), part) {
 				f.t.Errorf("%q is not in %+v", part, report)
 			}

@@ -131,7 +131,8 @@ func (d *doctor) checkPatches(ctx context.Context) (Result, error) {
 func (d *doctor) podsWithPatchEvents(ctx context.Context) ([]string, error) {
 	var names []string
 	for _, reason := range []string{"NodeInfoPatchRefused", "NodeInfoPatchFailed", "NodeInfoWithdrawalFailed"} {
-		events, err := cluster.List[corev1.Event](ctx, d.inv.Cluster, cluster.Query{Resource: eventResource, Fields: "reason=" + reason})
+		query := cluster.Query{Resource: eventResource, Fields: "reason=" + reason}
+		events, err := cluster.List[corev1.Event](ctx, d.inv.Cluster, query)
 		if err != nil {
 			return nil, err
 		}

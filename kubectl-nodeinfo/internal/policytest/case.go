@@ -45,7 +45,8 @@ func newCaseRun(test *Test, index int, inv *input.Inventory) *caseRun {
 func (r *caseRun) run() diagnostic.List {
 	nodes, err := r.inv.Nodes(r.Node)
 	if errors.Is(err, input.ErrNoNodes) {
-		return r.badField(fmt.Sprintf("there is no node %q", r.Node), "add a Node to this file, or list its file under objects", "node")
+		message := fmt.Sprintf("there is no node %q", r.Node)
+		return r.badField(message, "add a Node to this file, or list its file under objects", "node")
 	}
 	if err != nil {
 		return r.badField(err.Error(), "", "node")

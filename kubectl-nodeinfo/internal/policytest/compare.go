@@ -48,7 +48,9 @@ func (r *caseRun) compareWithheld() {
 		}
 
 		asExpected := !outcome.Visible && got.Reason == want.Reason
-		alreadyReported := slices.ContainsFunc(r.result.Differences, func(d Difference) bool { return d.Subject == string(attribute) })
+		alreadyReported := slices.ContainsFunc(r.result.Differences, func(difference Difference) bool {
+			return difference.Subject == string(attribute)
+		})
 		if !asExpected && !alreadyReported {
 			r.addAttributeDifference(attribute, want, got)
 		}
