@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,111 +22,143 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
-// hugeQuantity matches what would take minutes to parse.
-var hugeQuantity = regexp.MustCompile(`[0-9]{256}|[eE][+-]?0*[1-9][0-9]{3}`)
-
-// kubernetesTypes skips what is never read, and takes in its stride
-// the timestamps that redacted dumps have lost.
-var kubernetesTypes = json.WithUnmarshalers(json.JoinUnmarshalers(
-	json.UnmarshalFromFunc(func(d *jsontext.Decoder, _ *[]corev1.ContainerImage) error { return d.SkipValue() }),
-	json.UnmarshalFromFunc(func(d *jsontext.Decoder, _ *[]metav1.ManagedFieldsEntry) error { return d.SkipValue() }),
-	json.UnmarshalFromFunc(func(d *jsontext.Decoder, _ *corev1.NodeDaemonEndpoints) error { return d.SkipValue() }),
-	json.UnmarshalFunc(func(text []byte, t *metav1.Time) error {
-		_ = t.UnmarshalQueryParameter(string(bytes.Trim(text, `"`)))
-		return nil
-	}),
-	json.UnmarshalFunc(func(text []byte, q *resource.Quantity) error {
-		if (bytes.ContainsAny(text, "eE") || len(text) > 255) && hugeQuantity.Match(text) {
-			return errors.New("the quantity is out of range")
-		}
-		return q.UnmarshalJSON(text)
-	}),
-))
-
-// Decode reads a Kubernetes object. It lets pass fields that a newer version may
-// have added, but not what looks like a slip in a field that matters.
+// Decode reads a Kubernetes object. It accepts a field that a newer version of Kubernetes
+// may have added, but not what looks like a typo in a field that results depend on.
+//
+// The object is nil if it does not fit T. The diagnostics may have errors even if it does.
 func Decode[T any](d *Document) (*T, diagnostic.List) { return decode[T](d, false) }
 
-// DecodeOwn reads one of nodeinfo's own kinds, in which every field must be known.
+// DecodeOwn reads one of nodeinfo's own kinds, in which every field must be known. It leaves
+// out a value of the wrong type and returns the rest, so that the caller can report the
+// object's other problems too.
 func DecodeOwn[T any](d *Document) (*T, diagnostic.List) { return decode[T](d, true) }
 
-// decode returns an object unless it does not fit T. There may be errors even so.
-func decode[T any](d *Document, own bool) (*T, diagnostic.List) {
-	var found diagnostic.List
-	for _, dup := range d.Source.duplicates {
-		if len(dup.path) >= len(d.Path) && slices.Equal(dup.path[:len(d.Path)], d.Path) {
-			found = append(found, dup.Diagnostic)
-		}
-	}
-	if own && !d.Source.IsJSON {
-		_, root, _ := d.Source.find(d.Path)
-		found = append(found, d.Source.findTags(root)...)
+// decode is strict for nodeinfo's own kinds.
+func decode[T any](d *Document, strict bool) (*T, diagnostic.List) {
+	problems := d.duplicateKeys()
+	if strict && !d.Source.IsJSON {
+		_, root, _ := d.find(nil)
+		problems = append(problems, d.Source.findTags(root)...)
 	}
 
-	object := new(T)
-	if !own || d.IsServed() {
-		if err := json.Unmarshal(d.JSON, object, kubernetesTypes, json.RejectUnknownMembers(!d.IsServed())); err == nil {
-			return object, found
-		}
-		object = new(T)
-	}
-	tree, err := yamltree.FromJSON(d.JSON)
-	if err != nil {
-		return nil, append(found, d.Fail(nil, err.Error(), ""))
-	}
-	checker := shapeChecker{document: d, own: own}
-	checkShape[T](&checker, tree)
-	found = append(found, checker.found...)
-	text := d.JSON
-	if checker.mended {
-		// Go on with what is left, so that the object's other problems show too.
-		if text, err = yamltree.EncodeJSON(tree); err != nil || !own {
-			return nil, found
+	// Most objects decode at once, and need no tree. A file of our own kinds always
+	// gets the full check, since the decoder would accept a null for a map's value.
+	if !strict || d.IsServed() {
+		object := new(T)
+		err := json.Unmarshal(d.JSON, object, kubernetesUnmarshalers, json.RejectUnknownMembers(!d.IsServed()))
+		if err == nil {
+			return object, problems
 		}
 	}
-	if err := json.Unmarshal(text, object, kubernetesTypes); err != nil {
-		return nil, append(found, d.explain(err))
-	}
-	return object, found
+	object, shapeProblems := checkAndDecode[T](d, strict)
+	return object, append(problems, shapeProblems...)
 }
 
-func (d *Document) explain(err error) diagnostic.Diagnostic {
-	var (
-		semantic *json.SemanticError
-		syntax   *jsontext.SyntacticError
-	)
-	switch {
-	case errors.Is(err, jsontext.ErrDuplicateName) && errors.As(err, &syntax):
-		return d.DiagnoseKey(engine.Problem{
-			Path:    slices.Collect(syntax.JSONPointer.Tokens()),
-			Message: fmt.Sprintf("%q is set twice", syntax.JSONPointer.LastToken()), Hint: "remove one",
-		})
-	case errors.As(err, &semantic):
-		path := engine.Path(slices.Collect(semantic.JSONPointer.Tokens()))
-		hint := "see `kubectl explain`"
-		if semantic.GoType != nil && strings.HasSuffix(semantic.GoType.String(), "resource.Quantity") {
-			return d.Fail(path, path.String()+" is not a valid quantity", "write it like 4, 3900m or 16Gi")
-		} else if errors.Is(err, strconv.ErrSyntax) || errors.Is(err, strconv.ErrRange) {
-			hint = "write a whole number that is in range"
-		}
-		return d.Fail(path, path.String()+" is not valid", hint)
+// checkAndDecode finds every field that does not fit T, and then decodes the object if it can.
+func checkAndDecode[T any](d *Document, strict bool) (*T, diagnostic.List) {
+	tree, err := yamltree.FromJSON(d.JSON)
+	if err != nil {
+		return nil, diagnostic.List{d.Fail(nil, err.Error(), "")}
 	}
-	return d.Fail(nil, err.Error(), "")
+	checker := shapeChecker{document: d, strict: strict}
+	checker.check(tree, reflect.TypeFor[T](), nil)
+
+	text := d.JSON
+	if checker.clearedValues {
+		if !strict {
+			return nil, checker.problems
+		}
+		text, err = yamltree.EncodeJSON(tree)
+		if err != nil {
+			return nil, checker.problems
+		}
+	}
+	object := new(T)
+	if err := json.Unmarshal(text, object, kubernetesUnmarshalers); err != nil {
+		return nil, append(checker.problems, d.explainDecodeError(err))
+	}
+	return object, checker.problems
+}
+
+// duplicateKeys returns those of the source's repeated YAML keys that are within this object.
+func (d *Document) duplicateKeys() diagnostic.List {
+	var problems diagnostic.List
+	for _, repeated := range d.Source.duplicates {
+		if len(repeated.path) >= len(d.Path) && slices.Equal(repeated.path[:len(d.Path)], d.Path) {
+			problems = append(problems, repeated.Diagnostic)
+		}
+	}
+	return problems
 }
 
 // findTags refuses a value that starts with !. YAML takes that for a tag, so
 // `match: ! x` would be read without its negation.
 func (s *Source) findTags(node *yaml.Node) diagnostic.List {
-	var found diagnostic.List
+	var problems diagnostic.List
 	if node.Kind == yaml.ScalarNode {
 		at := s.OffsetOf(node)
-		if bytes.Contains(s.Text[at:s.skipProperties(at)], []byte("!")) {
-			found = append(found, s.diagnose(at, at+1, "YAML takes a leading ! for a tag, and drops it",
+		if bytes.Contains(s.Text[at:s.skipAnchorAndTag(at)], []byte("!")) {
+			problems = append(problems, s.diagnose(at, at+1, "YAML takes a leading ! for a tag, and drops it",
 				"put the whole expression in double quotes, or in a >- block"))
 		}
 	}
-	for _, member := range node.Content {
-		found = append(found, s.findTags(member)...)
+	for _, child := range node.Content {
+		problems = append(problems, s.findTags(child)...)
 	}
-	return found
+	return problems
+}
+
+// explainDecodeError places an error of the JSON decoder at the field that it names.
+func (d *Document) explainDecodeError(err error) diagnostic.Diagnostic {
+	var syntaxErr *jsontext.SyntacticError
+	if errors.Is(err, jsontext.ErrDuplicateName) && errors.As(err, &syntaxErr) {
+		return d.DiagnoseKey(engine.Problem{
+			Path:    slices.Collect(syntaxErr.JSONPointer.Tokens()),
+			Message: fmt.Sprintf("%q is set twice", syntaxErr.JSONPointer.LastToken()),
+			Hint:    "remove one",
+		})
+	}
+
+	var valueErr *json.SemanticError
+	if !errors.As(err, &valueErr) {
+		return d.Fail(nil, err.Error(), "")
+	}
+	path := engine.Path(slices.Collect(valueErr.JSONPointer.Tokens()))
+	switch {
+	case valueErr.GoType != nil && strings.HasSuffix(valueErr.GoType.String(), "resource.Quantity"):
+		return d.Fail(path, path.String()+" is not a valid quantity", "write it like 4, 3900m or 16Gi")
+	case errors.Is(err, strconv.ErrSyntax), errors.Is(err, strconv.ErrRange):
+		return d.Fail(path, path.String()+" is not valid", "write a whole number that is in range")
+	}
+	return d.Fail(path, path.String()+" is not valid", "see `kubectl explain`")
+}
+
+// kubernetesUnmarshalers skips the bulky fields that nodeinfo never reads, and
+// changes how timestamps and quantities are read.
+var kubernetesUnmarshalers = json.WithUnmarshalers(json.JoinUnmarshalers(
+	json.UnmarshalFromFunc(skipValue[[]corev1.ContainerImage]),
+	json.UnmarshalFromFunc(skipValue[[]metav1.ManagedFieldsEntry]),
+	json.UnmarshalFromFunc(skipValue[corev1.NodeDaemonEndpoints]),
+	json.UnmarshalFunc(unmarshalTime),
+	json.UnmarshalFunc(unmarshalQuantity),
+))
+
+func skipValue[T any](decoder *jsontext.Decoder, _ *T) error { return decoder.SkipValue() }
+
+// unmarshalTime leaves a malformed time zero, since redacted dumps have other text in its place.
+func unmarshalTime(text []byte, t *metav1.Time) error {
+	_ = t.UnmarshalQueryParameter(string(bytes.Trim(text, `"`)))
+	return nil
+}
+
+// hugeQuantity matches a quantity with so many digits, or so large an exponent, that it would take minutes to parse.
+var hugeQuantity = regexp.MustCompile(`[0-9]{256}|[eE][+-]?0*[1-9][0-9]{3}`)
+
+func unmarshalQuantity(text []byte, quantity *resource.Quantity) error {
+	// This cheap test spares nearly every quantity the regular expression.
+	mayBeHuge := bytes.ContainsAny(text, "eE") || len(text) > 255
+	if mayBeHuge && hugeQuantity.Match(text) {
+		return errors.New("the quantity is out of range")
+	}
+	return quantity.UnmarshalJSON(text)
 }

@@ -15,20 +15,25 @@ import (
 
 // Document is one object. An item of a list is a document of its own.
 type Document struct {
-	// APIVersion and Kind come from the object, or else from its list or its
-	// shape. They may be empty.
+	// APIVersion and Kind come from the object, or else from its list or the
+	// fields that it has. They may be empty.
 	APIVersion, Kind string
 	JSON             []byte
 
-	// Source is the text that holds the object, and Path leads to the object within it.
+	// Source is the text that contains the object, and Path leads to the object within it.
 	Source *Source
 	Path   engine.Path
 }
 
 // Served returns a document for an object that an API server sent. Its
-// diagnostics carry name, and no line.
+// diagnostics carry name in place of a file, and no line.
 func Served(name, apiVersion, kind string, object []byte) *Document {
-	return &Document{APIVersion: apiVersion, Kind: kind, JSON: object, Source: &Source{Start: diagnostic.Position{File: name}, IsJSON: true}}
+	return &Document{
+		APIVersion: apiVersion,
+		Kind:       kind,
+		JSON:       object,
+		Source:     &Source{Start: diagnostic.Position{File: name}, IsJSON: true},
+	}
 }
 
 // IsServed reports whether the document came from an API server.
@@ -45,9 +50,12 @@ func (d *Document) Group() string {
 	return ""
 }
 
-// Mentions reports whether text may stand anywhere in the object.
+// Mentions reports whether text may stand anywhere in the object, without parsing it.
+// It is also true if the JSON escapes a lower-case letter, since that could hide the text.
 func (d *Document) Mentions(text string) bool {
-	return bytes.Contains(d.JSON, []byte(text)) || bytes.Contains(d.JSON, []byte(`\u006`)) || bytes.Contains(d.JSON, []byte(`\u007`))
+	return bytes.Contains(d.JSON, []byte(text)) ||
+		bytes.Contains(d.JSON, []byte(`\u006`)) ||
+		bytes.Contains(d.JSON, []byte(`\u007`))
 }
 
 // Identity reads the name and namespace, and no more of the object than it must.
@@ -65,67 +73,94 @@ func (d *Document) Identity() (namespace, name string) {
 	return metadata.Namespace, metadata.Name
 }
 
+// find is [Source.find] for a path that starts at the object.
+func (d *Document) find(path engine.Path) (key, value *yaml.Node, reachedEnd bool) {
+	return d.Source.find(slices.Concat(d.Path, path))
+}
+
 // Locate returns the position of a field's key, or of the nearest field above it.
 func (d *Document) Locate(path engine.Path) diagnostic.Position {
-	if d.IsServed() || d.Source.IsJSON && len(d.Path)+len(path) == 0 {
+	// A JSON source starts at its brace, so its root is found without building a tree.
+	isJSONRoot := d.Source.IsJSON && len(d.Path) == 0 && len(path) == 0
+	if d.IsServed() || isJSONRoot {
 		return d.Source.Start
 	}
-	key, value, _ := d.Source.find(slices.Concat(d.Path, path))
+	key, value, _ := d.find(path)
 	if key != nil {
-		value = key
+		return d.Source.positionOf(key)
 	}
-	return d.Source.position(d.Source.OffsetOf(value))
+	return d.Source.positionOf(value)
 }
 
-// Diagnose places a problem in the document's source.
-func (d *Document) Diagnose(p engine.Problem) diagnostic.Diagnostic { return d.diagnose(p, false) }
-
-// DiagnoseKey is Diagnose for a problem with a field's name.
-func (d *Document) DiagnoseKey(p engine.Problem) diagnostic.Diagnostic { return d.diagnose(p, true) }
-
-func (d *Document) diagnose(p engine.Problem, atKey bool) diagnostic.Diagnostic {
-	withPath := p.Message
-	if len(p.Path) > 0 {
-		withPath = p.Path.String() + ": " + p.Message
-	}
-	if d.IsServed() {
-		return diagnostic.Diagnostic{Position: d.Source.Start, Message: withPath, Hint: p.Hint, Warning: p.Warning}
-	}
-
-	s := d.Source
-	key, value, found := s.find(slices.Concat(d.Path, p.Path))
-	from, to := s.OffsetOf(value), len(s.Text)
-	scalar := yamltree.Resolve(value)
-	switch isText := found && scalar.Kind == yaml.ScalarNode && scalar.Value != ""; {
-	case isText && p.Length > 0:
-		from, to = s.span(scalar, p.Offset, p.Length)
-	case isText && !atKey:
-		from, to = s.span(scalar, 0, len(scalar.Value))
-	case key != nil:
-		from, to = s.span(key, 0, len(key.Value))
-	}
-	if !found {
-		p.Message = withPath
-	}
-	placed := s.diagnose(from, to, p.Message, p.Hint)
-	placed.Warning = p.Warning
-	return placed
-}
-
-// Fail is Diagnose for an error in a whole field.
+// Fail returns an error about a whole field, placed in the document's source.
 func (d *Document) Fail(path engine.Path, message, hint string) diagnostic.Diagnostic {
 	return d.Diagnose(engine.Problem{Path: path, Message: message, Hint: hint})
 }
 
+// Diagnose places a problem with a field's value in the document's source.
+func (d *Document) Diagnose(p engine.Problem) diagnostic.Diagnostic { return d.diagnose(p, atValue) }
+
+// DiagnoseKey places a problem with a field's name in the document's source.
+func (d *Document) DiagnoseKey(p engine.Problem) diagnostic.Diagnostic { return d.diagnose(p, atKey) }
+
+// fieldPart is the part of a field that a diagnostic points at.
+type fieldPart int
+
+const (
+	atValue fieldPart = iota
+	atKey
+)
+
+func (d *Document) diagnose(p engine.Problem, part fieldPart) diagnostic.Diagnostic {
+	if d.IsServed() {
+		return diagnostic.Diagnostic{Position: d.Source.Start, Warning: p.Warning, Message: messageWithPath(p), Hint: p.Hint}
+	}
+
+	source := d.Source
+	key, value, exists := d.find(p.Path)
+	scalar := yamltree.Resolve(value)
+	hasText := exists && scalar.Kind == yaml.ScalarNode && scalar.Value != ""
+	var from, to int
+	switch {
+	case hasText && p.Length > 0:
+		from, to = source.span(scalar, p.Offset, p.Length)
+	case hasText && part == atValue:
+		from, to = source.wholeSpan(scalar)
+	case key != nil:
+		from, to = source.wholeSpan(key)
+	default:
+		from, to = source.OffsetOf(value), len(source.Text)
+	}
+
+	message := p.Message
+	if !exists {
+		message = messageWithPath(p)
+	}
+	placed := source.diagnose(from, to, message, p.Hint)
+	placed.Warning = p.Warning
+	return placed
+}
+
+// messageWithPath names the field in the message, for when no position can point at it.
+func messageWithPath(p engine.Problem) string {
+	if len(p.Path) == 0 {
+		return p.Message
+	}
+	return p.Path.String() + ": " + p.Message
+}
+
 // DiagnoseText places the problems of an expression that stands in no file.
 func DiagnoseText(name, text string, problems []engine.Problem) diagnostic.List {
-	s, runes := &Source{Start: diagnostic.Position{File: name, Line: 1, Column: 1}, Text: []byte(string([]rune(text)))}, []rune(text)
-	offset := func(n int) int { return len(string(runes[:min(n, len(runes))])) }
-	var found diagnostic.List
+	// Problems count in runes. Going through them also replaces any bytes that are not UTF-8.
+	runes := []rune(text)
+	source := &Source{Start: diagnostic.Position{File: name, Line: 1, Column: 1}, Text: []byte(string(runes))}
+	byteOffset := func(runeOffset int) int { return len(string(runes[:min(runeOffset, len(runes))])) }
+
+	var all diagnostic.List
 	for _, p := range problems {
-		d := s.diagnose(offset(p.Offset), offset(p.Offset+p.Length), p.Message, p.Hint)
-		d.Warning = p.Warning
-		found = append(found, d)
+		placed := source.diagnose(byteOffset(p.Offset), byteOffset(p.Offset+p.Length), p.Message, p.Hint)
+		placed.Warning = p.Warning
+		all = append(all, placed)
 	}
-	return found
+	return all
 }

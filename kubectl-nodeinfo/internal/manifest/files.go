@@ -15,9 +15,10 @@ const Stdin = "-"
 // File is a file to read.
 type File struct {
 	Path string
-	// Named is false for a file found in a folder, which may be nothing of ours.
+	// Named is true if the user named the file itself. One that was only found in a
+	// folder may have nothing to do with nodeinfo.
 	Named bool
-	// Real is the same for every path to one file.
+	// Real is the absolute path without symbolic links, which is the same for every path to one file.
 	Real string
 }
 
@@ -29,63 +30,111 @@ func (f File) Name() string {
 	return f.Path
 }
 
-var extensions = []string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
-
 // Find lists the files that paths name, each once. It searches folders at any
 // depth, in order of name.
 func Find(paths []string) ([]File, diagnostic.List) {
-	f := finder{seen: map[string]int{}}
+	f := finder{fileIndex: map[string]int{}, searchedFolders: map[string]bool{}}
 	for _, path := range paths {
-		f.add(path, true)
+		f.addNamed(path)
 	}
-	return f.files, f.found
+	return f.files, f.problems
 }
 
 type finder struct {
-	files []File
-	found diagnostic.List
-	seen  map[string]int // an index into files, or -1 for a folder
+	files    []File
+	problems diagnostic.List
+	// fileIndex and searchedFolders are keyed by real path, since links may form a cycle.
+	fileIndex       map[string]int
+	searchedFolders map[string]bool
 }
 
-func (f *finder) add(path string, named bool) {
-	wanted := named || slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
-	canonical, isDir := path, false
-	if path != Stdin {
-		info, err := os.Stat(path)
-		if err != nil {
-			// Emacs marks a file that is being edited with a dangling link.
-			if wanted && (named || !strings.HasPrefix(filepath.Base(path), ".#")) {
-				f.found = append(f.found, diagnostic.FileError(path, err))
-			}
-			return
-		}
-		if isDir = info.IsDir(); !isDir && !named && (!wanted || !info.Mode().IsRegular()) {
-			return
-		}
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			canonical, _ = filepath.Abs(resolved)
-		}
-	}
-	if i, seen := f.seen[canonical]; seen {
-		if i >= 0 && named {
-			f.files[i].Named = true
-		}
+// addNamed adds a path that the user gave, whatever its extension and type.
+func (f *finder) addNamed(path string) {
+	if path == Stdin {
+		f.addFile(File{Path: Stdin, Named: true, Real: Stdin})
 		return
 	}
-	if !isDir {
-		f.seen[canonical], f.files = len(f.files), append(f.files, File{path, named, canonical})
-		return
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		f.fail(path, err)
+	case info.IsDir():
+		f.addFolder(path)
+	default:
+		f.addFile(File{Path: path, Named: true, Real: realPath(path)})
 	}
+}
 
-	f.seen[canonical] = -1
+func (f *finder) addFolder(path string) {
+	folder := realPath(path)
+	if f.searchedFolders[folder] {
+		return
+	}
+	f.searchedFolders[folder] = true
+
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		f.found = append(f.found, diagnostic.FileError(path, err))
+		f.fail(path, err)
 	}
 	for _, entry := range entries {
-		// A mounted ConfigMap keeps a second copy of its files under "..".
-		if name := entry.Name(); name != ".git" && name != "node_modules" && !strings.HasPrefix(name, "..") && !strings.HasPrefix(name, "._") {
-			f.add(filepath.Join(path, name), false)
+		if !isIgnored(entry.Name()) {
+			f.addEntry(filepath.Join(path, entry.Name()))
 		}
 	}
+}
+
+// addEntry adds what was found in a folder, if it is a folder or looks like a manifest.
+func (f *finder) addEntry(path string) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		// Emacs marks a file that is being edited with a dangling link.
+		isEmacsLock := strings.HasPrefix(filepath.Base(path), ".#")
+		if hasManifestExtension(path) && !isEmacsLock {
+			f.fail(path, err)
+		}
+	case info.IsDir():
+		f.addFolder(path)
+	case info.Mode().IsRegular() && hasManifestExtension(path):
+		f.addFile(File{Path: path, Real: realPath(path)})
+	}
+}
+
+func (f *finder) addFile(file File) {
+	i, seen := f.fileIndex[file.Real]
+	if !seen {
+		f.fileIndex[file.Real] = len(f.files)
+		f.files = append(f.files, file)
+	} else if file.Named {
+		f.files[i].Named = true
+	}
+}
+
+func (f *finder) fail(path string, err error) {
+	f.problems = append(f.problems, diagnostic.FileError(path, err))
+}
+
+// realPath returns path as it is if its links cannot be followed, as for a pipe.
+func realPath(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path
+	}
+	absolute, err := filepath.Abs(resolved)
+	if err != nil {
+		return resolved
+	}
+	return absolute
+}
+
+var manifestExtensions = []string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
+
+func hasManifestExtension(path string) bool {
+	return slices.Contains(manifestExtensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// isIgnored reports whether a folder's entry is never searched. A mounted ConfigMap keeps a
+// second copy of its files under a name that starts with "..", and macOS keeps metadata under "._".
+func isIgnored(name string) bool {
+	return name == ".git" || name == "node_modules" || strings.HasPrefix(name, "..") || strings.HasPrefix(name, "._")
 }

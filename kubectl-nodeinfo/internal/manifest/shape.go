@@ -19,149 +19,207 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
-// shapeChecker holds a tree of JSON against a Go type, and finds every misfit,
-// where a decoder would stop at the first.
-type shapeChecker struct {
-	document *Document
-	own      bool
-	found    diagnostic.List
-	// mended is set once a value of the wrong type has been made null.
-	mended bool
+// shape is a type of JSON value, in the words of a message.
+type shape string
+
+const (
+	shapeAny     shape = ""
+	shapeNull    shape = "nothing"
+	shapeString  shape = "a string"
+	shapeBoolean shape = "a boolean"
+	shapeNumber  shape = "a number"
+	shapeMap     shape = "a map"
+	shapeList    shape = "a list"
+)
+
+func shapeOfType(t reflect.Type) shape {
+	switch t.Kind() {
+	case reflect.String:
+		return shapeString
+	case reflect.Bool:
+		return shapeBoolean
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		return shapeNumber
+	case reflect.Struct, reflect.Map:
+		return shapeMap
+	case reflect.Slice:
+		if t.Elem().Kind() != reflect.Uint8 { // bytes are written in base64
+			return shapeList
+		}
+	}
+	return shapeAny
 }
 
-func checkShape[T any](c *shapeChecker, tree *yaml.Node) { c.check(tree, reflect.TypeFor[T](), nil) }
+// shapeOfNode returns the shape of a node that is not null.
+func shapeOfNode(node *yaml.Node) shape {
+	switch {
+	case node.Kind == yaml.MappingNode:
+		return shapeMap
+	case node.Kind == yaml.SequenceNode:
+		return shapeList
+	case node.Tag == "!!str":
+		return shapeString
+	case node.Tag == "!!bool":
+		return shapeBoolean
+	}
+	return shapeNumber
+}
 
-var unmarshaler = reflect.TypeFor[json.Unmarshaler]()
+// shapeChecker compares a tree of JSON with a Go type. It finds every value of the wrong
+// type and every unknown field, where a decoder would stop at the first.
+type shapeChecker struct {
+	document *Document
+	// strict is true for nodeinfo's own kinds, in which every field must be known.
+	strict   bool
+	problems diagnostic.List
+	// clearedValues is true once a value of the wrong type has been made null in the tree.
+	clearedValues bool
+}
 
+var unmarshalerType = reflect.TypeFor[json.Unmarshaler]()
+
+// check compares the node at path with a type.
 func (c *shapeChecker) check(node *yaml.Node, t reflect.Type, path engine.Path) {
-	const enough = 100
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if yamltree.IsNull(node) || len(c.found) > enough || reflect.PointerTo(t).Implements(unmarshaler) {
+	decodesItself := reflect.PointerTo(t).Implements(unmarshalerType)
+	if yamltree.IsNull(node) || decodesItself || len(c.problems) > maxProblems {
 		return
 	}
-	if want, got := describeType(t), describeNode(node); want != got && want != "" {
-		c.mismatch(node, path, want, got)
+	want, got := shapeOfType(t), shapeOfNode(node)
+	if want != shapeAny && want != got {
+		c.rejectValue(node, path, want, got)
 		return
 	}
-	for i, member := range node.Content {
-		if t.Kind() == reflect.Slice {
-			c.check(member, t.Elem(), append(path, strconv.Itoa(i)))
-		} else if i%2 == 1 {
-			c.checkMember(node, i, t, append(path, node.Content[i-1].Value))
-		}
-	}
-}
 
-func (c *shapeChecker) checkMember(mapping *yaml.Node, i int, t reflect.Type, path engine.Path) {
-	value := mapping.Content[i]
 	switch t.Kind() {
-	case reflect.Map:
-		if c.own && yamltree.IsNull(value) && path[0] != "metadata" {
-			c.mismatch(value, path, describeType(t.Elem()), "nothing")
-		}
-		c.check(value, t.Elem(), path)
-	case reflect.Struct:
-		if field, known := fieldsOf(t)[path[len(path)-1]]; known {
-			c.check(value, field, path)
-		} else {
-			c.unknown(mapping, t, path)
-		}
-	}
-}
-
-func describeType(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "a boolean"
-	case reflect.Int, reflect.Int32, reflect.Int64:
-		return "a number"
-	case reflect.Struct, reflect.Map:
-		return "a map"
 	case reflect.Slice:
-		if t.Elem().Kind() != reflect.Uint8 {
-			return "a list"
+		for i, item := range node.Content {
+			c.check(item, t.Elem(), append(path, strconv.Itoa(i)))
+		}
+	case reflect.Map:
+		for key, value := range yamltree.Pairs(node) {
+			c.checkMapValue(value, t.Elem(), append(path, key.Value))
+		}
+	case reflect.Struct:
+		c.checkStruct(node, t, path)
+	}
+}
+
+func (c *shapeChecker) checkMapValue(value *yaml.Node, t reflect.Type, path engine.Path) {
+	// A forgotten value would be read as empty. Only labels and annotations may go without one.
+	if c.strict && yamltree.IsNull(value) && path[0] != "metadata" {
+		c.rejectValue(value, path, shapeOfType(t), shapeNull)
+	}
+	c.check(value, t, path)
+}
+
+func (c *shapeChecker) checkStruct(mapping *yaml.Node, t reflect.Type, path engine.Path) {
+	fields := fieldsOf(t)
+	for key, value := range yamltree.Pairs(mapping) {
+		if fieldType, known := fields[key.Value]; known {
+			c.check(value, fieldType, append(path, key.Value))
+		} else {
+			c.checkUnknownField(mapping, fields, append(path, key.Value))
 		}
 	}
-	return ""
 }
 
-func describeNode(node *yaml.Node) string {
-	switch {
-	case node.Kind == yaml.MappingNode:
-		return "a map"
-	case node.Kind == yaml.SequenceNode:
-		return "a list"
-	case node.Tag == "!!str":
-		return "a string"
-	case node.Tag == "!!bool":
-		return "a boolean"
-	}
-	return "a number"
-}
-
-func (c *shapeChecker) mismatch(node *yaml.Node, path engine.Path, want, got string) {
+// rejectValue reports a value of the wrong type, and makes it null so that the rest can be decoded.
+func (c *shapeChecker) rejectValue(node *yaml.Node, path engine.Path, want, got shape) {
 	hint := "check its indentation"
-	switch _, written, _ := c.document.Source.find(slices.Concat(c.document.Path, path)); {
-	case want == "a string" && node.Kind == yaml.ScalarNode:
+	switch {
+	case want == shapeString && node.Kind == yaml.ScalarNode:
+		// The hint quotes what the user wrote, such as `on`, and not what it was read as.
+		_, written, _ := c.document.find(path)
 		hint = "put it in quotes: " + strconv.Quote(yamltree.Resolve(written).Value)
-	case want == "a string":
+	case want == shapeString:
 		hint = "put it in quotes, or in a >- block"
-	case want == "a list":
+	case want == shapeList:
 		hint = "start each item with `- `"
-	case got == "a string" && want != "a map":
-		hint = "remove the quotes"
-	case want == "a map" && got == "a string":
+	case want == shapeMap && got == shapeString:
 		hint = "write its fields as `key: value`, with a space after the colon"
+	case got == shapeString:
+		hint = "remove the quotes"
 	}
-	c.found = append(c.found, c.document.Fail(path, fmt.Sprintf("%s must be %s, not %s", path, want, got), hint))
-	*node, c.mended = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}, true
+	message := fmt.Sprintf("%s must be %s, not %s", path, want, got)
+	c.problems = append(c.problems, c.document.Fail(path, message, hint))
+
+	*node = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
+	c.clearedValues = true
 }
 
-// significant holds the fields of Kubernetes objects that results depend on.
-var significant = strings.Fields(`
+// significantFields names the fields of Kubernetes objects that results depend on.
+var significantFields = strings.Fields(`
 	metadata spec status name namespace labels annotations
-	providerID podCIDR podCIDRs taints unschedulable addresses address type conditions capacity allocatable nodeInfo key value effect
+	providerID podCIDR podCIDRs taints unschedulable addresses address type conditions capacity allocatable nodeInfo
+	key value effect
 	architecture bootID containerRuntimeVersion kernelVersion kubeletVersion machineID operatingSystem osImage systemUUID
-	template jobTemplate containers initContainers env valueFrom fieldRef fieldPath volumes volumeMounts mountPath subPath subPathExpr
+	template jobTemplate containers initContainers env valueFrom fieldRef fieldPath
+	volumes volumeMounts mountPath subPath subPathExpr
 	downwardAPI projected sources items path nodeName nodeSelector tolerations operator hostNetwork affinity nodeAffinity
 	requiredDuringSchedulingIgnoredDuringExecution nodeSelectorTerms matchExpressions matchFields values
 	rules verbs resources apiGroups resourceNames subjects roleRef aggregationRule`)
 
-func (c *shapeChecker) unknown(mapping *yaml.Node, t reflect.Type, path engine.Path) {
-	key, known := path[len(path)-1], slices.Sorted(maps.Keys(fieldsOf(t)))
-	p := engine.Problem{Path: path, Message: fmt.Sprintf("unknown field %q", key), Hint: spell.Hint(key, known)}
-	if len(path) > 1 {
-		p.Message += " in " + path[:len(path)-1].String()
+// checkUnknownField reports the field at path, which is in mapping but not among fields,
+// unless a newer version of Kubernetes may have added it.
+func (c *shapeChecker) checkUnknownField(mapping *yaml.Node, fields map[string]reflect.Type, path engine.Path) {
+	parent, key := path[:len(path)-1], path[len(path)-1]
+	known := slices.Sorted(maps.Keys(fields))
+	problem := engine.Problem{Path: path, Message: fmt.Sprintf("unknown field %q", key)}
+	if len(parent) > 0 {
+		problem.Message += " in " + parent.String()
 	}
-	meant, near := spell.Nearest(key, known)
+
 	switch {
-	case strings.ContainsFunc(key, func(r rune) bool { return r > unicode.MaxASCII && !unicode.IsGraphic(r) || r == '\u00a0' }):
-		p.Hint = "it holds a non-breaking or invisible character: retype the line"
-	case c.own:
-	case near && slices.Contains(significant, meant) && yamltree.KeyIndex(mapping, meant) < 0:
-	case strings.Contains(key, "/") || slices.Contains(significant, key):
-		p.Hint = "it belongs at another level: check its indentation"
-	case len(path) == 1 || path[len(path)-2] == "metadata" && key != "clusterName":
-		p.Warning = true
+	case strings.ContainsFunc(key, isInvisible):
+		problem.Hint = "it holds a non-breaking or invisible character: retype the line"
+	case c.strict || misspellsSignificantField(key, known, mapping):
+		problem.Hint = spell.Hint(key, known)
+	case strings.Contains(key, "/") || slices.Contains(significantFields, key):
+		// A slash is the sign of a label or an annotation.
+		problem.Hint = "it belongs at another level: check its indentation"
+	case isUnlikelyNewField(parent, key):
+		problem.Hint = spell.Hint(key, known)
+		problem.Warning = true
 	default:
 		return
 	}
-	c.found = append(c.found, c.document.DiagnoseKey(p))
+	c.problems = append(c.problems, c.document.DiagnoseKey(problem))
 }
 
-var fieldCache sync.Map // of fieldsOf, by type
+func isInvisible(r rune) bool {
+	return r == nonBreakingSpace || (r > unicode.MaxASCII && !unicode.IsGraphic(r))
+}
 
+// misspellsSignificantField reports whether key is close to a significant field that mapping lacks.
+func misspellsSignificantField(key string, known []string, mapping *yaml.Node) bool {
+	meant, isClose := spell.Nearest(key, known)
+	return isClose && slices.Contains(significantFields, meant) && yamltree.KeyIndex(mapping, meant) < 0
+}
+
+// isUnlikelyNewField reports whether a field stands where Kubernetes rarely adds one: at the
+// top level, or in metadata. Objects from old versions have a metadata.clusterName.
+func isUnlikelyNewField(parent engine.Path, key string) bool {
+	if len(parent) == 0 {
+		return true
+	}
+	return parent[len(parent)-1] == "metadata" && key != "clusterName"
+}
+
+// fieldCache maps a reflect.Type to what fieldsOf returns for it.
+var fieldCache sync.Map
+
+// fieldsOf returns the type of each field of a struct, by its name in JSON.
 func fieldsOf(t reflect.Type) map[string]reflect.Type {
 	if cached, ok := fieldCache.Load(t); ok {
 		return cached.(map[string]reflect.Type)
 	}
 	fields := map[string]reflect.Type{}
 	for field := range t.Fields() {
-		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
 		case name == "" && field.Anonymous:
 			maps.Copy(fields, fieldsOf(field.Type))
 		case name != "" && name != "-":

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,39 +10,46 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// skipProperties passes over an anchor and a tag at the start of a node.
-func (s *Source) skipProperties(at int) int {
-	for !s.IsJSON && at < len(s.Text) && (s.Text[at] == '&' || s.Text[at] == '!') {
-		word := bytes.IndexAny(s.Text[at:], " \t\n")
-		if word < 0 {
+// skipAnchorAndTag returns the offset of a node's content, given that of the node.
+func (s *Source) skipAnchorAndTag(at int) int {
+	if s.IsJSON {
+		return at
+	}
+	for at < len(s.Text) && (s.Text[at] == '&' || s.Text[at] == '!') {
+		wordLength := bytes.IndexAny(s.Text[at:], " \t\n")
+		if wordLength < 0 {
 			return len(s.Text)
 		}
-		at = len(s.Text) - len(bytes.TrimLeft(s.Text[at+word:], " \t\n"))
+		rest := bytes.TrimLeft(s.Text[at+wordLength:], " \t\n")
+		at = len(s.Text) - len(rest)
 	}
 	return at
 }
 
-// span maps a range of runes in a scalar's value back to its source. Folding
-// changes only white space, so it counts the runes that are not white space.
-func (s *Source) span(scalar *yaml.Node, offset, length int) (from, to int) {
-	runes := []rune(scalar.Value)
-	solid := func(upTo int) int {
-		return len(slices.DeleteFunc(slices.Clone(runes[:min(upTo, len(runes))]), unicode.IsSpace))
-	}
-	first, last := solid(offset), solid(offset+length)
+// wholeSpan returns the range of Text that spells a scalar's value, without its quotes.
+func (s *Source) wholeSpan(scalar *yaml.Node) (from, to int) {
+	return s.span(scalar, 0, len(scalar.Value))
+}
 
-	at := s.skipProperties(s.OffsetOf(scalar))
-	from = at
+// span returns the range of Text that spells some runes of a scalar's value. Indentation
+// and line folding change only white space, so it counts the visible runes in both.
+func (s *Source) span(scalar *yaml.Node, offset, length int) (from, to int) {
+	visibleBeforeStart := countVisible(scalar.Value, offset)
+	visibleBeforeEnd := countVisible(scalar.Value, offset+length)
+
+	from = s.skipAnchorAndTag(s.OffsetOf(scalar))
+	at := from
 	switch {
 	case scalar.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		at = s.LineEnd(at)
+		at = s.LineEnd(at) // the value starts on the line after the | or >
 	case scalar.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
 		at++
 	}
-	for seen := 0; at < len(s.Text) && seen < last; {
-		size, counts := sourceRune(s.Text[at:], scalar.Style)
-		if counts {
-			if seen == first {
+	seen := 0
+	for at < len(s.Text) && seen < visibleBeforeEnd {
+		size, visible := nextWrittenRune(s.Text[at:], scalar.Style)
+		if visible {
+			if seen == visibleBeforeStart {
 				from = at
 			}
 			seen++
@@ -53,18 +59,47 @@ func (s *Source) span(scalar *yaml.Node, offset, length int) (from, to int) {
 	return from, min(at, len(s.Text))
 }
 
-// sourceRune measures the source of one rune, and reports whether that is a
-// rune of the value other than white space.
-func sourceRune(text []byte, style yaml.Style) (size int, counts bool) {
+// countVisible counts those of the first n runes of text that are not white space.
+func countVisible(text string, n int) int {
+	runes := []rune(text)
+	count := 0
+	for _, r := range runes[:min(n, len(runes))] {
+		if !unicode.IsSpace(r) {
+			count++
+		}
+	}
+	return count
+}
+
+// nextWrittenRune returns how many bytes of text spell the next rune of a scalar, and
+// whether that rune is something other than white space.
+func nextWrittenRune(text []byte, style yaml.Style) (size int, visible bool) {
 	if style&yaml.SingleQuotedStyle != 0 && text[0] == '\'' {
-		return 2, true
+		return len("''"), true
 	}
 	if style&yaml.DoubleQuotedStyle != 0 && text[0] == '\\' && len(text) > 1 {
-		digits := map[byte]int{'x': 2, 'u': 4, 'U': 8}[text[1]]
-		code, _ := strconv.ParseInt(string(text[2:min(2+digits, len(text))]), 16, 32)
-		lowSurrogate := code >= 0xdc00 && code <= 0xdfff
-		return 2 + digits, !strings.ContainsRune("ntr \n", rune(text[1])) && !unicode.IsSpace(rune(code)) && !lowSurrogate
+		return nextEscape(text)
 	}
 	r, size := utf8.DecodeRune(text)
 	return size, !unicode.IsSpace(r)
+}
+
+// nextEscape is nextWrittenRune for text that starts with a backslash and a letter.
+func nextEscape(text []byte) (size int, visible bool) {
+	letter := text[1]
+	switch letter {
+	case 'x':
+		size = len(`\x00`)
+	case 'u':
+		size = len(`\u0000`)
+	case 'U':
+		size = len(`\U00000000`)
+	default:
+		return len(`\n`), !strings.ContainsRune("ntr \n", rune(letter))
+	}
+	// The parser has accepted the digits already.
+	code, _ := strconv.ParseInt(string(text[2:min(size, len(text))]), 16, 32)
+	// JSON spells some runes as two escapes, of which only the first counts.
+	isLowSurrogate := code >= 0xdc00 && code <= 0xdfff
+	return size, !unicode.IsSpace(rune(code)) && !isLowSurrogate
 }
