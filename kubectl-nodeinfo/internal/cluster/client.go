@@ -20,85 +20,40 @@ import (
 
 const pageSize = "500"
 
-// Client reads from an API server. It stores nothing there.
+// Client reads from an API server, and stores nothing there. It passes objects on as JSON,
+// so that those of a cluster and those of a file are decoded alike.
 type Client struct {
-	// Name is how to call the cluster in a message.
-	Name   string
-	client *rest.RESTClient
+	// Name is what messages call the cluster.
+	Name string
+	rest *rest.RESTClient
 }
 
-// NewClient does not contact the server yet.
+// NewClient returns a client for a cluster. It does not contact the server yet.
 func NewClient(name string, config *rest.Config) (*Client, error) {
-	statuses := runtime.NewScheme()
-	metav1.AddToGroupVersion(statuses, schema.GroupVersion{Version: "v1"})
+	// The REST client decodes nothing but the Status of a failed request.
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+
 	config = rest.CopyConfig(config)
-	config.NegotiatedSerializer = serializer.NewCodecFactory(statuses).WithoutConversion()
-	config.QPS = -1 // requests go one at a time
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.QPS = -1 // requests go one at a time, so they need no rate limit
 	config.WarningHandler = rest.NoWarnings{}
-	client, err := rest.UnversionedRESTClientFor(config)
-	return &Client{name, client}, err
+	restClient, err := rest.UnversionedRESTClientFor(config)
+	return &Client{Name: name, rest: restClient}, err
 }
 
-// Query picks objects. What is empty matches all.
+// Query picks objects of one resource. A field that is empty matches all.
 type Query struct {
 	Resource
 	Namespace, Name string
-	// Fields is a field selector.
+	// Fields is a field selector. It applies only if Name is empty.
 	Fields string
 	// MetadataOnly asks for nothing but the metadata of the named object.
 	MetadataOnly bool
 }
 
-// Read streams objects to visit, a page at a time.
-func (c *Client) Read(ctx context.Context, q Query, visit func(*manifest.Document)) error {
-	served := func(object []byte) {
-		d := manifest.Served("", q.APIVersion, q.Kind, object)
-		_, name := d.Identity()
-		visit(manifest.Served(strings.ToLower(q.Kind)+"/"+name, q.APIVersion, q.Kind, object))
-	}
-	for next := ""; ; {
-		body, err := c.get(ctx, q, next)
-		if err != nil {
-			return fmt.Errorf("reading %s from cluster %s: %w", q.Plural, c.Name, err)
-		}
-		if q.Name != "" {
-			served(body)
-			return nil
-		}
-		var page struct {
-			Metadata metav1.ListMeta  `json:"metadata"`
-			Items    []jsontext.Value `json:"items"`
-		}
-		if err := json.Unmarshal(body, &page); err != nil {
-			return fmt.Errorf("reading %s from cluster %s: %w", q.Plural, c.Name, err)
-		}
-		for _, item := range page.Items {
-			served(item)
-		}
-		if next = page.Metadata.Continue; next == "" {
-			return nil
-		}
-	}
-}
-
-func (c *Client) get(ctx context.Context, q Query, next string) ([]byte, error) {
-	request := q.on(c.client.Get())
-	if q.Name != "" {
-		request.Name(q.Name)
-		if q.MetadataOnly {
-			request.SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1")
-		}
-	} else {
-		for key, value := range map[string]string{"limit": pageSize, "continue": next, "fieldSelector": q.Fields} {
-			if value != "" {
-				request.Param(key, value)
-			}
-		}
-	}
-	return body(request.Do(ctx))
-}
-
-func (q Query) on(request *rest.Request) *rest.Request {
+// setPath points a request at the query's resource and namespace.
+func (q Query) setPath(request *rest.Request) *rest.Request {
 	root := "/apis"
 	if q.Group() == "" {
 		root = "/api"
@@ -106,7 +61,81 @@ func (q Query) on(request *rest.Request) *rest.Request {
 	return request.AbsPath(root, q.APIVersion).NamespaceIfScoped(q.Namespace, q.Namespace != "").Resource(q.Plural)
 }
 
-func body(result rest.Result) ([]byte, error) {
+// document wraps an object of the query's resource. Its diagnostics name it as kind/name.
+func (q Query) document(object []byte) *manifest.Document {
+	unnamed := manifest.Document{JSON: object}
+	_, name := unnamed.Identity()
+	return manifest.Served(strings.ToLower(q.Kind)+"/"+name, q.APIVersion, q.Kind, object)
+}
+
+// Read streams the objects that q picks to visit, a page at a time.
+func (c *Client) Read(ctx context.Context, q Query, visit func(*manifest.Document)) error {
+	read := c.readList
+	if q.Name != "" {
+		read = c.readNamed
+	}
+	if err := read(ctx, q, visit); err != nil {
+		return fmt.Errorf("reading %s from cluster %s: %w", q.Plural, c.Name, err)
+	}
+	return nil
+}
+
+func (c *Client) readNamed(ctx context.Context, q Query, visit func(*manifest.Document)) error {
+	request := q.setPath(c.rest.Get()).Name(q.Name)
+	if q.MetadataOnly {
+		request.SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1")
+	}
+	object, err := send(ctx, request)
+	if err != nil {
+		return err
+	}
+	visit(q.document(object))
+	return nil
+}
+
+func (c *Client) readList(ctx context.Context, q Query, visit func(*manifest.Document)) error {
+	continueToken := ""
+	for {
+		p, err := c.getPage(ctx, q, continueToken)
+		if err != nil {
+			return err
+		}
+		for _, item := range p.Items {
+			visit(q.document(item))
+		}
+		continueToken = p.Metadata.Continue
+		if continueToken == "" {
+			return nil
+		}
+	}
+}
+
+// page is one response to a list request, with its items still encoded.
+type page struct {
+	Metadata metav1.ListMeta  `json:"metadata"`
+	Items    []jsontext.Value `json:"items"`
+}
+
+func (c *Client) getPage(ctx context.Context, q Query, continueToken string) (page, error) {
+	request := q.setPath(c.rest.Get()).Param("limit", pageSize)
+	if continueToken != "" {
+		request.Param("continue", continueToken)
+	}
+	if q.Fields != "" {
+		request.Param("fieldSelector", q.Fields)
+	}
+	body, err := send(ctx, request)
+	if err != nil {
+		return page{}, err
+	}
+	var p page
+	err = json.Unmarshal(body, &p)
+	return p, err
+}
+
+// send returns a response's body. Unlike DoRaw, its error has the server's own Status.
+func send(ctx context.Context, request *rest.Request) ([]byte, error) {
+	result := request.Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err
 	}
@@ -115,33 +144,37 @@ func body(result rest.Result) ([]byte, error) {
 
 // Version returns the API server's version.
 func (c *Client) Version(ctx context.Context) (string, error) {
-	var info version.Info
-	body, err := c.client.Get().AbsPath("/version").DoRaw(ctx)
-	if err == nil {
-		err = json.Unmarshal(body, &info)
+	body, err := c.rest.Get().AbsPath("/version").DoRaw(ctx)
+	if err != nil {
+		return "", err
 	}
+	var info version.Info
+	err = json.Unmarshal(body, &info)
 	return info.GitVersion, err
 }
 
 // DryRun puts an object through admission, stores nothing, and returns the result.
 func (c *Client) DryRun(ctx context.Context, q Query, object []byte) ([]byte, error) {
-	return body(q.on(c.client.Post()).Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(object).Do(ctx))
+	request := q.setPath(c.rest.Post()).
+		Param("dryRun", metav1.DryRunAll).
+		SetHeader("Content-Type", runtime.ContentTypeJSON).
+		Body(object)
+	return send(ctx, request)
 }
 
-// List decodes the objects that q picks.
+// List decodes the objects that q picks. It fails if any of them does not decode.
 func List[T any](ctx context.Context, c *Client, q Query) ([]*T, error) {
-	var (
-		objects []*T
-		found   diagnostic.List
-	)
+	var objects []*T
+	var allProblems diagnostic.List
 	err := c.Read(ctx, q, func(d *manifest.Document) {
 		object, problems := manifest.Decode[T](d)
-		objects, found = append(objects, object), append(found, problems...)
+		objects = append(objects, object)
+		allProblems = append(allProblems, problems...)
 	})
-	if err == nil {
-		err = found.Err()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := allProblems.Err(); err != nil {
 		return nil, err
 	}
 	return objects, nil

@@ -23,7 +23,7 @@ const keyExcluded = engine.Group + "/excluded-namespaces"
 type Installation struct {
 	// Namespace is the controller's own. It is empty if it is not known.
 	Namespace string
-	// Excluded holds the other namespaces that are not served.
+	// Excluded lists the other namespaces that are not served.
 	Excluded []string
 	// Hidden is true if the user may not read the webhook configuration, as most may not.
 	Hidden bool
@@ -31,15 +31,16 @@ type Installation struct {
 
 // Serves reports whether the controller answers the pods of a namespace.
 func (i Installation) Serves(namespace string) bool {
-	return (i.Namespace == "" || namespace != i.Namespace) && !slices.Contains(i.Excluded, namespace)
+	isControllersOwn := i.Namespace != "" && namespace == i.Namespace
+	return !isControllersOwn && !slices.Contains(i.Excluded, namespace)
 }
 
 // Installation reads what the webhook configuration tells of the controller.
 // A cluster that cannot be reached is left for the next read to report.
 func (c *Client) Installation(ctx context.Context) Installation {
-	configs, err := List[admissionv1.MutatingWebhookConfiguration](ctx, c, Query{Resource: MutatingWebhooks, Name: InstallName})
+	query := Query{Resource: MutatingWebhooks, Name: InstallName}
+	configs, err := List[admissionv1.MutatingWebhookConfiguration](ctx, c, query)
 	installation := Installation{Hidden: apierrors.IsForbidden(err)}
-	hasService := func(hook admissionv1.MutatingWebhook) bool { return hook.ClientConfig.Service != nil }
 	for _, config := range configs {
 		if i := slices.IndexFunc(config.Webhooks, hasService); i >= 0 {
 			installation.Namespace = config.Webhooks[i].ClientConfig.Service.Namespace
@@ -51,7 +52,9 @@ func (c *Client) Installation(ctx context.Context) Installation {
 	return installation
 }
 
-// Admit asks the engine what this installation does with a pod while it works.
+func hasService(webhook admissionv1.MutatingWebhook) bool { return webhook.ClientConfig.Service != nil }
+
+// Admit returns what admission does with a pod in this installation, while the controller is up.
 func (i Installation) Admit(pod *corev1.Pod) engine.Admission {
 	return engine.Admit(pod, engine.AdmitOptions{Unserved: !i.Serves(pod.Namespace)})
 }

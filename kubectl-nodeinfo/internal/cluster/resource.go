@@ -13,8 +13,10 @@ type Resource struct {
 
 // Group is the API group, which is empty for the core group.
 func (r Resource) Group() string {
-	group, _, _ := strings.Cut(r.APIVersion, "/")
-	return strings.TrimPrefix(group, "v1")
+	if group, _, found := strings.Cut(r.APIVersion, "/"); found {
+		return group
+	}
+	return ""
 }
 
 // The resources that a decision is made from.
@@ -26,12 +28,14 @@ var (
 
 // MutatingWebhooks is the resource that tells where the controller runs.
 var MutatingWebhooks = Resource{
-	Kind: "MutatingWebhookConfiguration", APIVersion: "admissionregistration.k8s.io/v1", Plural: "mutatingwebhookconfigurations",
+	Kind:       "MutatingWebhookConfiguration",
+	APIVersion: "admissionregistration.k8s.io/v1",
+	Plural:     "mutatingwebhookconfigurations",
 }
 
 const rbacVersion = "rbac.authorization.k8s.io/v1"
 
-// RBAC holds the resources that say who may do what.
+// RBAC lists the resources that say who may do what.
 var RBAC = []Resource{
 	{Kind: "ClusterRole", APIVersion: rbacVersion, Plural: "clusterroles"},
 	{Kind: "ClusterRoleBinding", APIVersion: rbacVersion, Plural: "clusterrolebindings"},

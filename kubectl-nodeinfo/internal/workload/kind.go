@@ -12,7 +12,7 @@ type kindInfo struct {
 	cluster.Resource
 	// short is kubectl's short name for the kind.
 	short string
-	// template leads to the pod's metadata and spec.
+	// template leads from the object to its pod's metadata and spec.
 	template engine.Path
 }
 
@@ -21,39 +21,47 @@ var specTemplate = engine.Path{"spec", "template"}
 var kinds = []kindInfo{
 	{
 		Resource: cluster.Resource{Kind: "Pod", APIVersion: "v1", Plural: "pods"},
-		short:    "po", template: engine.Path{},
+		short:    "po",
+		template: engine.Path{},
 	},
 	{
 		Resource: cluster.Resource{Kind: "Deployment", APIVersion: "apps/v1", Plural: "deployments"},
-		short:    "deploy", template: specTemplate,
+		short:    "deploy",
+		template: specTemplate,
 	},
 	{
 		Resource: cluster.Resource{Kind: "StatefulSet", APIVersion: "apps/v1", Plural: "statefulsets"},
-		short:    "sts", template: specTemplate,
+		short:    "sts",
+		template: specTemplate,
 	},
 	{
 		Resource: cluster.Resource{Kind: "DaemonSet", APIVersion: "apps/v1", Plural: "daemonsets"},
-		short:    "ds", template: specTemplate,
+		short:    "ds",
+		template: specTemplate,
 	},
 	{
 		Resource: cluster.Resource{Kind: "ReplicaSet", APIVersion: "apps/v1", Plural: "replicasets"},
-		short:    "rs", template: specTemplate,
+		short:    "rs",
+		template: specTemplate,
 	},
 	{
 		Resource: cluster.Resource{Kind: "ReplicationController", APIVersion: "v1", Plural: "replicationcontrollers"},
-		short:    "rc", template: specTemplate,
+		short:    "rc",
+		template: specTemplate,
 	},
 	{
 		Resource: cluster.Resource{Kind: "Job", APIVersion: "batch/v1", Plural: "jobs"},
-		short:    "job", template: specTemplate,
+		short:    "job",
+		template: specTemplate,
 	},
 	{
 		Resource: cluster.Resource{Kind: "CronJob", APIVersion: "batch/v1", Plural: "cronjobs"},
-		short:    "cj", template: engine.Path{"spec", "jobTemplate", "spec", "template"},
+		short:    "cj",
+		template: engine.Path{"spec", "jobTemplate", "spec", "template"},
 	},
 }
 
-// findKind returns the zero value for what is no kind of workload.
+// findKind returns the zero value if name is not a kind of workload.
 func findKind(name string) kindInfo {
 	for _, kind := range kinds {
 		if kind.Kind == name {
@@ -78,8 +86,8 @@ func Resources() []cluster.Resource {
 // Types lists the kinds of workload, in lower case.
 func Types() []string {
 	var types []string
-	for _, r := range kinds {
-		types = append(types, strings.ToLower(r.Kind))
+	for _, kind := range kinds {
+		types = append(types, strings.ToLower(kind.Kind))
 	}
 	return types
 }

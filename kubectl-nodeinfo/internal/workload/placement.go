@@ -11,84 +11,118 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// Placement tells which nodes a workload could land on.
+// Placement tells which nodes a workload could land on, by its node name, selector, required
+// node affinity and tolerations. It is not safe for concurrent use.
 type Placement struct {
 	nodeName    string
 	affinity    nodeaffinity.RequiredNodeAffinity
 	tolerations []corev1.Toleration
-	// probe stands in for each node in turn, with only the labels in keys.
-	probe corev1.Node
-	keys  []engine.Attribute
+	// selectedLabels are the labels that the selector and the affinity look at.
+	selectedLabels []engine.Attribute
+	// scratch stands in for each node in turn, with only the selected labels. The scheduler's
+	// library needs a corev1.Node, and building a whole one for each check would be slow.
+	scratch corev1.Node
 }
 
-// Placement is not safe for concurrent use.
+// Placement returns a new Placement for the workload's pods.
 func (w *Workload) Placement() *Placement {
-	spec := &w.Pod.Spec
-	p := &Placement{nodeName: spec.NodeName, affinity: nodeaffinity.GetRequiredNodeAffinity(w.Pod), tolerations: spec.Tolerations}
-	p.probe.Labels = map[string]string{}
-	for key := range spec.NodeSelector {
-		p.keys = append(p.keys, engine.Attribute("label/"+key))
+	p := &Placement{
+		nodeName:       w.Pod.Spec.NodeName,
+		affinity:       nodeaffinity.GetRequiredNodeAffinity(w.Pod),
+		tolerations:    w.Pod.Spec.Tolerations,
+		selectedLabels: selectedLabels(w.Pod),
 	}
-	if required := requiredAffinity(w.Pod); required != nil {
-		for _, term := range required.NodeSelectorTerms {
-			for _, expression := range term.MatchExpressions {
-				p.keys = append(p.keys, engine.Attribute("label/"+expression.Key))
-			}
-		}
-	}
+	p.scratch.Labels = map[string]string{}
 	if w.Kind == "DaemonSet" {
-		// Its pods stay on a node that is not ready or not reachable, so those
-		// count whichever effect their taints have.
-		keys := []string{
-			corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeDiskPressure,
-			corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable,
-		}
-		if spec.HostNetwork {
-			keys = append(keys, corev1.TaintNodeNetworkUnavailable)
-		}
-		p.tolerations = slices.Clone(p.tolerations)
-		for _, key := range keys {
-			p.tolerations = append(p.tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
-		}
+		p.tolerations = slices.Concat(p.tolerations, daemonSetTolerations(w.Pod))
 	}
 	return p
 }
 
-func requiredAffinity(pod *corev1.Pod) *corev1.NodeSelector {
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
-		return affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+func selectedLabels(pod *corev1.Pod) []engine.Attribute {
+	var labels []engine.Attribute
+	for key := range pod.Spec.NodeSelector {
+		labels = append(labels, engine.Attribute("label/"+key))
 	}
-	return nil
+	required := requiredAffinity(pod)
+	if required == nil {
+		return labels
+	}
+	for _, selectorTerm := range required.NodeSelectorTerms {
+		for _, expression := range selectorTerm.MatchExpressions {
+			labels = append(labels, engine.Attribute("label/"+expression.Key))
+		}
+	}
+	return labels
 }
 
-// Obstacle says why the workload cannot land on node, or is empty if it can.
+// requiredAffinity returns nil if the pod has no required node affinity.
+func requiredAffinity(pod *corev1.Pod) *corev1.NodeSelector {
+	affinity := pod.Spec.Affinity
+	if affinity == nil || affinity.NodeAffinity == nil {
+		return nil
+	}
+	return affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+}
+
+// daemonSetTolerations returns what the DaemonSet controller adds to its pods. They stay on
+// a node that is not ready or not reachable, so the taints are tolerated whatever their effect.
+func daemonSetTolerations(pod *corev1.Pod) []corev1.Toleration {
+	keys := []string{
+		corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeDiskPressure,
+		corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable,
+	}
+	if pod.Spec.HostNetwork {
+		keys = append(keys, corev1.TaintNodeNetworkUnavailable)
+	}
+	tolerations := make([]corev1.Toleration, len(keys))
+	for i, key := range keys {
+		tolerations[i] = corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists}
+	}
+	return tolerations
+}
+
+// Obstacle says why the workload cannot land on node. It is empty if it can.
 func (p *Placement) Obstacle(node *Node) string {
-	if p.nodeName != "" { // the scheduler has no say
+	// A pod that names its node bypasses the scheduler.
+	if p.nodeName != "" {
 		if node.Name() != p.nodeName {
 			return "it is bound to node " + p.nodeName
 		}
 		return ""
 	}
-	p.probe.Name = node.Name()
-	clear(p.probe.Labels)
-	for _, key := range p.keys {
-		if value, ok := node.Get(key); ok {
-			p.probe.Labels[key.Key()] = value
-		}
-	}
-	// The only error is a malformed selector, which reading the workload reports.
-	if matches, _ := p.affinity.Match(&p.probe); !matches {
+	if !p.matchesAffinity(node) {
 		return "its nodeSelector or affinity does not match"
 	}
-	taints := node.Taints
-	if node.Unschedulable {
-		taints = append(slices.Clip(taints), corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
-	}
-	repels := func(t *corev1.Taint) bool {
-		return t.Effect == corev1.TaintEffectNoSchedule || t.Effect == corev1.TaintEffectNoExecute
-	}
-	if taint, found := scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, taints, p.tolerations, repels, true); found {
+	if taint, found := p.untoleratedTaint(node); found {
 		return "it does not tolerate " + taint.ToString()
 	}
 	return ""
+}
+
+func (p *Placement) matchesAffinity(node *Node) bool {
+	p.scratch.Name = node.Name()
+	clear(p.scratch.Labels)
+	for _, label := range p.selectedLabels {
+		if value, ok := node.Get(label); ok {
+			p.scratch.Labels[label.Key()] = value
+		}
+	}
+	// The only error is a malformed selector, which reading the workload reports.
+	matches, _ := p.affinity.Match(&p.scratch)
+	return matches
+}
+
+func (p *Placement) untoleratedTaint(node *Node) (taint corev1.Taint, found bool) {
+	const allowComparisonOperators = true
+	taints := node.Taints
+	if node.Unschedulable {
+		cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+		taints = append(slices.Clip(taints), cordon)
+	}
+	return scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, taints, p.tolerations, blocksScheduling, allowComparisonOperators)
+}
+
+func blocksScheduling(taint *corev1.Taint) bool {
+	return taint.Effect == corev1.TaintEffectNoSchedule || taint.Effect == corev1.TaintEffectNoExecute
 }

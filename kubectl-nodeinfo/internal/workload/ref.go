@@ -13,13 +13,13 @@ import (
 // Ref names a workload.
 type Ref struct{ Kind, Namespace, Name string }
 
-// String is Kind/name.
+// String returns Kind/name.
 func (r Ref) String() string { return r.Kind + "/" + r.Name }
 
-// Resource is the one under which a cluster serves the workload.
+// Resource returns the resource under which a cluster serves the workload.
 func (r Ref) Resource() cluster.Resource { return findKind(r.Kind).Resource }
 
-// ID is namespace/Kind/name, which is unique in a cluster.
+// ID returns namespace/Kind/name, which is unique in a cluster.
 func (r Ref) ID() string { return r.Namespace + "/" + r.String() }
 
 // ParseRef reads TYPE/NAME, with any of the names that kubectl has for TYPE.
@@ -28,11 +28,13 @@ func ParseRef(text string) (Ref, error) {
 	if name == "" || strings.Contains(name, "/") {
 		return Ref{}, fmt.Errorf("%q is not TYPE/NAME, as in deployment/web", text)
 	}
-	typeName, suffix, _ := strings.Cut(strings.ToLower(typeName), ".")
-	for _, r := range kinds {
-		if slices.Contains([]string{strings.ToLower(r.Kind), r.Plural, r.short}, typeName) &&
-			slices.Contains([]string{"", r.Group(), "v1." + r.Group()}, suffix) {
-			return Ref{Kind: r.Kind, Name: name}, nil
+	// The type may be qualified, as in deployments.apps or deployments.v1.apps.
+	typeName, qualifier, _ := strings.Cut(strings.ToLower(typeName), ".")
+	for _, kind := range kinds {
+		names := []string{strings.ToLower(kind.Kind), kind.Plural, kind.short}
+		qualifiers := []string{"", kind.Group(), "v1." + kind.Group()}
+		if slices.Contains(names, typeName) && slices.Contains(qualifiers, qualifier) {
+			return Ref{Kind: kind.Kind, Name: name}, nil
 		}
 	}
 	return Ref{}, diagnostic.WithHint(fmt.Sprintf("%q names no type of workload", text), spell.Hint(typeName, Types()))

@@ -11,19 +11,22 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
-// submitted returns the pod that admission is sent for a workload. It shares memory with pod.
-func (w *Workload) submitted(pod *corev1.Pod) *corev1.Pod {
-	submitted := *pod
+// submittedPod returns the pod that admission is sent for the workload. For a pod that
+// exists, it leaves out what the controller has written since. It shares memory with w.Pod.
+func (w *Workload) submittedPod() *corev1.Pod {
+	submitted := *w.Pod
 	submitted.Namespace = w.Namespace
 	if w.Kind != "Pod" {
 		submitted.OwnerReferences = []metav1.OwnerReference{{Kind: w.Kind, Name: w.Name, Controller: new(true)}}
 	}
 	if w.Exists {
-		submitted.Annotations, submitted.Labels = withoutOwnedKeys(pod.Annotations), withoutOwnedKeys(pod.Labels)
+		submitted.Annotations = withoutOwnedKeys(w.Pod.Annotations)
+		submitted.Labels = withoutOwnedKeys(w.Pod.Labels)
 	}
 	return &submitted
 }
 
+// withoutOwnedKeys copies labels or annotations without those that only the controller may set.
 func withoutOwnedKeys(all map[string]string) map[string]string {
 	kept := maps.Clone(all)
 	maps.DeleteFunc(kept, func(key, _ string) bool { return engine.IsOwned(key) })
@@ -37,13 +40,14 @@ func withoutAdmittedMounts(pod *corev1.Pod, d *manifest.Document) *corev1.Pod {
 	if !d.Mentions(`"f:containers"`) {
 		return pod // its managed fields were left out
 	}
-	isAdmitted := func(mount corev1.VolumeMount) bool {
+	// Managed fields are not decoded, so the mount's key is looked for in the JSON, where it is escaped.
+	isUnmanaged := func(mount corev1.VolumeMount) bool {
 		return !d.Mentions(`k:{\"mountPath\":\"` + mount.MountPath + `\"}`)
 	}
 	pod = pod.DeepCopy()
 	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {
-			containers[i].VolumeMounts = slices.DeleteFunc(containers[i].VolumeMounts, isAdmitted)
+			containers[i].VolumeMounts = slices.DeleteFunc(containers[i].VolumeMounts, isUnmanaged)
 		}
 	}
 	return pod

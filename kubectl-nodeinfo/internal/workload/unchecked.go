@@ -20,16 +20,17 @@ type Unchecked struct {
 	Position diagnostic.Position
 }
 
-// Warning says that the object was passed over.
+// Warning says that the object was not checked.
 func (u Unchecked) Warning() diagnostic.Diagnostic {
 	return diagnostic.Diagnostic{
-		Position: u.Position, Warning: true,
-		Message: u.String() + " carries nodeinfo keys, but is of a kind whose pods cannot be foreseen",
-		Hint:    "preview one of its pods, or a Pod manifest with the same annotations",
+		Position: u.Position,
+		Warning:  true,
+		Message:  u.String() + " carries nodeinfo keys, but is of a kind whose pods cannot be foreseen",
+		Hint:     "preview one of its pods, or a Pod manifest with the same annotations",
 	}
 }
 
-// FindUnchecked looks for nodeinfo's keys in an object that is no known workload.
+// FindUnchecked looks for nodeinfo's keys in an object that is not a known kind of workload.
 func FindUnchecked(d *manifest.Document, defaultNamespace string) (Unchecked, bool) {
 	if d.Kind == "" || d.APIVersion == engine.APIVersion || !d.Mentions(engine.Group+"/") {
 		return Unchecked{}, false
@@ -43,23 +44,28 @@ func FindUnchecked(d *manifest.Document, defaultNamespace string) (Unchecked, bo
 		return Unchecked{}, false
 	}
 	namespace, name := d.Identity()
-	return Unchecked{Ref{d.Kind, cmp.Or(namespace, defaultNamespace), name}, d.Locate(path)}, true
+	ref := Ref{Kind: d.Kind, Namespace: cmp.Or(namespace, defaultNamespace), Name: name}
+	return Unchecked{Ref: ref, Position: d.Locate(path)}, true
 }
 
+// findRequest returns the path of the first request within the node at path: an annotation
+// that asks something of nodeinfo, or a Downward API reference to one of its keys.
 func findRequest(node *yaml.Node, path engine.Path) (engine.Path, bool) {
-	for i, member := range node.Content {
-		step := strconv.Itoa(i)
-		if node.Kind == yaml.MappingNode {
-			if i%2 == 0 {
-				continue
+	if node.Kind == yaml.SequenceNode {
+		for i, item := range node.Content {
+			if request, found := findRequest(item, append(path, strconv.Itoa(i))); found {
+				return request, true
 			}
-			step = node.Content[i-1].Value
 		}
-		if isRequestKey(step) || step == "fieldPath" && strings.Contains(member.Value, engine.Group+"/") {
-			return append(path, step), true
+		return nil, false
+	}
+	for key, value := range yamltree.Pairs(node) {
+		isReference := key.Value == "fieldPath" && strings.Contains(value.Value, engine.Group+"/")
+		if isReference || isRequestKey(key.Value) {
+			return append(path, key.Value), true
 		}
-		if found, ok := findRequest(member, append(path, step)); ok {
-			return found, true
+		if request, found := findRequest(value, append(path, key.Value)); found {
+			return request, true
 		}
 	}
 	return nil, false

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,44 +18,64 @@ type Workload struct {
 	Position diagnostic.Position
 	// Owner is the object that controls this one. It is zero if none does.
 	Owner Ref
-	// Pod is as it runs: as admission leaves it, unless it exists already.
+	// Pod is the pod as it runs. One that exists is as it was read, and any other is as admission would leave it.
 	Pod *corev1.Pod
 	// Submitted is the pod before admission, as far as that can be told. It is nil unless [Options] asks for it.
 	Submitted *corev1.Pod
-	Request   engine.Request
-	// Template leads to the pod within the object, and Insertions are what wiring adds to it.
-	Template   engine.Path
+	// Request is what Pod asks for.
+	Request engine.Request
+	// Template leads from the object to its pod template. It is empty for a Pod.
+	Template engine.Path
+	// Insertions are what wiring adds to the pod.
 	Insertions []engine.Insertion
-	// Exists marks a Pod that has been through admission, as opposed to a manifest.
+	// Exists is true for a Pod that has been through admission, as opposed to a manifest.
 	Exists bool
-	// Static marks the mirror of a static pod.
+	// Static is true for the mirror of a static pod.
 	Static bool
-	// Served is false if the controller does not answer its pods: a static pod's, or those of some namespaces.
+	// Served is false if the controller does not answer the workload's pods, because
+	// they are static or are in a namespace that it leaves out.
 	Served bool
-	// Problems holds what is wrong with its use of nodeinfo.
+	// Problems lists what is wrong with the workload's use of nodeinfo.
 	Problems diagnostic.List
 }
 
-// UsesNodeinfo reports whether the workload asks for something, or tries to.
+// MayUse is a quick test of whether an object uses nodeinfo, which spares decoding
+// most workloads. It is loose, so that misspelt keys get through.
+func MayUse(d *manifest.Document) bool { return d.Mentions("nodeinfo") || d.Mentions("nfo.dev/") }
+
+// UsesNodeinfo reports whether the workload asks for something, tries to, or has been given something.
 func (w *Workload) UsesNodeinfo() bool {
-	return w.Asks() || len(w.Problems) > 0 || w.Exists && w.holdsOwnedKeys()
+	if w.Asks() || len(w.Problems) > 0 {
+		return true
+	}
+	return w.Exists && hasOwnedAnnotation(w.Pod)
 }
 
-func (w *Workload) holdsOwnedKeys() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(w.Pod.Annotations)), engine.IsOwned)
+// hasOwnedAnnotation reports whether a pod has an annotation that only the controller may set.
+func hasOwnedAnnotation(pod *corev1.Pod) bool {
+	for key := range pod.Annotations {
+		if engine.IsOwned(key) {
+			return true
+		}
+	}
+	return false
 }
+
+// Asks reports whether the workload has a request, wired or not.
+func (w *Workload) Asks() bool { return w.Request.Active || len(w.Insertions) > 0 }
 
 // IsOn reports whether the workload is a pod that exists on node.
 func (w *Workload) IsOn(node *Node) bool { return w.Exists && w.Pod.Spec.NodeName == node.Name() }
 
-// Asks reports whether the workload has a request, wired or not.
-func (w *Workload) Asks() bool { return w.Request.Active || len(w.Insertions) > 0 }
+// missedAdmission reports whether a pod exists that admission would have wired or gated further.
+func (w *Workload) missedAdmission() bool { return w.Exists && w.Served && len(w.Insertions) > 0 }
 
 // Unwired reports whether a pod exists with shorthand that never took effect.
 func (w *Workload) Unwired() bool {
 	if !w.missedAdmission() || len(w.Pod.Annotations) == 0 {
 		return false
 	}
+	// With the gate turned off, whatever wiring still adds comes from the shorthand.
 	ungated := w.Pod.DeepCopy()
 	ungated.Annotations[engine.KeyGate] = "false"
 	return len(engine.Wire(ungated).Insertions) > 0
@@ -65,30 +84,27 @@ func (w *Workload) Unwired() bool {
 // RanUngated reports whether a pod exists that lacks a gate which it needed: a
 // required attribute is missing, or its values were written after it was placed.
 func (w *Workload) RanUngated() bool {
-	isLacking := w.Pod.Annotations[engine.KeyMissing] != "" && w.Pod.Annotations[engine.KeyReady] == ""
-	return w.missedAdmission() && (isLacking || history.Message(w.Pod) != "")
+	if !w.missedAdmission() {
+		return false
+	}
+	lacksRequired := w.Pod.Annotations[engine.KeyMissing] != "" && w.Pod.Annotations[engine.KeyReady] == ""
+	hasChanged := history.Message(w.Pod) != ""
+	return lacksRequired || hasChanged
 }
 
-// missedAdmission reports whether a pod exists that admission would have wired or gated further.
-func (w *Workload) missedAdmission() bool { return w.Exists && w.Served && len(w.Insertions) > 0 }
-
-// Gated reports whether some container waits for the controller's answer.
+// Gated reports whether the gate holds some container of the workload until the controller answers.
 func (w *Workload) Gated() bool { return IsGated(w.Pod) }
 
-// IsGated reports whether some container of the pod waits for the controller's answer.
+// IsGated reports whether the gate holds some container of the pod until the controller answers.
 func IsGated(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(engine.Project(pod, nil), func(c engine.Container) bool { return !c.Starts })
+	isHeld := func(c engine.Container) bool { return !c.Starts }
+	return slices.ContainsFunc(engine.Project(pod, nil), isHeld)
 }
 
 // Runs reports whether the workload is a pod that has started, and none of whose containers waits.
 func (w *Workload) Runs() bool {
-	statuses := slices.Concat(w.Pod.Status.InitContainerStatuses, w.Pod.Status.ContainerStatuses)
-	return w.Pod.Status.Phase == corev1.PodRunning && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return s.State.Waiting != nil })
-}
-
-// Holding is what an existing pod has.
-func (w *Workload) Holding() engine.Holding {
-	return engine.Holding{Annotations: w.Pod.Annotations, Labels: w.Pod.Labels, Finished: w.Finished()}
+	isWaiting := func(status corev1.ContainerStatus) bool { return status.State.Waiting != nil }
+	return w.Pod.Status.Phase == corev1.PodRunning && !slices.ContainsFunc(containerStatuses(w.Pod), isWaiting)
 }
 
 // Finished reports whether the workload is a pod that has succeeded or failed.
@@ -96,28 +112,30 @@ func (w *Workload) Finished() bool {
 	return w.Pod.Status.Phase == corev1.PodSucceeded || w.Pod.Status.Phase == corev1.PodFailed
 }
 
-// Deliver answers as the controller would, given the decision for node.
-func (w *Workload) Deliver(d *engine.Decision, node *Node) engine.Delivery {
-	if !w.IsOn(node) {
-		return w.Request.Deliver(d)
-	}
-	return w.Request.Redeliver(d, w.Holding())
+// Holding returns what an existing pod has now, from which the engine works out a redelivery.
+func (w *Workload) Holding() engine.Holding {
+	return engine.Holding{Annotations: w.Pod.Annotations, Labels: w.Pod.Labels, Finished: w.Finished()}
 }
 
-// MayUse is a quick test that spares decoding most workloads. It is loose, so
-// that misspelt keys get through.
-func MayUse(d *manifest.Document) bool { return d.Mentions("nodeinfo") || d.Mentions("nfo.dev/") }
-
-// Problems gathers what is wrong with the workloads' use of nodeinfo.
-func Problems(workloads []*Workload) diagnostic.List {
-	var found diagnostic.List
-	for _, w := range workloads {
-		found = append(found, w.Problems...)
+// Deliver answers as the controller would, given the decision for node. For a pod that
+// is on that node already, the answer takes account of what the pod has.
+func (w *Workload) Deliver(decision *engine.Decision, node *Node) engine.Delivery {
+	if w.IsOn(node) {
+		return w.Request.Redeliver(decision, w.Holding())
 	}
-	return found
+	return w.Request.Deliver(decision)
 }
 
 // Drift lists the controller-owned keys in which an existing pod differs from a delivery.
 func (w *Workload) Drift(delivery engine.Delivery) []string {
 	return drift.Of(w.Pod.Annotations, w.Pod.Labels, delivery).Keys()
+}
+
+// Problems gathers what is wrong with the workloads' use of nodeinfo.
+func Problems(workloads []*Workload) diagnostic.List {
+	var problems diagnostic.List
+	for _, w := range workloads {
+		problems = append(problems, w.Problems...)
+	}
+	return problems
 }
