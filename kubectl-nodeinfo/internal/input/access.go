@@ -9,7 +9,8 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
-// Access holds RBAC objects. A ClusterRole or ClusterRoleBinding has no namespace.
+// Access is the RBAC objects that were read. A Role is kept as a ClusterRole that has a
+// namespace, and a ClusterRoleBinding as a RoleBinding that has none.
 type Access struct {
 	roles    objects[*rbacv1.ClusterRole]
 	bindings objects[Binding]
@@ -21,30 +22,37 @@ type Binding struct {
 	Position diagnostic.Position
 }
 
-// Roles returns Roles and ClusterRoles alike, by namespace and name.
+// Roles returns Roles and ClusterRoles alike, in order of namespace and name.
 func (a *Access) Roles() []*rbacv1.ClusterRole { return a.roles.sorted() }
 
-// Bindings returns them by namespace and name.
+// Bindings returns the bindings of both kinds, in order of namespace and name.
 func (a *Access) Bindings() []Binding { return a.bindings.sorted() }
 
-func (inv *Inventory) addAccess(kind string, d *manifest.Document) {
-	scope := func(namespace string) string {
-		if kind == "Role" || kind == "RoleBinding" {
-			return cmp.Or(namespace, inv.Namespace)
-		}
-		return ""
-	}
-	if kind == "Role" || kind == "ClusterRole" {
-		role, found := decodeNamed[rbacv1.ClusterRole](d)
-		if inv.diagnostics = append(inv.diagnostics, found...); role != nil {
-			role.Namespace = scope(role.Namespace)
-			inv.Access.roles.put(d, role.Namespace+"/"+role.Name, role)
-		}
+func (inv *Inventory) addRole(kind string, d *manifest.Document) {
+	role, problems := decodeNamed[rbacv1.ClusterRole](d)
+	inv.report(problems...)
+	if role == nil {
 		return
 	}
-	binding, found := decodeNamed[rbacv1.RoleBinding](d)
-	if inv.diagnostics = append(inv.diagnostics, found...); binding != nil {
-		binding.Kind, binding.Namespace = kind, scope(binding.Namespace)
-		inv.Access.bindings.put(d, binding.Namespace+"/"+binding.Name, Binding{binding, d.Locate(nil)})
+	role.Namespace = inv.rbacNamespace(kind, role.Namespace)
+	inv.Access.roles.put(d, role.Namespace+"/"+role.Name, role)
+}
+
+func (inv *Inventory) addBinding(kind string, d *manifest.Document) {
+	binding, problems := decodeNamed[rbacv1.RoleBinding](d)
+	inv.report(problems...)
+	if binding == nil {
+		return
 	}
+	binding.Kind = kind
+	binding.Namespace = inv.rbacNamespace(kind, binding.Namespace)
+	inv.Access.bindings.put(d, binding.Namespace+"/"+binding.Name, Binding{RoleBinding: binding, Position: d.Locate(nil)})
+}
+
+// rbacNamespace returns the namespace that an RBAC object belongs to, given the one that it names.
+func (inv *Inventory) rbacNamespace(kind, named string) string {
+	if kind == "ClusterRole" || kind == "ClusterRoleBinding" {
+		return ""
+	}
+	return cmp.Or(named, inv.Namespace)
 }

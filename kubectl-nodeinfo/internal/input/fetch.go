@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // fetchNeeds makes the requests that needs calls for, and stops at the first that fails.
@@ -38,13 +38,14 @@ func (inv *Inventory) fetchNeeds(ctx context.Context, needs Needs) error {
 		inv.ForbiddenAccess = forbidden
 	}
 	if needs.ServerVersion && inv.Cluster != nil {
-		// Without it, the kubelets' versions serve.
+		// A failure is ignored, since the kubelets' versions can stand in for the server's.
 		inv.ServerVersion, _ = inv.Cluster.Version(ctx)
 	}
 	return nil
 }
 
-// fetch adds the cluster's objects beneath those of the files. Without a cluster it does nothing.
+// fetch adds the cluster's objects, except where a file has one of the same name. A named
+// object that does not exist is no error. Without a cluster it does nothing.
 func (inv *Inventory) fetch(ctx context.Context, q cluster.Query) error {
 	if inv.Cluster == nil {
 		return nil
@@ -53,10 +54,10 @@ func (inv *Inventory) fetch(ctx context.Context, q cluster.Query) error {
 		if q.Kind == kindPolicy {
 			inv.addPolicy(d)
 		} else {
-			inv.add(q.Kind, d)
+			inv.addObject(q.Kind, d)
 		}
 	})
-	inv.decoding.drainTo(0)
+	inv.decoding.wait()
 	if q.Name != "" && apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -67,21 +68,23 @@ func (inv *Inventory) fetch(ctx context.Context, q cluster.Query) error {
 }
 
 // fetchSelected lists a whole resource, or else gets each named object that the files lack.
-func fetchSelected[T any](ctx context.Context, inv *Inventory, r cluster.Resource, have *objects[T], selection Selection) error {
-	if selection.all {
-		return inv.fetch(ctx, cluster.Query{Resource: r})
+func fetchSelected[T any](ctx context.Context, inv *Inventory, resource cluster.Resource, have *objects[T], want Selection) error {
+	if want.all {
+		return inv.fetch(ctx, cluster.Query{Resource: resource})
 	}
-	for _, name := range selection.names {
+	for _, name := range want.names {
 		if _, known := have.byName[name]; known {
 			continue
 		}
-		if err := inv.fetch(ctx, cluster.Query{Resource: r, Name: name}); err != nil {
+		if err := inv.fetch(ctx, cluster.Query{Resource: resource, Name: name}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// fetchPolicies lists the cluster's policies, unless -p gives the whole set. It leaves
+// [PoliciesCompared] to loadBefore.
 func (inv *Inventory) fetchPolicies(ctx context.Context, need PolicyNeed) error {
 	if need == PoliciesUnused || need == PoliciesCompared {
 		return nil
@@ -89,8 +92,8 @@ func (inv *Inventory) fetchPolicies(ctx context.Context, need PolicyNeed) error 
 	if len(inv.Config.Policies) == 0 {
 		err := inv.fetch(ctx, cluster.Query{Resource: cluster.Policies})
 		lacksCRD := apierrors.IsNotFound(err)
-		excused := need == PoliciesIfAllowed && apierrors.IsForbidden(err)
-		if err != nil && !lacksCRD && !excused {
+		mayGoWithout := need == PoliciesIfAllowed && apierrors.IsForbidden(err)
+		if err != nil && !lacksCRD && !mayGoWithout {
 			return err
 		}
 	}
@@ -100,6 +103,7 @@ func (inv *Inventory) fetchPolicies(ctx context.Context, need PolicyNeed) error 
 	return nil
 }
 
+// fetchWorkloads lists each kind of workload in the selected namespaces, and records those that the user may not list.
 func (inv *Inventory) fetchWorkloads(ctx context.Context, needs Needs) error {
 	namespaces := needs.Workloads.names
 	if needs.Workloads.all {
@@ -123,10 +127,10 @@ func (inv *Inventory) fetchWorkloads(ctx context.Context, needs Needs) error {
 // It returns the resources that the user may not list.
 func (inv *Inventory) fetchAllowed(ctx context.Context, resources []cluster.Resource, namespace string) ([]string, error) {
 	var forbidden []string
-	for _, r := range resources {
-		err := inv.fetch(ctx, cluster.Query{Resource: r, Namespace: namespace})
+	for _, resource := range resources {
+		err := inv.fetch(ctx, cluster.Query{Resource: resource, Namespace: namespace})
 		if apierrors.IsForbidden(err) {
-			forbidden = append(forbidden, r.Plural)
+			forbidden = append(forbidden, resource.Plural)
 		} else if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"fmt"
 	"io"
 	"slices"
 
@@ -15,9 +16,10 @@ import (
 
 // Config says where objects come from.
 type Config struct {
-	// Files may hold anything. Their objects overlay the cluster's.
+	// Files is the paths of -f, which may have objects of any kind. Each overlays the
+	// cluster's object of the same name.
 	Files []string
-	// Policies, if given, is the whole policy set.
+	// Policies is the paths of -p. If there are any, they give the whole policy set.
 	Policies []string
 	// OldPolicies is the set to compare with, for [PoliciesCompared].
 	OldPolicies []string
@@ -34,33 +36,33 @@ type Config struct {
 	RBAC bool
 	// KeepSubmitted is true to set each workload's Submitted.
 	KeepSubmitted bool
-	// Progress hears of each object that is read. It may be nil.
+	// Progress is called for each object that is read, other than a policy. It may be nil.
 	Progress func()
 }
 
-// Inventory holds the objects that a command works on. It does not change once
+// Inventory is the objects that a command works on. It does not change once
 // [Load] or [ReadFiles] has returned it.
 type Inventory struct {
 	Config
 	// Installation is zero unless [Needs] asks for it and there is a cluster.
 	Installation cluster.Installation
-	// ServerVersion is empty unless [Needs] asks for it and the cluster tells it.
+	// ServerVersion is empty unless [Needs] asks for it and the cluster answers.
 	ServerVersion string
 	Policies      Policies
 	Access        Access
-	// Before holds the old policies. It is nil but for [PoliciesCompared].
+	// Before is the old policies. It is nil except for [PoliciesCompared].
 	Before *Policies
-	// Unchecked holds the objects of unknown kinds that carry nodeinfo's keys.
+	// Unchecked lists the objects of unknown kinds that carry nodeinfo's keys.
 	Unchecked []workload.Unchecked
 	// Tests and Baselines are not decoded yet.
 	Tests, Baselines []*manifest.Document
-	// Masked holds the attributes that a snapshot has masked. It is nil if the files hold none.
+	// Masked is the attributes that a snapshot has masked. It is nil if no file is a snapshot.
 	Masked map[engine.Attribute]bool
-	// Targets holds the workloads that a [Target] picked.
+	// Targets lists the workloads that a [Target] picked.
 	Targets []*workload.Workload
 	// ForbiddenWorkloads and ForbiddenAccess list the resources that the cluster would not list.
 	ForbiddenWorkloads, ForbiddenAccess []string
-	// OnlyNamespace is set if [Needs.FallBackToNamespace] took effect, to the one whose workloads were listed.
+	// OnlyNamespace is the one namespace whose workloads were listed, if [Needs.FallBackToNamespace] took effect.
 	OnlyNamespace string
 
 	diagnostics diagnostic.List
@@ -68,9 +70,54 @@ type Inventory struct {
 	namespaces  objects[*corev1.Namespace]
 	// A workload that is not kept is nil here, and still overlays the cluster's.
 	workloads objects[*workload.Workload]
-	decoding  pipeline
+	// decoding has the nodes that are still being decoded.
+	decoding pipeline
 }
 
 // Diagnostics returns the problems that reading met. They include those of a workload
 // only if it is a target, or [Needs.ValidWorkloads] checked it.
 func (inv *Inventory) Diagnostics() diagnostic.List { return slices.Clone(inv.diagnostics) }
+
+func (inv *Inventory) report(problems ...diagnostic.Diagnostic) {
+	inv.diagnostics = append(inv.diagnostics, problems...)
+}
+
+func (inv *Inventory) warn(at diagnostic.Position, message, hint string) {
+	inv.report(diagnostic.Diagnostic{Position: at, Warning: true, Message: message, Hint: hint})
+}
+
+// warnReplaced warns that d takes the place of a different object of the same name, which came from origin.
+func (inv *Inventory) warnReplaced(d *manifest.Document, what, origin string) {
+	inv.warn(d.Locate(nil), fmt.Sprintf("%s is also in %s, and differs: this one counts", what, origin), "")
+}
+
+// addObject takes any object but a policy. The kind is "" for one that classify does not know.
+func (inv *Inventory) addObject(kind string, d *manifest.Document) {
+	if inv.Progress != nil {
+		inv.Progress()
+	}
+	switch kind {
+	case "Node":
+		inv.addNode(d)
+	case "Namespace":
+		inv.addNamespace(d)
+	case KindTest:
+		inv.Tests = append(inv.Tests, d)
+	case KindBaseline:
+		inv.Baselines = append(inv.Baselines, d)
+	case "Role", "ClusterRole":
+		if inv.RBAC {
+			inv.addRole(kind, d)
+		}
+	case "RoleBinding", "ClusterRoleBinding":
+		if inv.RBAC {
+			inv.addBinding(kind, d)
+		}
+	case "":
+		if unchecked, ok := workload.FindUnchecked(d, inv.Namespace); ok {
+			inv.Unchecked = append(inv.Unchecked, unchecked)
+		}
+	default:
+		inv.addWorkload(kind, d)
+	}
+}

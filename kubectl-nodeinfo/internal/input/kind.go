@@ -24,57 +24,89 @@ var (
 	ownKinds = []string{kindPolicy, KindTest, KindBaseline}
 	// reportKinds are what the commands print. People save them beside their inputs.
 	reportKinds = []string{"Preview", "Audit", "Diff", "Lint", "Evaluation", "NodeAttributes", "TestReport", "Doctor", "Version"}
+	// builtInResources are the resources of Kubernetes itself that are read.
+	builtInResources = slices.Concat([]cluster.Resource{cluster.Nodes, cluster.Namespaces}, workload.Resources(), cluster.RBAC)
 )
 
-var builtIn = slices.Concat([]cluster.Resource{cluster.Nodes, cluster.Namespaces}, workload.Resources(), cluster.RBAC)
-
-// covers tells Kubernetes' own kinds from a CRD's of the same name, such as Longhorn's Node.
-func covers(r cluster.Resource, d *manifest.Document) bool {
-	group := d.Group()
-	return group == r.Group() || group == "" || group == "extensions" || group == "core" || group == "apps"
-}
-
-// classify returns d's kind if it is one that is read, or else "". What is
-// nearly such a kind is a problem, since skipping it would change results.
-func classify(d *manifest.Document) (string, *diagnostic.Diagnostic) {
-	fail := func(field, message, hint string) (string, *diagnostic.Diagnostic) {
-		return "", new(d.Fail(engine.Path{field}, message, hint))
-	}
-	var candidates []string
-	for _, r := range builtIn {
-		if covers(r, d) {
-			if r.Kind == d.Kind {
-				return d.Kind, nil
-			}
-			candidates = append(candidates, r.Kind, r.Kind+"List", "List")
+// classify returns d's kind if it is one that is read, or else "". What is nearly such a
+// kind is a problem, since skipping the object would change results without a word.
+func classify(d *manifest.Document) (kind string, problem *diagnostic.Diagnostic) {
+	for _, resource := range builtInResources {
+		if resource.Kind == d.Kind && mayBeGroupOf(resource, d.Group()) {
+			return d.Kind, nil
 		}
 	}
-
-	group, _, _ := strings.Cut(d.APIVersion, "/")
-	_, ourGroup := spell.Nearest(group, []string{engine.Group, "nodeinfo", "nodeinfo.io"})
-	own, nearOwn := spell.Nearest(d.Kind, ownKinds)
 	switch {
+	case d.Kind == "":
+		return "", checkMissingKind(d)
+	case d.APIVersion == engine.APIVersion && slices.Contains(ownKinds, d.Kind):
+		return d.Kind, nil
 	case d.APIVersion == engine.APIVersion && slices.Contains(reportKinds, d.Kind):
 		return "", nil
-	case nearOwn && own == d.Kind && d.APIVersion == engine.APIVersion:
-		return own, nil
-	case nearOwn && own == d.Kind:
-		return fail("apiVersion", fmt.Sprintf("a %s cannot have apiVersion %q", own, d.APIVersion), "write apiVersion: "+engine.APIVersion)
-	case d.Kind != "" && (ourGroup || nearOwn || strings.EqualFold(d.Kind, "NodeInfoPolicies")):
-		return fail("kind", fmt.Sprintf("unknown kind %q", d.Kind), spell.Hint(d.Kind, ownKinds))
-	case d.Kind == "":
-		if _, name := d.Identity(); name != "" || ourGroup || d.APIVersion == "v1" && d.Mentions(`"metadata":`) || d.Mentions(`"expression":`) && d.Mentions(`"match":`) {
-			return "", new(d.Fail(nil, "this object has no kind", "add `kind:`, in lower case, beside `apiVersion:` and `metadata:`"))
-		}
-	case slices.Contains(candidates, d.Kind): // a list is only left whole if it has no items
-		return fail("items", fmt.Sprintf("a %s must have a list of items", d.Kind), "check the spelling and indentation of `items:`")
-	default:
-		if meant, near := spell.Nearest(d.Kind, candidates); near {
-			return fail("kind", fmt.Sprintf("unknown kind %q", d.Kind), fmt.Sprintf("did you mean %q?", meant))
-		}
-		if d.APIVersion != "" && strings.ContainsFunc(d.Kind, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			return fail("kind", fmt.Sprintf("unknown kind %q", d.Kind), "a kind has only ASCII letters and digits: retype it")
+	case slices.Contains(ownKinds, d.Kind):
+		message := fmt.Sprintf("a %s cannot have apiVersion %q", d.Kind, d.APIVersion)
+		return "", new(d.Fail(engine.Path{"apiVersion"}, message, "write apiVersion: "+engine.APIVersion))
+	case resemblesOwnKind(d):
+		return "", unknownKind(d, spell.Hint(d.Kind, ownKinds))
+	}
+	return "", checkOtherKind(d)
+}
+
+// mayBeGroupOf tells a built-in kind from a CRD's of the same name, such as Longhorn's Node.
+// It accepts the groups that old or careless manifests give to built-in kinds.
+func mayBeGroupOf(resource cluster.Resource, group string) bool {
+	return group == resource.Group() || group == "" || group == "extensions" || group == "core" || group == "apps"
+}
+
+// resemblesOwnKind reports whether an object's group or kind is close to one of nodeinfo's.
+func resemblesOwnKind(d *manifest.Document) bool {
+	_, isClose := spell.Nearest(d.Kind, ownKinds)
+	return isClose || resemblesOwnGroup(d) || strings.EqualFold(d.Kind, "NodeInfoPolicies")
+}
+
+func resemblesOwnGroup(d *manifest.Document) bool {
+	// An apiVersion with no slash counts as a group here, since its version may have been left out.
+	group, _, _ := strings.Cut(d.APIVersion, "/")
+	_, isClose := spell.Nearest(group, []string{engine.Group, "nodeinfo", "nodeinfo.io"})
+	return isClose
+}
+
+// checkMissingKind returns an error if a document with no kind looks like a Kubernetes
+// object or a policy. It returns nil for other YAML, such as a chart's values.
+func checkMissingKind(d *manifest.Document) *diagnostic.Diagnostic {
+	_, name := d.Identity()
+	looksLikeObject := name != "" || (d.APIVersion == "v1" && d.Mentions(`"metadata":`))
+	looksLikePolicy := resemblesOwnGroup(d) || (d.Mentions(`"expression":`) && d.Mentions(`"match":`))
+	if !looksLikeObject && !looksLikePolicy {
+		return nil
+	}
+	return new(d.Fail(nil, "this object has no kind", "add `kind:`, in lower case, beside `apiVersion:` and `metadata:`"))
+}
+
+// checkOtherKind returns an error if a kind that is not read is a broken form of a built-in one.
+func checkOtherKind(d *manifest.Document) *diagnostic.Diagnostic {
+	var builtInKinds []string
+	for _, resource := range builtInResources {
+		if mayBeGroupOf(resource, d.Group()) {
+			builtInKinds = append(builtInKinds, resource.Kind, resource.Kind+"List", "List")
 		}
 	}
-	return "", nil
+	// The reader unwraps a list that has items, so one that gets here has none.
+	if slices.Contains(builtInKinds, d.Kind) {
+		message := fmt.Sprintf("a %s must have a list of items", d.Kind)
+		return new(d.Fail(engine.Path{"items"}, message, "check the spelling and indentation of `items:`"))
+	}
+	if meant, isClose := spell.Nearest(d.Kind, builtInKinds); isClose {
+		return unknownKind(d, fmt.Sprintf("did you mean %q?", meant))
+	}
+	if d.APIVersion != "" && strings.ContainsFunc(d.Kind, isOutsideVisibleASCII) {
+		return unknownKind(d, "a kind has only ASCII letters and digits: retype it")
+	}
+	return nil
+}
+
+func isOutsideVisibleASCII(r rune) bool { return r <= ' ' || r > '~' }
+
+func unknownKind(d *manifest.Document, hint string) *diagnostic.Diagnostic {
+	return new(d.Fail(engine.Path{"kind"}, fmt.Sprintf("unknown kind %q", d.Kind), hint))
 }

@@ -9,12 +9,12 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
-// Load reads the files of config, and adds beneath their objects what needs asks
-// of the cluster. Warnings are left in the inventory's Diagnostics.
+// Load reads the files of config, and then fetches what needs asks of the cluster. Where both
+// have an object of one name, the file's counts. Warnings are left in the inventory's Diagnostics.
 //
-// If the files are bad, the error holds every problem in them at once. The inventory
+// If the files are bad, the error has every problem in them at once. The inventory
 // is then nil, as it is if the target or the old policies cannot be read. If a later
-// request fails, it holds what was read until then, for a command that can do with less.
+// request fails, the inventory has what was read until then, for a command that can do with less.
 func Load(ctx context.Context, config Config, needs Needs) (*Inventory, error) {
 	inv := &Inventory{Config: config}
 	// What admission does with a workload depends on the installation, so that comes first.
@@ -22,7 +22,7 @@ func Load(ctx context.Context, config Config, needs Needs) (*Inventory, error) {
 		inv.Installation = inv.Cluster.Installation(ctx)
 	}
 	if needs.Target != nil {
-		inv.Wanted = needs.Target.names
+		inv.Wanted = needs.Target.matches
 	}
 
 	inv.readFiles()
@@ -49,7 +49,7 @@ func Load(ctx context.Context, config Config, needs Needs) (*Inventory, error) {
 	return inv, inv.fetchNeeds(ctx, needs)
 }
 
-// checkFiles fails if reading met an error. The workloads' problems then show too.
+// checkFiles fails if reading met an error. The error then has the workloads' problems too, so that all show at once.
 func (inv *Inventory) checkFiles() error {
 	if !inv.diagnostics.HasErrors() {
 		return nil
@@ -72,10 +72,11 @@ func (inv *Inventory) loadBefore(ctx context.Context) error {
 
 // checkWorkloads adds the workloads' problems to the inventory's, and fails if any is an error.
 func (inv *Inventory) checkWorkloads(workloads []*workload.Workload) error {
-	inv.diagnostics = append(inv.diagnostics, workload.Problems(workloads)...)
+	inv.report(workload.Problems(workloads)...)
 	return inv.diagnostics.Err()
 }
 
+// requirePolicies fails if there are no policies, and says where it looked for them.
 func (inv *Inventory) requirePolicies() error {
 	switch {
 	case inv.Policies.Len() > 0:

@@ -1,8 +1,6 @@
 package input
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
@@ -10,10 +8,11 @@ import (
 )
 
 // KeyMasked is the annotation in which a snapshot lists what it masked on a
-// node. It is no attribute of that node.
+// node. It is not an attribute of that node.
 const KeyMasked = "snapshot." + engine.Group + "/masked"
 
-func (inv *Inventory) noteMasked(names string) {
+// addMasked takes the value of a node's [KeyMasked].
+func (inv *Inventory) addMasked(names string) {
 	if inv.Masked == nil {
 		inv.Masked = map[engine.Attribute]bool{}
 	}
@@ -28,13 +27,30 @@ func (inv *Inventory) MaskingCaveat() string {
 	if inv.Masked == nil {
 		return ""
 	}
-	set, masked := inv.Policies.Set(), slices.Collect(maps.Keys(inv.Masked))
-	readers := slices.DeleteFunc(set.Rules(), func(rule engine.RuleRef) bool {
-		reads := set.Reads(rule)
-		return !reads.NodeName && !slices.ContainsFunc(masked, func(a engine.Attribute) bool { return reads.AttrValue || reads.Covers(a) })
-	})
-	if len(readers) == 0 {
+	set := inv.Policies.Set()
+	var affected []engine.RuleRef
+	for _, rule := range set.Rules() {
+		if inv.mayReadMasked(set, rule) {
+			affected = append(affected, rule)
+		}
+	}
+	if len(affected) == 0 {
 		return ""
 	}
-	return plural.Some(RuleNames(readers), 5) + " may read what the snapshot has masked, and so decide otherwise in the cluster"
+	const maxNames = 5
+	return plural.Some(RuleNames(affected), maxNames) +
+		" may read what the snapshot has masked, and so decide otherwise in the cluster"
+}
+
+func (inv *Inventory) mayReadMasked(set *engine.PolicySet, rule engine.RuleRef) bool {
+	reads := set.Reads(rule)
+	if reads.NodeName { // a snapshot renames every node
+		return true
+	}
+	for attribute := range inv.Masked {
+		if reads.AttrValue || reads.Covers(attribute) {
+			return true
+		}
+	}
+	return false
 }

@@ -31,48 +31,60 @@ func (inv *Inventory) NamespaceNames() []string {
 // NamespaceObjects returns the Namespaces, in order of name.
 func (inv *Inventory) NamespaceObjects() []*corev1.Namespace { return inv.namespaces.sorted() }
 
-// Assume returns a namespace, and what is known of it. For one that has no
-// object, the rest is left empty and must not be read.
+// Assume returns a namespace, and tells which parts of it are known. For one that has no
+// object, the unknown parts are left empty and must not be read.
 func (inv *Inventory) Assume(name string) (ns *engine.Namespace, labelsKnown, annotationsKnown bool) {
 	if known, found := inv.namespaces.byName[name]; found {
 		return engine.NewNamespace(known.object), true, true
 	}
-	return engine.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: inv.NamespaceLabels}}), inv.NamespaceLabels != nil, false
+	assumed := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: inv.NamespaceLabels}}
+	return engine.NewNamespace(assumed), inv.NamespaceLabels != nil, false
 }
 
-// NamespaceFor returns a namespace, unless the policies read something of it
-// that is unknown.
+// NamespaceFor returns a namespace. It fails if the policies read a part of it that is unknown.
 func (inv *Inventory) NamespaceFor(policies *Policies, name string) (*engine.Namespace, error) {
 	ns, labelsKnown, annotationsKnown := inv.Assume(name)
-	if annotationsKnown {
+	if labelsKnown && annotationsKnown {
 		return ns, nil
 	}
-	labels, annotations := policies.Set().NamespaceReaders(ns)
-	what, readers, hint := "annotations", annotations, "give its Namespace object with -f"
-	if !labelsKnown && len(labels) > 0 {
-		what, readers, hint = "labels", labels, hint+", or its labels with --namespace-labels"
-	}
-	if len(readers) == 0 {
+
+	const giveObject = "give its Namespace object with -f"
+	var rule engine.RuleRef
+	var part, hint string
+	labelReaders, annotationReaders := policies.Set().NamespaceReaders(ns)
+	switch {
+	case !labelsKnown && len(labelReaders) > 0:
+		rule = labelReaders[0]
+		part = "labels"
+		hint = giveObject + ", or its labels with --namespace-labels"
+	case len(annotationReaders) > 0:
+		rule = annotationReaders[0]
+		part = "annotations"
+		hint = giveObject
+	default:
 		return ns, nil
 	}
 	if nearest, ok := spell.Nearest(name, inv.namespaces.names()); ok {
 		hint = fmt.Sprintf("did you mean %q? If not, %s", nearest, hint)
 	}
 	return nil, diagnostic.List{{
-		Position: policies.Locate(readers[0]), Hint: hint,
-		Message: fmt.Sprintf("%s reads the %s of namespace %q, which are unknown", readers[0], what, name),
+		Position: policies.Locate(rule),
+		Message:  fmt.Sprintf("%s reads the %s of namespace %q, which are unknown", rule, part, name),
+		Hint:     hint,
 	}}
 }
 
 func (inv *Inventory) addNamespace(d *manifest.Document) {
-	source, found := decodeNamed[corev1.Namespace](d)
-	if inv.diagnostics = append(inv.diagnostics, found...); source == nil {
+	ns, problems := decodeNamed[corev1.Namespace](d)
+	inv.report(problems...)
+	if ns == nil {
 		return
 	}
-	if len(validation.IsDNS1123Label(source.Name)) > 0 {
-		inv.warn(d.Locate(namePath), fmt.Sprintf("no namespace can be named %q", source.Name), "use lower-case letters, digits and '-'")
+	if len(validation.IsDNS1123Label(ns.Name)) > 0 {
+		inv.warn(d.Locate(namePath), fmt.Sprintf("no namespace can be named %q", ns.Name), "use lower-case letters, digits and '-'")
 	}
-	if old, replaced := inv.namespaces.put(d, source.Name, source); replaced && !engine.NewNamespace(old.object).Equal(engine.NewNamespace(source)) {
-		inv.replaced(d, fmt.Sprintf("namespace %q", source.Name), old.origin)
+	old, replaced := inv.namespaces.put(d, ns.Name, ns)
+	if replaced && !engine.NewNamespace(old.object).Equal(engine.NewNamespace(ns)) {
+		inv.warnReplaced(d, fmt.Sprintf("namespace %q", ns.Name), old.origin)
 	}
 }

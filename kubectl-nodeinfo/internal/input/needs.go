@@ -9,13 +9,16 @@ type Needs struct {
 	// ValidWorkloads is true if a fault in a workload of the files is bad input.
 	// The same fault in a workload of the cluster is left in its Problems.
 	ValidWorkloads bool
-	// Target, unless nil, picks workloads. It sets Nodes and Namespaces to those that they need.
+	// Target, unless nil, picks workloads. Nodes and Namespaces are then ignored, and those
+	// that the picked workloads need are fetched.
 	Target *Target
 
+	// Nodes selects the Nodes to fetch.
 	Nodes Selection
 	// RequireNodes is true to fetch nothing more if there are no nodes, or a named one is missing.
 	RequireNodes bool
-	Namespaces   Selection
+	// Namespaces selects the Namespaces to fetch.
+	Namespaces Selection
 	// Workloads selects the namespaces whose workloads are listed.
 	Workloads Selection
 	// FallBackToNamespace is true to list the workloads of [Config.Namespace] for a
@@ -23,7 +26,8 @@ type Needs struct {
 	FallBackToNamespace bool
 	Policies            PolicyNeed
 	// Access is true to list roles and their bindings. It goes with [Config.RBAC].
-	Access        bool
+	Access bool
+	// ServerVersion is true to ask the API server for its version.
 	ServerVersion bool
 }
 

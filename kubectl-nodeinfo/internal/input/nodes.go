@@ -14,27 +14,57 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
-// addNode takes effect once inv.decoding is drained. Nodes are most of the work of reading a cluster.
+// addNode decodes a node in the background, since nodes are most of the work of reading
+// a cluster. The node is in the inventory once inv.decoding has been waited for.
 func (inv *Inventory) addNode(d *manifest.Document) {
-	inv.decoding.run(func() func() {
-		source, found := decodeNamed[corev1.Node](d)
-		if source == nil {
-			return func() { inv.diagnostics = append(inv.diagnostics, found...) }
-		}
-		masked, isShape := source.Annotations[KeyMasked]
-		if isShape = isShape && !d.IsServed(); isShape {
-			delete(source.Annotations, KeyMasked)
-		}
-		node := &workload.Node{Node: engine.NewNode(source), Taints: source.Spec.Taints, Unschedulable: source.Spec.Unschedulable}
-		return func() {
-			if inv.diagnostics = append(inv.diagnostics, found...); isShape {
-				inv.noteMasked(masked)
-			}
-			if old, replaced := inv.nodes.put(d, node.Name(), node); replaced && !old.object.Equal(node.Node) {
-				inv.replaced(d, fmt.Sprintf("node %q", node.Name()), old.origin)
-			}
-		}
+	inv.decoding.start(func() (commit func()) {
+		decoded := decodeNode(d)
+		return func() { inv.commitNode(d, decoded) }
 	})
+}
+
+type decodedNode struct {
+	// node is nil if problems has an error.
+	node     *workload.Node
+	problems diagnostic.List
+	// fromSnapshot is true for a node that the snapshot command wrote. masked is then its [KeyMasked].
+	fromSnapshot bool
+	masked       string
+}
+
+func decodeNode(d *manifest.Document) decodedNode {
+	source, problems := decodeNamed[corev1.Node](d)
+	decoded := decodedNode{problems: problems}
+	if source == nil {
+		return decoded
+	}
+	// On a node in a cluster, the key is an annotation like any other.
+	if masked, ok := source.Annotations[KeyMasked]; ok && !d.IsServed() {
+		decoded.fromSnapshot = true
+		decoded.masked = masked
+		delete(source.Annotations, KeyMasked)
+	}
+	decoded.node = &workload.Node{
+		Node:          engine.NewNode(source),
+		Taints:        source.Spec.Taints,
+		Unschedulable: source.Spec.Unschedulable,
+	}
+	return decoded
+}
+
+func (inv *Inventory) commitNode(d *manifest.Document, decoded decodedNode) {
+	inv.report(decoded.problems...)
+	node := decoded.node
+	if node == nil {
+		return
+	}
+	if decoded.fromSnapshot {
+		inv.addMasked(decoded.masked)
+	}
+	old, replaced := inv.nodes.put(d, node.Name(), node)
+	if replaced && !old.object.Equal(node.Node) {
+		inv.warnReplaced(d, fmt.Sprintf("node %q", node.Name()), old.origin)
+	}
 }
 
 // ErrNoNodes is for a command that needs nodes, and has none.
@@ -42,7 +72,9 @@ var ErrNoNodes = errors.New("no nodes: give some with -f, such as the output of 
 
 // Nodes returns the named nodes, or else all, in order of name. Having none is an error.
 func (inv *Inventory) Nodes(names ...string) ([]*workload.Node, error) {
-	if len(inv.nodes.byName) == 0 && (len(names) == 0 || inv.Cluster == nil) {
+	// If a cluster was asked only for the named nodes, it may well have others.
+	fetchedByName := len(names) > 0 && inv.Cluster != nil
+	if len(inv.nodes.byName) == 0 && !fetchedByName {
 		return nil, ErrNoNodes
 	}
 	if len(names) == 0 {
@@ -59,5 +91,5 @@ func (inv *Inventory) Nodes(names ...string) ([]*workload.Node, error) {
 	return nodes, nil
 }
 
-// Node returns nil if there is no such node.
+// Node returns the named node, or nil if there is none.
 func (inv *Inventory) Node(name string) *workload.Node { return inv.nodes.byName[name].object }

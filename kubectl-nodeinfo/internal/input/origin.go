@@ -11,6 +11,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
+// fromCluster is the origin of an object that an API server sent.
 const fromCluster = "the cluster"
 
 func originOf(d *manifest.Document) string {
@@ -22,18 +23,21 @@ func originOf(d *manifest.Document) string {
 
 // describe says how many objects there are, and where they came from.
 func (o *objects[T]) describe(noun string) string {
-	const most = 2
-	set := map[string]bool{}
-	for _, p := range o.byName {
-		set[p.origin] = true
+	const maxFilesNamed = 2
+	files := map[string]bool{}
+	usesCluster := false
+	for _, entry := range o.byName {
+		if entry.origin == fromCluster {
+			usesCluster = true
+		} else {
+			files[entry.origin] = true
+		}
 	}
-	served := set[fromCluster]
-	delete(set, fromCluster)
-	origins := slices.Sorted(maps.Keys(set))
-	if len(origins) > most {
+	origins := slices.Sorted(maps.Keys(files))
+	if len(origins) > maxFilesNamed {
 		origins = []string{origins[0], fmt.Sprintf("%d more files", len(origins)-1)}
 	}
-	if served {
+	if usesCluster {
 		origins = append(origins, fromCluster)
 	}
 	return plural.Count(len(o.byName), noun) + " from " + strings.Join(origins, " and ")
@@ -66,8 +70,9 @@ func (inv *Inventory) Origins() []string {
 	if len(inv.namespaces.byName) > 0 {
 		lines = append(lines, inv.namespaces.describe("namespace"))
 	}
-	kept := objects[*workload.Workload]{maps.Clone(inv.workloads.byName)}
-	if maps.DeleteFunc(kept.byName, func(_ string, w placed[*workload.Workload]) bool { return w.object == nil }); len(kept.byName) > 0 {
+	kept := objects[*workload.Workload]{byName: maps.Clone(inv.workloads.byName)}
+	maps.DeleteFunc(kept.byName, func(_ string, entry withOrigin[*workload.Workload]) bool { return entry.object == nil })
+	if len(kept.byName) > 0 {
 		lines = append(lines, kept.describe("workload"))
 	}
 	return lines

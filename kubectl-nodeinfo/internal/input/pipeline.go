@@ -1,22 +1,34 @@
 package input
 
-// pipeline does work on every core, and takes in the results in order.
-type pipeline struct{ pending []chan func() }
+// maxPendingJobs bounds the jobs that have been started and not yet committed.
+const maxPendingJobs = 32
 
-// run calls prepare on another goroutine. What that returns is called later, on this one.
-func (p *pipeline) run(prepare func() (commit func())) {
-	const depth = 32
+// pipeline runs the slow part of each job on a goroutine of its own, and commits the results
+// on the caller's goroutine, in the order in which the jobs were started.
+type pipeline struct {
+	// pending has a channel for each job, on which its commit function arrives.
+	pending []chan func()
+}
+
+// start calls prepare on another goroutine. A later call of start or wait calls the function that it returns.
+func (p *pipeline) start(prepare func() (commit func())) {
 	done := make(chan func(), 1)
 	go func() { done <- prepare() }()
 	p.pending = append(p.pending, done)
-	p.drainTo(depth)
+	if len(p.pending) > maxPendingJobs {
+		p.commitOldest()
+	}
 }
 
-// drainTo commits results until at most n are left.
-func (p *pipeline) drainTo(n int) {
-	for len(p.pending) > n {
-		next := p.pending[0]
-		p.pending = p.pending[1:]
-		(<-next)()
+// wait commits every job that has been started.
+func (p *pipeline) wait() {
+	for len(p.pending) > 0 {
+		p.commitOldest()
 	}
+}
+
+func (p *pipeline) commitOldest() {
+	commit := <-p.pending[0]
+	p.pending = p.pending[1:]
+	commit()
 }

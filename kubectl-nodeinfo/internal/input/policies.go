@@ -3,7 +3,6 @@ package input
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -20,6 +19,7 @@ var ErrNoPolicies = errors.New("no policies: give some with -p FILE or -p DIR")
 // Policies is a set of policies that knows where each rule is written.
 type Policies struct {
 	objects[policy]
+	// set caches the result of Set. It is nil until that is called.
 	set *engine.PolicySet
 }
 
@@ -29,9 +29,10 @@ type policy struct {
 	document *manifest.Document
 }
 
+// addPolicy compiles a policy and stores it, even if it has errors.
 func (inv *Inventory) addPolicy(d *manifest.Document) {
-	source, found := manifest.DecodeOwn[engine.NodeInfoPolicy](d)
-	defer func() { inv.diagnostics = append(inv.diagnostics, found...) }()
+	source, decodeProblems := manifest.DecodeOwn[engine.NodeInfoPolicy](d)
+	inv.report(decodeProblems...)
 	if source == nil {
 		return
 	}
@@ -39,31 +40,55 @@ func (inv *Inventory) addPolicy(d *manifest.Document) {
 		return
 	}
 
-	malformed := found.HasErrors()
-	compiled, problems := engine.Compile(source)
-	for _, p := range problems {
-		placed := d.Diagnose(p)
-		// What YAML got wrong would only be reported a second time.
-		echo := slices.ContainsFunc(found, func(f diagnostic.Diagnostic) bool { return f.Position.Line == placed.Position.Line })
-		if malformed && (p.Warning || echo && p.Length == 0) {
-			continue
-		}
-		// The controller carries on with a stored policy that does not compile, and so must we.
-		placed.Warning = placed.Warning || d.IsServed()
-		found = append(found, placed)
-	}
-	for _, err := range metavalidation.ValidateLabels(source.Labels, nil) {
-		found = append(found, d.Fail(engine.Path{"metadata", "labels"}, err.ErrorBody(), ""))
-	}
-	for _, err := range apivalidation.ValidateAnnotations(source.Annotations, nil) {
-		found = append(found, d.Fail(engine.Path{"metadata", "annotations"}, err.ErrorBody(), ""))
-	}
+	compiled, compileProblems := engine.Compile(source)
+	inv.report(placeCompileProblems(d, compileProblems, decodeProblems)...)
+	inv.report(checkMetadata(d, source)...)
 
 	inv.Policies.set = nil
-	if old, replaced := inv.Policies.put(d, source.Name, policy{compiled, &source.Spec, d}); replaced && source.Name != "" {
-		found = append(found, d.Fail(namePath, fmt.Sprintf("a second policy is named %q, after %s", source.Name, old.object.document.Locate(namePath)),
-			"a cluster would keep only one: rename or merge them"))
+	old, replaced := inv.Policies.put(d, source.Name, policy{compiled: compiled, spec: &source.Spec, document: d})
+	if replaced && source.Name != "" {
+		message := fmt.Sprintf("a second policy is named %q, after %s", source.Name, old.object.document.Locate(namePath))
+		inv.report(d.Fail(namePath, message, "a cluster would keep only one: rename or merge them"))
 	}
+}
+
+// placeCompileProblems gives the compiler's problems their positions. If the policy did not
+// decode cleanly, it drops those that would only report the same mistake a second time:
+// warnings, and errors about a whole field on a line that has a problem already.
+func placeCompileProblems(d *manifest.Document, compileProblems []engine.Problem, decodeProblems diagnostic.List) diagnostic.List {
+	malformed := decodeProblems.HasErrors()
+	reportedLines := map[int]bool{}
+	for _, problem := range decodeProblems {
+		reportedLines[problem.Position.Line] = true
+	}
+
+	var all diagnostic.List
+	for _, problem := range compileProblems {
+		placed := d.Diagnose(problem)
+		isRepeat := problem.Length == 0 && reportedLines[placed.Position.Line]
+		if malformed && (problem.Warning || isRepeat) {
+			continue
+		}
+		if d.IsServed() {
+			// The controller carries on with a stored policy that does not compile, so the plugin does too.
+			placed.Warning = true
+		}
+		reportedLines[placed.Position.Line] = true
+		all = append(all, placed)
+	}
+	return all
+}
+
+// checkMetadata finds the labels and annotations that an API server would refuse.
+func checkMetadata(d *manifest.Document, source *engine.NodeInfoPolicy) diagnostic.List {
+	var problems diagnostic.List
+	for _, err := range metavalidation.ValidateLabels(source.Labels, nil) {
+		problems = append(problems, d.Fail(engine.Path{"metadata", "labels"}, err.ErrorBody(), ""))
+	}
+	for _, err := range apivalidation.ValidateAnnotations(source.Annotations, nil) {
+		problems = append(problems, d.Fail(engine.Path{"metadata", "annotations"}, err.ErrorBody(), ""))
+	}
+	return problems
 }
 
 // Len counts the policies.
@@ -84,7 +109,8 @@ func (p *Policies) Set() *engine.PolicySet {
 	return p.set
 }
 
-// CheckSize returns an error on the first policy, in order of name, with which the set is past the limit.
+// CheckSize returns an error if the set is past the limit. The error gives the whole set's
+// size, and is placed on the first policy, in order of name, that does not fit.
 func (p *Policies) CheckSize(limit setlimit.Limit) diagnostic.List {
 	var total int64
 	var first *manifest.Document
@@ -108,11 +134,19 @@ func (p *Policies) Locate(rule engine.RuleRef) diagnostic.Position {
 // Rule returns a rule as it is written.
 func (p *Policies) Rule(rule engine.RuleRef) engine.Rule {
 	spec := p.byName[rule.Policy].object.spec
-	list := map[engine.RuleKind][]engine.Rule{
-		engine.KindMatch: {{Name: rule.Name, Expression: spec.Match}},
-		engine.KindAllow: spec.Allow, engine.KindDeny: spec.Deny, engine.KindValue: spec.Values,
-	}[rule.Kind]
-	if rule.Index >= len(list) { // the stand-in for a stored policy with too many rules
+	var list []engine.Rule
+	switch rule.Kind {
+	case engine.KindMatch:
+		list = []engine.Rule{{Name: rule.Name, Expression: spec.Match}}
+	case engine.KindAllow:
+		list = spec.Allow
+	case engine.KindDeny:
+		list = spec.Deny
+	case engine.KindValue:
+		list = spec.Values
+	}
+	// A stored policy with too many rules compiles to a stand-in, whose rule is written nowhere.
+	if rule.Index >= len(list) {
 		return engine.Rule{Name: rule.Name}
 	}
 	return list[rule.Index]

@@ -29,8 +29,8 @@ type Target struct {
 	Say func(format string, args ...any)
 }
 
-// names reports whether ref is the target's workload, in whichever namespace.
-func (t *Target) names(ref workload.Ref) bool {
+// matches reports whether ref has the target's kind and name, in whichever namespace.
+func (t *Target) matches(ref workload.Ref) bool {
 	return ref.Kind == t.Ref.Kind && ref.Name == t.Ref.Name
 }
 
@@ -52,14 +52,16 @@ func (inv *Inventory) pickTargets(ctx context.Context, target *Target) error {
 	return inv.checkWorkloads(inv.Targets)
 }
 
+// pickFromFiles returns the workloads of the files, and warns of the objects that it cannot check.
 func (inv *Inventory) pickFromFiles(target *Target) []*workload.Workload {
 	all := inv.Workloads()
 	picked := slices.DeleteFunc(slices.Clone(all), target.leavesOut)
-	if left := len(all) - len(picked); left > 0 {
-		target.Say("Leaving out %s outside namespace %s.", plural.Count(left, "workload"), target.Namespace)
+	leftOut := len(all) - len(picked)
+	if leftOut > 0 {
+		target.Say("Leaving out %s outside namespace %s.", plural.Count(leftOut, "workload"), target.Namespace)
 	}
 	for _, unchecked := range inv.Unchecked {
-		inv.diagnostics = append(inv.diagnostics, unchecked.Warning())
+		inv.report(unchecked.Warning())
 	}
 	if len(all) == 0 && len(inv.Files) > 0 {
 		target.Say("No workload in -f asks for anything, so this previews the namespace.")
@@ -67,12 +69,12 @@ func (inv *Inventory) pickFromFiles(target *Target) []*workload.Workload {
 	return picked
 }
 
-// pickNamed prefers the files to the cluster, and the current namespace to others.
+// pickNamed finds the workload that the target names. It prefers the files to the cluster, and the current namespace to others.
 func (inv *Inventory) pickNamed(ctx context.Context, target *Target) ([]*workload.Workload, error) {
 	ref := target.Ref
 	ref.Namespace = inv.Namespace
 	inFiles := slices.DeleteFunc(inv.Workloads(), func(w *workload.Workload) bool {
-		return target.leavesOut(w) || !target.names(w.Ref)
+		return target.leavesOut(w) || !target.matches(w.Ref)
 	})
 	if target.AllNamespaces && len(inFiles) > 0 {
 		return inFiles, nil
@@ -89,33 +91,38 @@ func (inv *Inventory) pickNamed(ctx context.Context, target *Target) ([]*workloa
 	if len(inFiles) > 0 {
 		return inFiles, nil
 	}
-	return nil, fmt.Errorf("there is no %s in namespace %s\n%s", ref, ref.Namespace, inv.hintAt(target))
+	return nil, fmt.Errorf("there is no %s in namespace %s\n%s", ref, ref.Namespace, inv.suggestWorkload(target))
 }
 
-// hintAt points to the workload that a target which was not found may have meant.
-func (inv *Inventory) hintAt(target *Target) string {
-	var names []string
-	hint := ""
-	for _, w := range inv.Workloads() {
-		names = append(names, w.String())
-		if target.names(w.Ref) {
-			hint = "it is in namespace " + w.Namespace
+// suggestWorkload returns a hint at what the user may have meant by a target that was not found.
+func (inv *Inventory) suggestWorkload(target *Target) string {
+	workloads := inv.Workloads()
+	for _, w := range slices.Backward(workloads) {
+		if target.matches(w.Ref) {
+			return "it is in namespace " + w.Namespace
 		}
 	}
-	if hint != "" {
-		return hint
+	var names []string
+	for _, w := range workloads {
+		names = append(names, w.String())
 	}
 	return spell.Hint(target.Ref.String(), names)
 }
 
-// targetNodes spares a list of all nodes where the only target is bound to one.
+// targetNodes selects the nodes to fetch. It spares a list of all nodes if the only target is bound to one.
 func (inv *Inventory) targetNodes(target *Target) Selection {
-	if len(target.Nodes) == 0 && len(inv.Targets) == 1 {
-		return NamedOrAll(strings.Fields(inv.Targets[0].Pod.Spec.NodeName)...)
+	if len(target.Nodes) > 0 {
+		return Named(target.Nodes...)
 	}
-	return NamedOrAll(target.Nodes...)
+	if len(inv.Targets) != 1 {
+		return All()
+	}
+	// This gives no names, and so all nodes, for a pod whose nodeName is blank.
+	return NamedOrAll(strings.Fields(inv.Targets[0].Pod.Spec.NodeName)...)
 }
 
+// targetNamespaces selects the namespaces of the targets. With no targets, it selects
+// those that the command is about.
 func (inv *Inventory) targetNamespaces(target *Target) Selection {
 	var names []string
 	for _, w := range inv.Targets {

@@ -14,43 +14,55 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
+// addWorkload keeps a workload if it uses nodeinfo or is wanted. Any other is stored as
+// nil where it has to hide one of the same name.
 func (inv *Inventory) addWorkload(kind string, d *manifest.Document) {
 	namespace, name := d.Identity()
 	ref := workload.Ref{Kind: kind, Namespace: cmp.Or(namespace, inv.Namespace), Name: name}
-	wanted := inv.Wanted != nil && inv.Wanted(ref)
-	var w *workload.Workload
-	if wanted || workload.MayUse(d) {
-		var found diagnostic.List
-		options := workload.Options{Namespace: inv.Namespace, Admit: inv.Installation.Admit, KeepSubmitted: inv.KeepSubmitted}
-		w, found = workload.Read(kind, d, options)
-		if w != nil && !wanted && !w.UsesNodeinfo() {
-			w = nil
+	w := inv.readIfRelevant(ref, d)
+	if w != nil && name == "" {
+		// Objects may share a generateName, so each is given a name of its own.
+		for inv.Workload(w.Ref) != nil {
+			w.Name += "*"
 		}
-		inv.diagnostics = append(inv.diagnostics, found...)
+		ref = w.Ref
 	}
-	if w != nil && name == "" { // generateName lets objects share a name
-		for ref = w.Ref; inv.Workload(ref) != nil; {
-			ref.Name += "*"
-		}
-		w.Ref = ref
-	}
-	if w == nil && (d.IsServed() || inv.Cluster == nil) && inv.Workload(ref) == nil {
-		return // there is nothing for it to overlay, and there may be 150,000 of these
+
+	mayOverlayCluster := !d.IsServed() && inv.Cluster != nil
+	if w == nil && !mayOverlayCluster && inv.Workload(ref) == nil {
+		return // it hides nothing, and a large cluster has 150,000 of these
 	}
 	old, replaced := inv.workloads.put(d, ref.ID(), w)
-	switch {
-	case !replaced || old.object == nil:
-	case w == nil:
-		// Most likely a kustomize patch, which adds to the other and does not replace it.
+	if !replaced || old.object == nil {
+		return
+	}
+	if w == nil {
+		// This is most likely a kustomize patch, which adds to the other and does not replace it.
 		inv.workloads.byName[ref.ID()] = old
 		inv.warn(d.Locate(nil), fmt.Sprintf("%s is also in %s, where it uses nodeinfo: that one counts", ref, old.origin), "")
-	case !reflect.DeepEqual(old.object.Pod, w.Pod):
-		inv.replaced(d, ref.String(), old.origin)
+	} else if !reflect.DeepEqual(old.object.Pod, w.Pod) {
+		inv.warnReplaced(d, ref.String(), old.origin)
 	}
 }
 
-// AsWorkload returns nil unless d is a workload that uses nodeinfo. It reads d in
-// order to rewrite it, so whatever cannot be wired is an error, even where admission would only warn.
+// readIfRelevant returns nil for a workload that does not decode, and for one that
+// neither uses nodeinfo nor is wanted.
+func (inv *Inventory) readIfRelevant(ref workload.Ref, d *manifest.Document) *workload.Workload {
+	wanted := inv.Wanted != nil && inv.Wanted(ref)
+	if !wanted && !workload.MayUse(d) {
+		return nil
+	}
+	options := workload.Options{Namespace: inv.Namespace, Admit: inv.Installation.Admit, KeepSubmitted: inv.KeepSubmitted}
+	w, problems := workload.Read(ref.Kind, d, options)
+	inv.report(problems...)
+	if w != nil && !wanted && !w.UsesNodeinfo() {
+		return nil
+	}
+	return w
+}
+
+// AsWorkload returns nil unless d is a workload that may use nodeinfo. It reads d in order to
+// rewrite it, so whatever cannot be wired is an error, even where admission would only warn.
 func AsWorkload(d *manifest.Document, namespace string) (*workload.Workload, diagnostic.List) {
 	kind, problem := classify(d)
 	if problem != nil {
@@ -65,18 +77,19 @@ func AsWorkload(d *manifest.Document, namespace string) (*workload.Workload, dia
 // admitStrictly reports what cannot be wired, even where admission would let the pod in.
 func admitStrictly(pod *corev1.Pod) engine.Admission {
 	admission := engine.Admit(pod, engine.AdmitOptions{})
-	if wiring := engine.Wire(pod); engine.HasErrors(wiring.Problems) && !admission.Refused {
+	wiring := engine.Wire(pod)
+	if engine.HasErrors(wiring.Problems) && !admission.Refused {
 		admission.Problems = wiring.Problems
 	}
 	return admission
 }
 
-// Workloads returns those that were kept, by namespace, kind and name.
+// Workloads returns the workloads that were kept, in order of namespace, kind and name.
 func (inv *Inventory) Workloads() []*workload.Workload {
 	var list []*workload.Workload
-	for _, w := range inv.workloads.byName {
-		if w.object != nil {
-			list = append(list, w.object)
+	for _, entry := range inv.workloads.byName {
+		if entry.object != nil {
+			list = append(list, entry.object)
 		}
 	}
 	slices.SortFunc(list, func(a, b *workload.Workload) int {
