@@ -1,173 +1,126 @@
 package baseline
 
 import (
-	"cmp"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
-// Seen is what each audited namespace sees: its attributes, with their inputs.
+// Seen is what each audited namespace sees. It maps a namespace's name to its attributes,
+// and each attribute to the inputs that it is derived from.
 type Seen map[string]map[engine.Attribute][]engine.Attribute
 
-// Dormant reports whether an approval that is not in use should stay, because
-// the audit could not tell. The input is empty for the attribute itself.
+// Dormant reports whether an approval that is not in use should stay, because the audit could
+// not tell whether policy still allows it. The input is empty to ask about the attribute itself.
 type Dormant func(namespace string, attribute, input engine.Attribute) bool
 
-var (
-	escapable = regexp.MustCompile(`[*?\[\\]`)
-	escaped   = regexp.MustCompile(`\\(.)`)
-)
+// Update approves exactly what is seen or dormant, and writes the file. Approvals with
+// globs, accepted findings and comments stay. It reports whether the approvals changed.
+func (f *File) Update(seen Seen, dormant Dormant) (changed bool, err error) {
+	var withGlobs []Approval
+	for _, approval := range f.Approved {
+		if approval.hasGlob() {
+			withGlobs = append(withGlobs, approval)
+		}
+	}
+	needed := seen.notApprovedBy(withGlobs)
+	for _, approval := range f.Approved {
+		if !approval.hasGlob() {
+			needed.addDormant(approval, dormant)
+		}
+	}
 
-// A value may look up a key that a tenant chose, which must not become a glob.
-func quote(a engine.Attribute) string { return escapable.ReplaceAllString(string(a), `\$0`) }
-func unquote(name string) engine.Attribute {
-	return engine.Attribute(escaped.ReplaceAllString(name, "$1"))
-}
+	audited := slices.Sorted(maps.Keys(seen))
+	approved := groupIntoApprovals(needed, reusableGlobs(withGlobs, audited))
+	// Approvals with globs keep their places in the list, and so their comments.
+	for i, approval := range f.Approved {
+		if approval.hasGlob() {
+			approved = slices.Insert(approved, min(i, len(approved)), approval)
+		}
+	}
 
-// IsGlob reports whether name can match more than itself.
-func IsGlob(name string) bool {
-	return strings.ContainsAny(name, special) && strings.ContainsAny(escaped.ReplaceAllString(name, ""), special)
+	text, err := f.textWith(approved)
+	if err != nil {
+		return false, err
+	}
+	changed = !slices.EqualFunc(f.Approved, approved, equalApprovals)
+	f.Approved = approved
+	return changed, textfile.Write(f.Path, text)
 }
 
 func (a Approval) hasGlob() bool {
 	return slices.ContainsFunc(slices.Concat(a.Namespaces, a.Attributes, a.DerivedFrom), IsGlob)
 }
 
-// Update approves exactly what is seen, and writes the file. Approvals with
-// globs, accepted findings and comments stay.
-func (f *File) Update(seen Seen, dormant Dormant) (changed bool, err error) {
-	globbed := NodeInfoBaseline{Approved: slices.DeleteFunc(slices.Clone(f.Approved), func(a Approval) bool { return !a.hasGlob() })}
-	needed := Seen{}
-	for namespace, attributes := range seen {
-		approvals := globbed.For(namespace)
+func equalApprovals(a, b Approval) bool { return compareApprovals(a, b) == 0 }
+
+// textWith returns the file's bytes with its list of approvals replaced.
+func (f *File) textWith(approved []Approval) ([]byte, error) {
+	root, err := f.editor.Tree(f.document)
+	if err != nil {
+		return nil, err
+	}
+	list, err := yamltree.FromValue(approved)
+	if err != nil {
+		return nil, err
+	}
+	yamltree.Set(root, "approved", list)
+	return f.editor.Bytes()
+}
+
+// notApprovedBy returns the attributes that some approvals do not cover in full, each with all of its inputs.
+func (s Seen) notApprovedBy(approvals []Approval) Seen {
+	baseline := NodeInfoBaseline{Approved: approvals}
+	rest := Seen{}
+	for namespace, attributes := range s {
+		ofNamespace := baseline.For(namespace)
 		for attribute, inputs := range attributes {
-			if approved, newInputs := approvals.Check(attribute, inputs); !approved || len(newInputs) > 0 {
-				needed.add(namespace, attribute, inputs...)
+			approved, newInputs := ofNamespace.Check(attribute, inputs)
+			if !approved || len(newInputs) > 0 {
+				rest.add(namespace, attribute, inputs...)
 			}
 		}
 	}
-	for _, a := range f.Approved {
-		if !a.hasGlob() {
-			needed.keep(a, dormant)
-		}
-	}
-
-	// Approvals with globs keep their places, and so their comments.
-	approved := needed.group(slices.Sorted(maps.Keys(seen)), globbed.Approved)
-	for i, a := range f.Approved {
-		if a.hasGlob() {
-			approved = slices.Insert(approved, min(i, len(approved)), a)
-		}
-	}
-	return f.write(approved)
+	return rest
 }
 
+// add records that a namespace sees an attribute. It keeps the inputs sorted, and without repeats.
 func (s Seen) add(namespace string, attribute engine.Attribute, inputs ...engine.Attribute) {
 	if s[namespace] == nil {
 		s[namespace] = map[engine.Attribute][]engine.Attribute{}
 	}
-	s[namespace][attribute] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s[namespace][attribute], inputs))))
+	all := slices.Concat(s[namespace][attribute], inputs)
+	slices.Sort(all)
+	s[namespace][attribute] = slices.Compact(all)
 }
 
-// keep adds the dormant parts of an old approval.
-func (s Seen) keep(a Approval, dormant Dormant) {
-	for _, namespace := range a.Namespaces {
-		for _, name := range a.Attributes {
-			attribute := unquote(name)
-			_, inUse := s[namespace][attribute]
-			if !inUse && !dormant(namespace, attribute, "") {
-				continue
-			}
-			s.add(namespace, attribute)
-			for _, input := range a.DerivedFrom {
-				if attribute.Source() == "value" && (!inUse || dormant(namespace, attribute, unquote(input))) {
-					s.add(namespace, attribute, unquote(input))
-				}
-			}
+// addDormant adds the dormant parts of an old approval that has no globs.
+func (s Seen) addDormant(old Approval, dormant Dormant) {
+	for _, namespace := range old.Namespaces {
+		for _, name := range old.Attributes {
+			s.addDormantAttribute(namespace, unescape(name), old.DerivedFrom, dormant)
 		}
 	}
 }
 
-// group writes one approval for the attributes that share namespaces and inputs.
-func (s Seen) group(audited []string, globbed []Approval) []Approval {
-	type exposure struct{ attribute, inputs string }
-	seers := map[exposure][]string{}
-	for _, namespace := range slices.Sorted(maps.Keys(s)) {
-		for attribute, inputs := range s[namespace] {
-			var quoted []string
-			for _, input := range inputs {
-				quoted = append(quoted, quote(input))
-			}
-			e := exposure{quote(attribute), strings.Join(quoted, "\x00")}
-			seers[e] = append(seers[e], namespace)
+// addDormantAttribute keeps a dormant attribute with all of its old inputs, and
+// adds to one that is in use those of its old inputs that are dormant.
+func (s Seen) addDormantAttribute(namespace string, attribute engine.Attribute, oldInputs []string, dormant Dormant) {
+	_, inUse := s[namespace][attribute]
+	if !inUse && !dormant(namespace, attribute, "") {
+		return
+	}
+	s.add(namespace, attribute)
+	if attribute.Source() != "value" { // only a value has inputs
+		return
+	}
+	for _, name := range oldInputs {
+		input := unescape(name)
+		if !inUse || dormant(namespace, attribute, input) {
+			s.add(namespace, attribute, input)
 		}
 	}
-
-	groups := map[[2]string]*Approval{}
-	for e, namespaces := range seers {
-		// Globs go in an approval of their own, since that is never updated again.
-		for _, names := range generalize(namespaces, audited, globbed) {
-			if len(names) == 0 {
-				continue
-			}
-			key := [2]string{strings.Join(names, " "), e.inputs}
-			if groups[key] == nil {
-				groups[key] = &Approval{Namespaces: names, DerivedFrom: strings.FieldsFunc(e.inputs, func(r rune) bool { return r == 0 })}
-			}
-			groups[key].Attributes = append(groups[key].Attributes, e.attribute)
-		}
-	}
-	var approved []Approval
-	for _, a := range groups {
-		slices.Sort(a.Attributes)
-		approved = append(approved, *a)
-	}
-	slices.SortFunc(approved, func(a, b Approval) int {
-		return cmp.Or(slices.Compare(a.Namespaces, b.Namespaces), slices.Compare(a.Attributes, b.Attributes), slices.Compare(a.DerivedFrom, b.DerivedFrom))
-	})
-	return approved
-}
-
-// generalize returns names and globs that cover namespaces. It reuses a glob of
-// the baseline if all that it matches are in the list, but not a bare *, which
-// would approve every namespace to come.
-func generalize(namespaces, audited []string, globbed []Approval) [2][]string {
-	names, globs := slices.Clone(namespaces), map[string]bool{}
-	for _, a := range globbed {
-		for _, glob := range a.Namespaces {
-			matches := func(name string) bool { return Match(glob, name) }
-			outside := func(name string) bool { return matches(name) && !slices.Contains(namespaces, name) }
-			if IsGlob(glob) && glob != "*" && slices.ContainsFunc(audited, matches) && !slices.ContainsFunc(audited, outside) {
-				names, globs[glob] = slices.DeleteFunc(names, matches), true
-			}
-		}
-	}
-	return [2][]string{names, slices.Sorted(maps.Keys(globs))}
-}
-
-func (f *File) write(approved []Approval) (changed bool, err error) {
-	root, err := f.editor.Tree(f.document)
-	if err != nil {
-		return false, err
-	}
-	list, err := yamltree.FromValue(approved)
-	if err != nil {
-		return false, err
-	}
-	yamltree.Set(root, "approved", list)
-	text, err := f.editor.Bytes()
-	if err != nil {
-		return false, err
-	}
-	changed = !slices.EqualFunc(f.Approved, approved, func(a, b Approval) bool {
-		return slices.Equal(a.Namespaces, b.Namespaces) && slices.Equal(a.Attributes, b.Attributes) && slices.Equal(a.DerivedFrom, b.DerivedFrom)
-	})
-	f.Approved = approved
-	return changed, textfile.Write(f.Path, text)
 }

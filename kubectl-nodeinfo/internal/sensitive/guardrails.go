@@ -12,9 +12,9 @@ import (
 
 // Policy is the starter guardrail policy.
 type Policy struct {
-	// Set holds the policy alone, compiled.
+	// Set has the policy alone, compiled.
 	Set *engine.PolicySet
-	// Deny holds its rules as they are written. The Index of an [engine.RuleRef] counts into it.
+	// Deny is its rules as they are written. The Index of an [engine.RuleRef] is an index into it.
 	Deny []engine.Rule
 }
 

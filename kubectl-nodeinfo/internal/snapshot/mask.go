@@ -3,7 +3,6 @@ package snapshot
 import (
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -14,80 +13,122 @@ import (
 
 const placeholder = "masked"
 
-// mask returns a node's attributes with what is sensitive, or unique to the
-// node, replaced. It also lists those that it changed.
-func mask(node *engine.Node, ns *engine.Namespace) (attributes map[engine.Attribute]string, masked []string) {
-	guardrails := sensitive.Guardrails().Set.Decide(ns, node)
-	secret := func(a engine.Attribute) bool {
-		switch a.Source() {
-		case "address", "spec":
-			return true
-		case "taint", "condition", "capacity", "allocatable": // they decide where pods land
-			return false
-		}
-		return guardrails.Outcome(a).Reason == engine.Denied
-	}
-	marker, marks := sensitive.NewMarker(node), []string{strings.ToLower(node.Name())}
-	for a, text := range node.Attributes() {
-		if secret(a) {
-			marks = append(marks, marker.Marks(a, text)...)
-		}
-	}
+// mask returns a node's attributes with what is sensitive, or unique to the node, replaced.
+// It also names those that it changed. The guardrails treat all namespaces alike, so any will do.
+func mask(node *engine.Node, anyNamespace *engine.Namespace) (attributes map[engine.Attribute]string, masked []string) {
+	guardrails := sensitive.Guardrails().Set.Decide(anyNamespace, node)
+	marks := secretMarks(node, guardrails)
 
 	attributes = map[engine.Attribute]string{}
-	for a, text := range node.Attributes() {
-		attributes[a] = text
-		// Annotations hold anything at all, so only a short word is taken to be harmless.
-		free := a.Source() == "annotation" && (len(text) > 63 || strings.ContainsAny(text, " \n\"{=:/@") || strings.Count(text, ".") >= 3)
-		copied := (a.Source() == "label" || a.Source() == "annotation") && sensitive.Holds(strings.ToLower(text), marks)
-		if secret(a) || free || copied || a == "label/kubernetes.io/hostname" {
-			attributes[a] = standIn(a, text)
+	for attribute, text := range node.Attributes() {
+		attributes[attribute] = text
+		if isSecret(attribute, guardrails) || mayLeak(attribute, text, marks) {
+			attributes[attribute] = standIn(attribute, text)
 		}
-		if attributes[a] != text {
-			masked = append(masked, string(a))
+		if attributes[attribute] != text {
+			masked = append(masked, string(attribute))
 		}
 	}
 	return attributes, masked
 }
 
-// standIn keeps the form of text, so that expressions which parse it still work.
-func standIn(a engine.Attribute, text string) string {
+// isSecret reports whether an attribute is masked whatever its text.
+func isSecret(attribute engine.Attribute, guardrails *engine.Decision) bool {
+	switch attribute.Source() {
+	case "address", "spec":
+		return true
+	case "taint", "condition", "capacity", "allocatable": // they decide where pods land
+		return false
+	}
+	return guardrails.Outcome(attribute).Reason == engine.Denied
+}
+
+// secretMarks returns the pieces of text that would give away the node's name or its secret attributes.
+func secretMarks(node *engine.Node, guardrails *engine.Decision) []string {
+	marker := sensitive.NewMarker(node)
+	marks := []string{strings.ToLower(node.Name())}
+	for attribute, text := range node.Attributes() {
+		if isSecret(attribute, guardrails) {
+			marks = append(marks, marker.Marks(attribute, text)...)
+		}
+	}
+	return marks
+}
+
+// mayLeak reports whether a label or an annotation may identify the node, or repeat a secret.
+func mayLeak(attribute engine.Attribute, text string, marks []string) bool {
+	switch attribute.Source() {
+	case "label":
+		return attribute == "label/kubernetes.io/hostname" || sensitive.Holds(strings.ToLower(text), marks)
+	case "annotation":
+		// An annotation may contain anything at all, so only a short word is taken to be harmless.
+		return !isShortWord(text) || sensitive.Holds(strings.ToLower(text), marks)
+	}
+	return false
+}
+
+// isShortWord is false for long text, and for what looks like prose, JSON, a URL or an address.
+func isShortWord(text string) bool {
+	const maxLength, dotsInIPv4 = 63, 3
+	return len(text) <= maxLength && !strings.ContainsAny(text, " \n\"{=:/@") && strings.Count(text, ".") < dotsInIPv4
+}
+
+// standIn returns what replaces an attribute's text. It keeps the text's form, so that
+// expressions which parse it still work.
+func standIn(attribute engine.Attribute, text string) string {
 	switch {
-	case slices.Contains([]string{"", "true", "false"}, text): // the key is the fact
+	case text == "" || text == "true" || text == "false":
+		// Such text tells nothing that the attribute's name does not.
 		return text
-	case a == "info/kubeletVersion":
+	case attribute == "info/kubeletVersion":
 		if v, err := version.ParseGeneric(text); err == nil {
 			return fmt.Sprintf("v%d.%d.0", v.Major(), v.Minor())
 		}
-	case a == "spec/providerID":
+	case attribute == "spec/providerID":
 		if cloud, _, found := strings.Cut(text, "://"); found {
 			return cloud + "://" + placeholder
 		}
-	case a.Source() == "address" || a == "spec/podCIDRs":
-		parts := strings.Split(text, ",")
-		for i, part := range parts {
-			parts[i] = addressStandIn(part)
+	case attribute.Source() == "address" || attribute == "spec/podCIDRs":
+		addresses := strings.Split(text, ",")
+		for i, address := range addresses {
+			addresses[i] = addressStandIn(address)
 		}
-		return strings.Join(parts, ",")
-	case strings.Trim(text, "0123456789") == "":
+		return strings.Join(addresses, ",")
+	case isNumber(text):
 		return "0"
-	}
-	if a.Source() == "label" { // an address may not be a valid label
+	case attribute.Source() == "label":
+		// The stand-in for an address may not be a valid label.
 		return placeholder
 	}
 	return addressStandIn(text)
 }
 
-// addressStandIn keeps an address's family, and whether it is private.
+func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+// addressStandIn replaces an IP address or a CIDR range, and keeps the range's size.
+// It returns the placeholder for any other text.
 func addressStandIn(text string) string {
-	host, bits, isRange := strings.Cut(text, "/")
-	address, err := netip.ParseAddr(host)
-	if _, rangeErr := netip.ParsePrefix(text); err != nil || isRange && rangeErr != nil {
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		return netip.PrefixFrom(standInNetwork(prefix.Addr()), prefix.Bits()).Masked().String()
+	}
+	address, err := netip.ParseAddr(text)
+	// The zone of an IPv6 address would take in the slash of a malformed range.
+	if err != nil || strings.Contains(text, "/") {
 		return placeholder
 	}
-	stem := map[[2]bool]string{{true, true}: "10.0.0.", {true, false}: "192.0.2.", {false, true}: "fd00::", {false, false}: "2001:db8::"}[[2]bool{address.Is4(), address.IsPrivate()}]
-	if isRange {
-		return netip.MustParsePrefix(stem + "0/" + bits).Masked().String()
+	return standInNetwork(address).Next().String()
+}
+
+// standInNetwork returns the start of a network of the address's family. It is
+// a private one for a private address, and else one that is reserved for documentation.
+func standInNetwork(address netip.Addr) netip.Addr {
+	switch {
+	case address.Is4() && address.IsPrivate():
+		return netip.MustParseAddr("10.0.0.0")
+	case address.Is4():
+		return netip.MustParseAddr("192.0.2.0")
+	case address.IsPrivate():
+		return netip.MustParseAddr("fd00::")
 	}
-	return stem + "1"
+	return netip.MustParseAddr("2001:db8::")
 }

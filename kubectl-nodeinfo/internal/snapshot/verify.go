@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -17,39 +18,49 @@ import (
 // Verify audits both a snapshot and its source under the source's policies, and
 // describes each attribute on which they disagree.
 func Verify(source *input.Inventory, list *List) ([]string, error) {
+	snapshot, err := readBack(list)
+	if err != nil {
+		return nil, err
+	}
+	snapshotScope, err := scope.New(scope.Options{Inventory: snapshot}, &source.Policies)
+	if err != nil {
+		return nil, err
+	}
+	realNodes, err := source.Nodes()
+	if err != nil {
+		return nil, err
+	}
+	realSurvey := source.Policies.Set().Survey(workload.EngineNodes(realNodes))
+
+	found := differences{}
+	for _, namespace := range snapshotScope.Names {
+		realView := realSurvey.View(snapshotScope.Namespaces[namespace])
+		snapshotView := snapshotScope.Views[namespace]
+		found.addOnlyIn(realView, snapshotView, namespace, "on the real nodes")
+		found.addOnlyIn(snapshotView, realView, namespace, "in the snapshot")
+	}
+	return slices.Sorted(maps.Values(found)), nil
+}
+
+// readBack reads a snapshot as a later audit will, from its text.
+func readBack(list *List) (*input.Inventory, error) {
 	text, err := json.Marshal(list)
 	if err != nil {
 		return nil, err
 	}
-	taken := input.ReadFiles(input.Config{Files: []string{manifest.Stdin}, Stdin: bytes.NewReader(text)})
-	if err := taken.Diagnostics().Err(); err != nil {
-		return nil, err
-	}
-	masked, err := scope.New(scope.Options{Inventory: taken}, &source.Policies)
-	if err != nil {
-		return nil, err
-	}
-	nodes, err := source.Nodes()
-	if err != nil {
-		return nil, err
-	}
-	survey := source.Policies.Set().Survey(workload.EngineNodes(nodes))
+	inv := input.ReadFiles(input.Config{Files: []string{manifest.Stdin}, Stdin: bytes.NewReader(text)})
+	return inv, inv.Diagnostics().Err()
+}
 
-	var differences []string
-	told := map[engine.Attribute]bool{}
-	for _, name := range masked.Names {
-		compare := func(a, b *engine.View, where string) {
-			for _, e := range a.Exposures {
-				if b.Exposure(e.Attribute) == nil && !told[e.Attribute] {
-					told[e.Attribute] = true
-					differences = append(differences, fmt.Sprintf("namespace %s sees %s only %s", name, e.Attribute, where))
-				}
-			}
+// differences describes each attribute once, for the first namespace in which it differs.
+type differences map[engine.Attribute]string
+
+// addOnlyIn adds the attributes that a namespace sees in one view, and not in the other.
+func (d differences) addOnlyIn(view, other *engine.View, namespace, where string) {
+	for _, exposure := range view.Exposures {
+		attribute := exposure.Attribute
+		if other.Exposure(attribute) == nil && d[attribute] == "" {
+			d[attribute] = fmt.Sprintf("namespace %s sees %s only %s", namespace, attribute, where)
 		}
-		actual := survey.View(masked.Namespaces[name])
-		compare(actual, masked.Views[name], "on the real nodes")
-		compare(masked.Views[name], actual, "in the snapshot")
 	}
-	slices.Sort(differences)
-	return differences, nil
 }

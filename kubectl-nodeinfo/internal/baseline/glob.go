@@ -1,0 +1,56 @@
+package baseline
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"nodeinfo.dev/nodeinfo/engine"
+)
+
+// metacharacters are the characters that have a special meaning in a glob.
+const metacharacters = `*?[\`
+
+var (
+	metacharacter  = regexp.MustCompile(`[*?\[\\]`)
+	escapeSequence = regexp.MustCompile(`\\(.)`)
+)
+
+// Match reports whether name fits a shell-style glob, in which * matches slashes too.
+// A malformed glob matches nothing.
+func Match(glob, name string) bool {
+	if !strings.ContainsAny(glob, metacharacters) {
+		return glob == name
+	}
+	// In path.Match a * stops at a slash, so slashes are swapped for a byte that no name has.
+	matched, err := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
+	return err == nil && matched
+}
+
+func matchAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return Match(glob, name) })
+}
+
+func isValidGlob(glob string) bool {
+	_, err := path.Match(glob, "")
+	return err == nil
+}
+
+// IsGlob reports whether name has a metacharacter that is not escaped, and so can match more than one name.
+func IsGlob(name string) bool {
+	if !strings.ContainsAny(name, metacharacters) {
+		return false
+	}
+	return strings.ContainsAny(escapeSequence.ReplaceAllString(name, ""), metacharacters)
+}
+
+// escape returns a glob that matches only the attribute. A value may look up a key that a
+// tenant chose, and a * in that key must not approve other attributes.
+func escape(attribute engine.Attribute) string {
+	return metacharacter.ReplaceAllString(string(attribute), `\$0`)
+}
+
+func unescape(name string) engine.Attribute {
+	return engine.Attribute(escapeSequence.ReplaceAllString(name, "$1"))
+}

@@ -1,0 +1,122 @@
+package baseline
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"nodeinfo.dev/nodeinfo/engine"
+)
+
+// listSeparator joins a list into one string, so that it can be part of a map's key. No name contains it.
+const listSeparator = "\x00"
+
+// exposure is an attribute and the inputs that it is derived from, all escaped.
+type exposure struct {
+	attribute    string
+	joinedInputs string
+}
+
+func newExposure(attribute engine.Attribute, inputs []engine.Attribute) exposure {
+	escaped := make([]string, len(inputs))
+	for i, input := range inputs {
+		escaped[i] = escape(input)
+	}
+	return exposure{attribute: escape(attribute), joinedInputs: strings.Join(escaped, listSeparator)}
+}
+
+func (e exposure) inputs() []string {
+	return strings.FieldsFunc(e.joinedInputs, func(r rune) bool { return string(r) == listSeparator })
+}
+
+// groupIntoApprovals approves all that is seen, with one approval for the attributes that
+// have the same namespaces and the same inputs. The result is sorted.
+func groupIntoApprovals(seen Seen, globs namespaceGlobs) []Approval {
+	namespacesOf := map[exposure][]string{}
+	for _, namespace := range slices.Sorted(maps.Keys(seen)) {
+		for attribute, inputs := range seen[namespace] {
+			e := newExposure(attribute, inputs)
+			namespacesOf[e] = append(namespacesOf[e], namespace)
+		}
+	}
+
+	groups := approvalGroups{}
+	for e, namespaces := range namespacesOf {
+		// Globs go in an approval of their own, since that one is never updated again.
+		names, usedGlobs := globs.cover(namespaces)
+		groups.add(names, e)
+		groups.add(usedGlobs, e)
+	}
+
+	var approvals []Approval
+	for _, approval := range groups {
+		slices.Sort(approval.Attributes)
+		approvals = append(approvals, *approval)
+	}
+	slices.SortFunc(approvals, compareApprovals)
+	return approvals
+}
+
+func compareApprovals(a, b Approval) int {
+	return cmp.Or(
+		slices.Compare(a.Namespaces, b.Namespaces),
+		slices.Compare(a.Attributes, b.Attributes),
+		slices.Compare(a.DerivedFrom, b.DerivedFrom),
+	)
+}
+
+// approvalGroups has one approval for each combination of namespaces and inputs.
+type approvalGroups map[groupKey]*Approval
+
+type groupKey struct{ joinedNamespaces, joinedInputs string }
+
+// add approves an exposure for some namespaces, of which there may be none.
+func (g approvalGroups) add(namespaces []string, e exposure) {
+	if len(namespaces) == 0 {
+		return
+	}
+	key := groupKey{joinedNamespaces: strings.Join(namespaces, listSeparator), joinedInputs: e.joinedInputs}
+	if g[key] == nil {
+		g[key] = &Approval{Namespaces: namespaces, DerivedFrom: e.inputs()}
+	}
+	g[key].Attributes = append(g[key].Attributes, e.attribute)
+}
+
+// namespaceGlobs maps a glob to the audited namespaces that it matches.
+type namespaceGlobs map[string][]string
+
+// reusableGlobs returns the globs of namespaces that the user has written, and that match an
+// audited namespace. It leaves out a bare *, which would approve every namespace to come.
+func reusableGlobs(approvals []Approval, audited []string) namespaceGlobs {
+	globs := namespaceGlobs{}
+	for _, approval := range approvals {
+		for _, glob := range approval.Namespaces {
+			if !IsGlob(glob) || glob == "*" {
+				continue
+			}
+			if matches := matching(glob, audited); len(matches) > 0 {
+				globs[glob] = matches
+			}
+		}
+	}
+	return globs
+}
+
+func matching(glob string, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Match(glob, name) })
+}
+
+// cover returns the names and globs that together stand for some namespaces. It uses a
+// glob only if every audited namespace that the glob matches is among them.
+func (g namespaceGlobs) cover(namespaces []string) (names, globs []string) {
+	isOutside := func(name string) bool { return !slices.Contains(namespaces, name) }
+	for glob, matches := range g {
+		if !slices.ContainsFunc(matches, isOutside) {
+			globs = append(globs, glob)
+		}
+	}
+	slices.Sort(globs)
+	names = slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool { return matchAny(globs, name) })
+	return names, globs
+}
