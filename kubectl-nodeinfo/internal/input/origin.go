@@ -50,7 +50,8 @@ func (inv *Inventory) ClusterOrigin() []string {
 		lines = append(lines, "cluster "+inv.Cluster.Name)
 	}
 	if inv.Installation.Hidden {
-		lines = append(lines, "no list of the namespaces that nodeinfo leaves out, since you may not read its webhook configuration")
+		lines = append(lines,
+			"no list of the namespaces that nodeinfo leaves out, since you may not read its webhook configuration")
 	}
 	return lines
 }

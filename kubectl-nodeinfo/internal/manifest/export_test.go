@@ -1,6 +1,6 @@
 package manifest
 
-// The limits, for tests that stand outside the package so that they can use the editor.
+// The limits are exported for the tests, which stand outside the package so that they can import yamledit.
 const (
 	MaxObjectSize = maxObjectSize
 	MaxParts      = maxParts

@@ -16,7 +16,8 @@ import (
 
 // TestMain seeds the property tests. Pass -rapid.seed=0 for new cases.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"}
+	for name, value := range defaults {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -24,92 +25,125 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var awkwardTexts = rapid.SampledFrom([]string{"a", "b", "c", "", "on", "0", "1e3", "a: b", "a #b", "it's", `"`, "[x], {y}", "- a", "a\nb\n", " é😀 ", "*", "a:", "2024-01-01", "\x1b"})
-
-func text(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-}
+// awkwardTexts draws strings that YAML would take for something else if they were not quoted.
+var awkwardTexts = rapid.SampledFrom([]string{
+	"a", "b", "c", "", "on", "0", "1e3", "a: b", "a #b", "it's", `"`, "[x], {y}",
+	"- a", "a\nb\n", " é😀 ", "*", "a:", "2024-01-01", "\x1b",
+})
 
 func drawTree(t *rapid.T, depth int) *yaml.Node {
 	kind := rapid.SampledFrom([]yaml.Kind{yaml.ScalarNode, yaml.MappingNode, yaml.SequenceNode}).Draw(t, "kind")
 	if depth == 0 || kind == yaml.ScalarNode {
-		return text(awkwardTexts.Draw(t, "text"))
+		return yamltree.String(awkwardTexts.Draw(t, "text"))
 	}
-	node := &yaml.Node{Kind: kind}
+	collection := &yaml.Node{Kind: kind}
 	for range rapid.IntRange(0, 3).Draw(t, "size") {
-		addMember(t, node, drawTree(t, depth-1))
+		addEntry(t, collection, drawTree(t, depth-1))
 	}
-	return node
+	return collection
 }
 
-func addMember(t *rapid.T, node, member *yaml.Node) {
-	if node.Kind == yaml.MappingNode {
-		yamltree.Set(node, awkwardTexts.Draw(t, "key"), member)
-	} else {
-		node.Content = slices.Insert(node.Content, rapid.IntRange(0, len(node.Content)).Draw(t, "at"), member)
+// addEntry puts a value in a collection, under a random key or at a random index.
+func addEntry(t *rapid.T, collection, value *yaml.Node) {
+	if collection.Kind == yaml.MappingNode {
+		yamltree.Set(collection, awkwardTexts.Draw(t, "key"), value)
+		return
 	}
+	at := rapid.IntRange(0, len(collection.Content)).Draw(t, "at")
+	collection.Content = slices.Insert(collection.Content, at, value)
 }
 
+// mutate removes, replaces and adds entries at random, at any depth.
 func mutate(t *rapid.T, node *yaml.Node) {
-	step := map[yaml.Kind]int{yaml.MappingNode: 2, yaml.SequenceNode: 1}[node.Kind]
-	for i := len(node.Content) - 1; i >= 0; i -= step {
+	if node.Kind == yaml.ScalarNode {
+		return
+	}
+	nodesPerEntry := 1
+	if node.Kind == yaml.MappingNode {
+		nodesPerEntry = 2
+	}
+	for value := len(node.Content) - 1; value >= 0; value -= nodesPerEntry {
 		switch rapid.IntRange(0, 7).Draw(t, "change") {
 		case 0:
-			node.Content = slices.Delete(node.Content, i+1-step, i+1)
+			node.Content = slices.Delete(node.Content, value+1-nodesPerEntry, value+1)
 		case 1:
-			node.Content[i] = drawTree(t, 2)
+			node.Content[value] = drawTree(t, 2)
 		case 2, 3, 4:
-			mutate(t, node.Content[i])
+			mutate(t, node.Content[value])
 		}
 	}
-	if step > 0 && rapid.Bool().Draw(t, "add") {
-		addMember(t, node, drawTree(t, 2))
+	if rapid.Bool().Draw(t, "add") {
+		addEntry(t, node, drawTree(t, 2))
 	}
 }
 
-// The editor checks its own result, so what this guards against is a refusal.
+func drawObject(t *rapid.T) *yaml.Node {
+	spec := &yaml.Node{Kind: yaml.MappingNode}
+	yamltree.Set(spec, "x", drawTree(t, 3))
+	yamltree.Set(spec, "z", drawTree(t, 3))
+	object := &yaml.Node{Kind: yaml.MappingNode}
+	yamltree.Set(object, "kind", yamltree.String("Thing"))
+	yamltree.Set(object, "spec", spec)
+	return object
+}
+
+// writeInAnyStyle returns an object's text, in a random style of YAML or JSON.
+func writeInAnyStyle(t *rapid.T, object *yaml.Node) string {
+	var written []byte
+	var err error
+	switch rapid.SampledFrom([]string{"block", "indented", "flow", "json", "one line"}).Draw(t, "style") {
+	case "block":
+		written, err = yamltree.BlockYAML(object)
+	case "indented":
+		written, err = yaml.Marshal(yamltree.Restyle(object, 0))
+	case "flow":
+		written, err = yamltree.EncodeYAML(yamltree.Restyle(object, yaml.FlowStyle))
+	case "json":
+		written, err = yamltree.EncodeJSON(object, jsontext.WithIndent("\t"))
+	default:
+		written, err = yamltree.EncodeJSON(object)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(written)
+}
+
+// The editor checks its own result, so a fault shows mostly as a refusal to edit.
+// The line endings are mixed, since they are put back after that check.
 func TestAnyChangeCanBeMadeInAnyStyle(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		root := &yaml.Node{Kind: yaml.MappingNode}
-		yamltree.Set(root, "kind", text("Thing"))
-		yamltree.Set(root, "spec", &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("x"), drawTree(t, 3), text("z"), drawTree(t, 3)}})
-		var (
-			written []byte
-			err     error
-		)
-		style := rapid.SampledFrom([]string{"block", "indented", "flow", "json", "one line"}).Draw(t, "style")
-		switch style {
-		case "block":
-			written, err = yamltree.BlockYAML(root)
-		case "indented":
-			written, err = yaml.Marshal(yamltree.Restyle(root, 0))
-		case "flow":
-			written, err = yamltree.EncodeYAML(yamltree.Restyle(root, yaml.FlowStyle))
-		case "json":
-			written, err = yamltree.EncodeJSON(root, jsontext.WithIndent("\t"))
-		default:
-			written, err = yamltree.EncodeJSON(root)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
 		const head = "# head\n---\n"
-		editor := Read("f", strings.NewReader(head+string(written)))
+		object := drawObject(t)
+		written := mixLineEndings(t, writeInAnyStyle(t, object))
+		editor := Read("f", strings.NewReader(head+written))
 		tree, err := editor.Tree(editor.Documents[0])
-		if err != nil || !yamltree.Equal(tree, root) {
+		if err != nil || !yamltree.Equal(tree, object) {
 			t.Fatalf("%s reads as something else: %v", written, err)
 		}
+
 		mutate(t, yamltree.Child(tree, "spec"))
-		edited, found := editor.Text()
-		if len(found) > 0 {
+		edited, problems := editor.Text()
+		if len(problems) > 0 {
 			wanted, _ := yamltree.EncodeJSON(tree)
-			t.Fatalf("%s\nto %s: %v", written, wanted, found)
+			t.Fatalf("%s\nto %s: %v", written, wanted, problems)
 		}
+
 		again := Read("f", strings.NewReader(string(edited)))
-		if got, err := again.Tree(again.Documents[0]); err != nil || !yamltree.Equal(got, tree) || !strings.HasPrefix(string(edited), head) {
+		got, err := again.Tree(again.Documents[0])
+		if err != nil || !yamltree.Equal(got, tree) || !strings.HasPrefix(string(edited), head) {
 			t.Fatalf("%s\nbecame\n%s", written, edited)
 		}
 	})
+}
+
+func mixLineEndings(t *rapid.T, text string) string {
+	var mixed strings.Builder
+	for line := range strings.Lines(text) {
+		ending := rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "ending")
+		mixed.WriteString(strings.Replace(line, "\n", ending, 1))
+	}
+	return mixed.String()
 }
 
 func TestLongListsAreWrittenWhole(t *testing.T) {
