@@ -28,7 +28,7 @@ func AttributeOfKey(key string) (Attribute, bool) { return attribute.FromAnnotat
 type Node struct{ inner attribute.Node }
 
 // NewNode takes the attributes of node, and keeps no reference to it.
-func NewNode(node *corev1.Node) *Node { return &Node{inner: *attribute.NewNode(node)} }
+func NewNode(node *corev1.Node) *Node { return &Node{inner: attribute.NewNode(node)} }
 
 // Name is the node's name, which every pod may know.
 func (n *Node) Name() string { return n.inner.Name() }

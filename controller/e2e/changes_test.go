@@ -162,7 +162,7 @@ func TestPerZoneServiceSelectsItsPods(t *testing.T) {
 	team.await("there", havingRack("not a label"))
 }
 
-func TestDoubtKeepsAValueAndGivesNone(t *testing.T) {
+func TestAFailingPolicyKeepsAValueAndGivesNone(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
 	node := team.node("r1")

@@ -75,7 +75,7 @@ func TestAPodThatCouldNeverBeUpdatedIsGivenNothing(t *testing.T) {
 	equal(t, nil, owned(team.get("invalid").Annotations))
 }
 
-func TestDoubtEndsAtADenyOfWhatTheValueReads(t *testing.T) {
+func TestAKeptValueGoesAtADenyOfWhatItReads(t *testing.T) {
 	t.Parallel()
 	for name, causeError := range map[string]func(team *teamFixture, node string){
 		"the match fails": func(team *teamFixture, _ string) {

@@ -30,7 +30,8 @@ func TestNodeHasExactlyTheDocumentedAttributes(t *testing.T) {
 		"taint/gpu": "x:NoSchedule,:NoExecute", "info/kubeletVersion": "v1.34.3-eks-1", "info/architecture": "arm64",
 		"spec/providerID": "aws:///a/i-0abc", "spec/podCIDRs": "10.1.0.0/24,fd00::/64",
 	}
-	if diff := cmp.Diff(want, maps.Collect(NewNode(fixture.SampleNode()).Attributes())); diff != "" {
+	node := NewNode(fixture.SampleNode())
+	if diff := cmp.Diff(want, maps.Collect(node.Attributes())); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -42,7 +43,7 @@ func TestNodeEqual(t *testing.T) {
 	relabelled := fixture.SampleNode()
 	relabelled.Labels["zone"] = "b"
 	before := NewNode(fixture.SampleNode())
-	if !before.Equal(NewNode(beat)) || before.Equal(NewNode(relabelled)) {
+	if !before.Equal(new(NewNode(beat))) || before.Equal(new(NewNode(relabelled))) {
 		t.Error("a heartbeat must leave a node equal, and a label must not")
 	}
 }

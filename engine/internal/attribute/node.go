@@ -34,13 +34,13 @@ type Entry struct {
 func UnknownNode() *Node { return &Node{unknown: true} }
 
 // NewNode takes the attributes of node, and keeps no reference to it.
-func NewNode(node *corev1.Node) *Node {
+func NewNode(node *corev1.Node) Node {
 	const usualOtherEntries = 32
 	entries := make(entryList, 0, len(node.Labels)+len(node.Annotations)+usualOtherEntries)
 	entries.addMetadata(node)
 	entries.addSpec(&node.Spec)
 	entries.addStatus(&node.Status)
-	return &Node{name: node.Name, entries: entries.sortAndJoin(), addresses: slices.Clone(node.Status.Addresses)}
+	return Node{name: node.Name, entries: entries.sortAndJoin(), addresses: slices.Clone(node.Status.Addresses)}
 }
 
 // entryList gathers a node's entries in any order. An attribute may be added more than once.

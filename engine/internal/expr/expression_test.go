@@ -33,7 +33,7 @@ func mustCompile(t *testing.T, text string) *Expression {
 
 func evaluateOn(t *testing.T, text string, node *corev1.Node) (string, error) {
 	t.Helper()
-	input := Input{Namespace: attribute.NewNamespace(fixture.Namespace("ns", nil)), Node: attribute.NewNode(node)}
+	input := Input{Namespace: attribute.NewNamespace(fixture.Namespace("ns", nil)), Node: new(attribute.NewNode(node))}
 	result, _, err := mustCompile(t, text).Text(input)
 	return result, err
 }
@@ -151,7 +151,7 @@ func TestOrdinaryWorkFitsTheCostLimit(t *testing.T) {
 func TestMapsIterateInOrder(t *testing.T) {
 	input := Input{
 		Namespace: attribute.NewNamespace(fixture.Namespace("ns", pairs{"c": "", "a": "", "b": ""})),
-		Node:      attribute.NewNode(fixture.SampleNode()),
+		Node:      new(attribute.NewNode(fixture.SampleNode())),
 	}
 	for text, want := range map[string]string{
 		"ns.labels.map(k, k.charAt(0)).join()":                                        "abck",

@@ -50,7 +50,7 @@ func (r result) agreesWith(other result) bool {
 var (
 	sampleInput = Input{
 		Namespace: attribute.NewNamespace(fixture.Namespace("ns", pairs{"a": "b"})),
-		Node:      attribute.NewNode(fixture.SampleNode()),
+		Node:      new(attribute.NewNode(fixture.SampleNode())),
 	}
 	// sampleVariables is what the expressions below read of sampleInput, written out by hand.
 	sampleVariables = map[string]any{

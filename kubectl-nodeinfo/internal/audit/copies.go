@@ -86,7 +86,7 @@ func (a *Audit) findLeaks() map[leak][]int {
 		for _, secret := range denied {
 			marks := marker.Marks(secret.attribute, secret.text)
 			for _, other := range exposed {
-				if other.attribute != secret.attribute && sensitive.Holds(other.text, marks) {
+				if other.attribute != secret.attribute && sensitive.ContainsMark(other.text, marks) {
 					found := leak{denied: secret.attribute, copy: other.attribute}
 					nodesByLeak[found] = append(nodesByLeak[found], i)
 				}
@@ -130,7 +130,7 @@ func (a *Audit) firstNodeShowing(view *engine.View, exposure *engine.Exposure, o
 		node := a.scope.Nodes[i]
 		secret, _ := node.Get(onNode.denied) // The leak was found on this node, so the node has it.
 		marks := sensitive.NewMarker(node.Node).Marks(onNode.denied, secret)
-		if sensitive.Holds(strings.ToLower(exposure.Value(i)), marks) {
+		if sensitive.ContainsMark(strings.ToLower(exposure.Value(i)), marks) {
 			return i, true
 		}
 	}

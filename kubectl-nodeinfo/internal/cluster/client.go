@@ -65,7 +65,7 @@ func (q Query) setPath(request *rest.Request) *rest.Request {
 func (q Query) document(object []byte) *manifest.Document {
 	unnamed := manifest.Document{JSON: object}
 	_, name := unnamed.Identity()
-	return manifest.Served(strings.ToLower(q.Kind)+"/"+name, q.APIVersion, q.Kind, object)
+	return manifest.FromCluster(strings.ToLower(q.Kind)+"/"+name, q.APIVersion, q.Kind, object)
 }
 
 // Read streams the objects that q picks to visit, a page at a time.

@@ -84,7 +84,7 @@ func (c *evalCommand) evaluate(ctx context.Context, expression string) error {
 	if err != nil {
 		return err
 	}
-	ns, labelsKnown, annotationsKnown := inv.Assume(inv.Namespace)
+	ns, labelsKnown, annotationsKnown := inv.AssumeNamespace(inv.Namespace)
 	if (reads.NamespaceLabels && !labelsKnown) || (reads.NamespaceAnnotations && !annotationsKnown) {
 		return fmt.Errorf("the expression reads namespace %q, which is unknown\n"+
 			"give its Namespace object with -f, or its labels with --namespace-labels", ns.Name())

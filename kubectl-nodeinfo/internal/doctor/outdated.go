@@ -85,7 +85,7 @@ func (in *decisionInputs) answer(w *workload.Workload) engine.Delivery {
 	if found := in.nodes.Node(w.Pod.Spec.NodeName); found != nil {
 		node = found.Node
 	}
-	ns, _, _ := in.namespaces.Assume(w.Namespace)
+	ns, _, _ := in.namespaces.AssumeNamespace(w.Namespace)
 	return w.Request.Redeliver(in.policies.Decide(ns, node), w.Holding())
 }
 

@@ -50,7 +50,7 @@ func (inv *Inventory) readFiles() {
 	ignoredPolicies := 0
 	for _, file := range objectFiles {
 		filter := fileFilter{objects: true, policies: len(inv.Config.Policies) == 0}
-		isSameFile := func(other manifest.File) bool { return other.Real == file.Real }
+		isSameFile := func(other manifest.File) bool { return other.RealPath == file.RealPath }
 		if i := slices.IndexFunc(policyFiles, isSameFile); i >= 0 {
 			filter.policies = true
 			policyFiles = slices.Delete(policyFiles, i, i+1)

@@ -32,9 +32,9 @@ func (inv *Inventory) NamespaceNames() []string {
 // NamespaceObjects returns the Namespaces, in order of name.
 func (inv *Inventory) NamespaceObjects() []*corev1.Namespace { return inv.namespaces.sorted() }
 
-// Assume returns a namespace, and tells which parts of it are known. For one that has no
+// AssumeNamespace returns a namespace, and tells which parts of it are known. For one that has no
 // object, the unknown parts are left empty and must not be read.
-func (inv *Inventory) Assume(name string) (ns *engine.Namespace, labelsKnown, annotationsKnown bool) {
+func (inv *Inventory) AssumeNamespace(name string) (ns *engine.Namespace, labelsKnown, annotationsKnown bool) {
 	if known, found := inv.namespaces.byName[name]; found {
 		return engine.NewNamespace(known.object), true, true
 	}
@@ -44,7 +44,7 @@ func (inv *Inventory) Assume(name string) (ns *engine.Namespace, labelsKnown, an
 
 // NamespaceFor returns a namespace. It fails if the policies read a part of it that is unknown.
 func (inv *Inventory) NamespaceFor(policies *Policies, name string) (*engine.Namespace, error) {
-	ns, labelsKnown, annotationsKnown := inv.Assume(name)
+	ns, labelsKnown, annotationsKnown := inv.AssumeNamespace(name)
 	if labelsKnown && annotationsKnown {
 		return ns, nil
 	}

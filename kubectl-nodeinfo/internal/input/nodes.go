@@ -39,7 +39,7 @@ func decodeNode(d *manifest.Document) decodedNode {
 		return decoded
 	}
 	// On a node in a cluster, the key is an annotation like any other.
-	if masked, ok := source.Annotations[KeyMasked]; ok && !d.IsServed() {
+	if masked, ok := source.Annotations[KeyMasked]; ok && !d.IsFromCluster() {
 		decoded.fromSnapshot = true
 		decoded.masked = masked
 		delete(source.Annotations, KeyMasked)

@@ -28,7 +28,7 @@ type withOrigin[T any] struct {
 // and a later file an earlier one.
 func (o *objects[T]) put(d *manifest.Document, name string, object T) (old withOrigin[T], replaced bool) {
 	old, exists := o.byName[name]
-	if exists && d.IsServed() {
+	if exists && d.IsFromCluster() {
 		return old, false
 	}
 	if o.byName == nil {

@@ -15,7 +15,7 @@ import (
 const fromCluster = "the cluster"
 
 func originOf(d *manifest.Document) string {
-	if d.IsServed() {
+	if d.IsFromCluster() {
 		return fromCluster
 	}
 	return d.File()

@@ -36,7 +36,7 @@ func (inv *Inventory) addPolicy(d *manifest.Document) {
 	if source == nil {
 		return
 	}
-	if _, overlaid := inv.Policies.byName[source.Name]; overlaid && d.IsServed() {
+	if _, overlaid := inv.Policies.byName[source.Name]; overlaid && d.IsFromCluster() {
 		return
 	}
 
@@ -69,7 +69,7 @@ func placeCompileProblems(d *manifest.Document, compileProblems []engine.Problem
 		if malformed && (problem.Warning || isRepeat) {
 			continue
 		}
-		if d.IsServed() {
+		if d.IsFromCluster() {
 			// The controller carries on with a stored policy that does not compile, so the plugin does too.
 			placed.Warning = true
 		}

@@ -28,7 +28,7 @@ func (inv *Inventory) addWorkload(kind string, d *manifest.Document) {
 		ref = w.Ref
 	}
 
-	mayOverlayCluster := !d.IsServed() && inv.Cluster != nil
+	mayOverlayCluster := !d.IsFromCluster() && inv.Cluster != nil
 	if w == nil && !mayOverlayCluster && inv.Workload(ref) == nil {
 		return // it hides nothing, and a large cluster has 150,000 of these
 	}

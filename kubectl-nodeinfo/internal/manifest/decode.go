@@ -43,9 +43,9 @@ func decode[T any](d *Document, strict bool) (*T, diagnostic.List) {
 
 	// Most objects decode at once, and need no tree. A file of our own kinds always
 	// gets the full check, since the decoder would accept a null for a map's value.
-	if !strict || d.IsServed() {
+	if !strict || d.IsFromCluster() {
 		object := new(T)
-		err := json.Unmarshal(d.JSON, object, kubernetesUnmarshalers, json.RejectUnknownMembers(!d.IsServed()))
+		err := json.Unmarshal(d.JSON, object, kubernetesUnmarshalers, json.RejectUnknownMembers(!d.IsFromCluster()))
 		if err == nil {
 			return object, problems
 		}

@@ -25,9 +25,9 @@ type Document struct {
 	Path   engine.Path
 }
 
-// Served returns a document for an object that an API server sent. Its
+// FromCluster returns a document for an object that an API server sent. Its
 // diagnostics carry name in place of a file, and no line.
-func Served(name, apiVersion, kind string, object []byte) *Document {
+func FromCluster(name, apiVersion, kind string, object []byte) *Document {
 	return &Document{
 		APIVersion: apiVersion,
 		Kind:       kind,
@@ -36,8 +36,8 @@ func Served(name, apiVersion, kind string, object []byte) *Document {
 	}
 }
 
-// IsServed reports whether the document came from an API server.
-func (d *Document) IsServed() bool { return d.Source.Text == nil }
+// IsFromCluster reports whether the document came from an API server.
+func (d *Document) IsFromCluster() bool { return d.Source.Text == nil }
 
 // File names where the document came from.
 func (d *Document) File() string { return d.Source.Start.File }
@@ -82,7 +82,7 @@ func (d *Document) find(path engine.Path) (key, value *yaml.Node, reachedEnd boo
 func (d *Document) Locate(path engine.Path) diagnostic.Position {
 	// A JSON source starts at its brace, so its root is found without building a tree.
 	isJSONRoot := d.Source.IsJSON && len(d.Path) == 0 && len(path) == 0
-	if d.IsServed() || isJSONRoot {
+	if d.IsFromCluster() || isJSONRoot {
 		return d.Source.Start
 	}
 	key, value, _ := d.find(path)
@@ -112,7 +112,7 @@ const (
 )
 
 func (d *Document) diagnose(p engine.Problem, part fieldPart) diagnostic.Diagnostic {
-	if d.IsServed() {
+	if d.IsFromCluster() {
 		return diagnostic.Diagnostic{Position: d.Source.Start, Warning: p.Warning, Message: messageWithPath(p), Hint: p.Hint}
 	}
 

@@ -18,8 +18,8 @@ type File struct {
 	// Named is true if the user named the file itself. One that was only found in a
 	// folder may have nothing to do with nodeinfo.
 	Named bool
-	// Real is the absolute path without symbolic links, which is the same for every path to one file.
-	Real string
+	// RealPath is the absolute path without symbolic links, which is the same for every path to one file.
+	RealPath string
 }
 
 // Name is what diagnostics call the file.
@@ -51,7 +51,7 @@ type finder struct {
 // addNamed adds a path that the user gave, whatever its extension and type.
 func (f *finder) addNamed(path string) {
 	if path == Stdin {
-		f.addFile(File{Path: Stdin, Named: true, Real: Stdin})
+		f.addFile(File{Path: Stdin, Named: true, RealPath: Stdin})
 		return
 	}
 	info, err := os.Stat(path)
@@ -61,7 +61,7 @@ func (f *finder) addNamed(path string) {
 	case info.IsDir():
 		f.addFolder(path)
 	default:
-		f.addFile(File{Path: path, Named: true, Real: realPath(path)})
+		f.addFile(File{Path: path, Named: true, RealPath: realPath(path)})
 	}
 }
 
@@ -96,14 +96,14 @@ func (f *finder) addEntry(path string) {
 	case info.IsDir():
 		f.addFolder(path)
 	case info.Mode().IsRegular() && hasManifestExtension(path):
-		f.addFile(File{Path: path, Real: realPath(path)})
+		f.addFile(File{Path: path, RealPath: realPath(path)})
 	}
 }
 
 func (f *finder) addFile(file File) {
-	i, seen := f.fileIndex[file.Real]
+	i, seen := f.fileIndex[file.RealPath]
 	if !seen {
-		f.fileIndex[file.Real] = len(f.files)
+		f.fileIndex[file.RealPath] = len(f.files)
 		f.files = append(f.files, file)
 	} else if file.Named {
 		f.files[i].Named = true

@@ -87,7 +87,8 @@ func (c *shapeChecker) check(node *yaml.Node, t reflect.Type, path engine.Path) 
 	if yamltree.IsNull(node) || decodesItself || len(c.problems) > maxProblems {
 		return
 	}
-	want, got := shapeOfType(t), shapeOfNode(node)
+	want := shapeOfType(t)
+	got := shapeOfNode(node)
 	if want != shapeAny && want != got {
 		c.rejectValue(node, path, want, got)
 		return
@@ -165,7 +166,8 @@ var significantFields = strings.Fields(`
 // checkUnknownField reports the field at path, which is in mapping but not among fields,
 // unless a newer version of Kubernetes may have added it.
 func (c *shapeChecker) checkUnknownField(mapping *yaml.Node, fields map[string]reflect.Type, path engine.Path) {
-	parent, key := path[:len(path)-1], path[len(path)-1]
+	parent := path[:len(path)-1]
+	key := path[len(path)-1]
 	known := slices.Sorted(maps.Keys(fields))
 	problem := engine.Problem{Path: path, Message: fmt.Sprintf("unknown field %q", key)}
 	if len(parent) > 0 {

@@ -23,7 +23,7 @@ func Observe(w *workload.Workload) Result {
 		Observed:   true,
 		Notes:      []string{noteObserved},
 	}
-	w.AddStates(result.Containers)
+	w.SetContainerStates(result.Containers)
 	for _, ask := range w.Request.Asks {
 		key := ask.Attribute.AnnotationKey()
 		if value, ok := w.Pod.Annotations[key]; ok {

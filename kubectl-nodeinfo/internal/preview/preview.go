@@ -52,7 +52,7 @@ func (p Previewer) Workload(w *workload.Workload) ([]Result, error) {
 		if group, isNew := groups.add(node.Name(), result); isNew {
 			group.Containers = w.Containers(delivery.Annotations)
 			if w.IsOn(node) {
-				w.AddStates(group.Containers)
+				w.SetContainerStates(group.Containers)
 			}
 		}
 	}

@@ -127,9 +127,9 @@ func isAlphanumeric(c byte) bool {
 	return ('0' <= c && c <= '9') || ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
 }
 
-// Holds reports whether text, which must be in lower case, contains one of marks as a
+// ContainsMark reports whether text, which must be in lower case, contains one of marks as a
 // whole word. For example, 10.0.0.11 does not contain 10.0.0.1.
-func Holds(text string, marks []string) bool {
+func ContainsMark(text string, marks []string) bool {
 	for _, mark := range marks {
 		if containsWord(text, mark) {
 			return true

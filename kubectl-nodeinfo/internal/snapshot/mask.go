@@ -59,10 +59,10 @@ func secretMarks(node *engine.Node, guardrails *engine.Decision) []string {
 func mayLeak(attribute engine.Attribute, text string, marks []string) bool {
 	switch attribute.Source() {
 	case "label":
-		return attribute == "label/kubernetes.io/hostname" || sensitive.Holds(strings.ToLower(text), marks)
+		return attribute == "label/kubernetes.io/hostname" || sensitive.ContainsMark(strings.ToLower(text), marks)
 	case "annotation":
 		// An annotation may contain anything at all, so only a short word is taken to be harmless.
-		return !isShortWord(text) || sensitive.Holds(strings.ToLower(text), marks)
+		return !isShortWord(text) || sensitive.ContainsMark(strings.ToLower(text), marks)
 	}
 	return false
 }

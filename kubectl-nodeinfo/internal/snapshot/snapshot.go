@@ -43,7 +43,7 @@ func Take(inv *input.Inventory) (list *List, shapes int, err error) {
 
 // distinctShapes masks the nodes, and returns one Node for each shape, by its name.
 func distinctShapes(inv *input.Inventory, nodes []*workload.Node) map[string]object {
-	anyNamespace, _, _ := inv.Assume("default")
+	anyNamespace, _, _ := inv.AssumeNamespace("default")
 	shapes := map[string]object{}
 	for _, node := range nodes {
 		attributes, masked := mask(node.Node, anyNamespace)

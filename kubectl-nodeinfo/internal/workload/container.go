@@ -33,7 +33,7 @@ func (w *Workload) Containers(annotations map[string]string) []Container {
 // StaleEnv names the running containers of a pod whose env dates from before its text changed.
 func (w *Workload) StaleEnv() []string {
 	containers := w.Containers(w.Pod.Annotations)
-	w.AddStates(containers)
+	w.SetContainerStates(containers)
 	var names []string
 	for _, c := range containers {
 		if c.Running != nil && c.Running.staleEnv {
@@ -43,9 +43,9 @@ func (w *Workload) StaleEnv() []string {
 	return names
 }
 
-// AddStates sets Running or Ended on each of an existing pod's containers, from the pod's status.
+// SetContainerStates sets Running or Ended on each of an existing pod's containers, from the pod's status.
 // The containers must be in the order of [engine.Project].
-func (w *Workload) AddStates(containers []Container) {
+func (w *Workload) SetContainerStates(containers []Container) {
 	keysRead := w.projectKeys()
 	beforeDelivery := engine.Project(w.Pod, nil)
 	statuses := containerStatuses(w.Pod)
