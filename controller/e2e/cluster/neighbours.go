@@ -14,6 +14,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	registration "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 )
@@ -132,4 +133,17 @@ func (c *Cluster) Fill(pod *corev1.Pod) error {
 		return fmt.Errorf("etcd took all of %s/%s", pod.Namespace, pod.Name)
 	}
 	return nil
+}
+
+// DeleteFull deletes a pod that Fill padded, if there is one. The padding has to go first, because the API server
+// stores a pod's deletion time before it deletes the pod, and a full pod has no room for that.
+func (c *Cluster) DeleteFull(namespace, name string) error {
+	_, err := c.Patch("/api/v1/namespaces/"+namespace+"/pods/"+name, `{"metadata": {"annotations": {"padding": null}}}`)
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return c.CoreV1().Pods(namespace).Delete(context.Background(), name, *metav1.NewDeleteOptions(0))
 }

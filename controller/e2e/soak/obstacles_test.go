@@ -8,7 +8,6 @@ import (
 	"time"
 
 	registration "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 	"nodeinfo.dev/nodeinfo/engine"
@@ -43,7 +42,7 @@ func (s *soak) replaceFullPod(ctx context.Context) {
 	for _, in := range []*input{s.policy, namespace, node} {
 		s.check(cluster.Poll(time.Minute, func() error { return s.advance(in, open) }))
 	}
-	_ = kube.CoreV1().Pods(namespace.name).Delete(ctx, fullPod, *metav1.NewDeleteOptions(0)) // there may be none yet
+	s.check(kube.DeleteFull(namespace.name, fullPod))
 	pod := cluster.NewPod(namespace.name, fullPod, map[string]string{engine.EnvPrefix + "MARK": "value/mark"})
 	pod.Spec.SchedulerName = cluster.ByHand
 	cluster.Enlarge(pod)
