@@ -32,6 +32,10 @@ func New(options scope.Options) (*Audit, error) {
 // Report runs every check. The baseline may be nil.
 func (a *Audit) Report(reviewed *baseline.File) *Report {
 	a.report = &Report{APIVersion: engine.APIVersion, Kind: "Audit", Namespaces: a.scope.Names, Nodes: len(a.scope.Nodes)}
+	a.report.Provenance = Provenance{Provenance: a.inv.Provenance(), OnlyNamespace: a.onlyNamespace}
+	if reviewed != nil {
+		a.report.Provenance.Baseline = reviewed.Path
+	}
 	a.listExposures()
 	a.checkBaseline(reviewed)
 	a.checkFaults(policyError, engine.Error)

@@ -8,64 +8,80 @@ type Check struct {
 	Severity Severity
 	// Finds describes the check's findings in one line.
 	Finds string
+	// Matters says in a sentence why such a finding matters.
+	Matters string
 }
 
 var (
 	newExposure = Check{
 		Name: "new-exposure", Severity: Error,
-		Finds: "An exposure, or an input of a value, that the baseline does not approve",
+		Finds:   "An exposure, or an input of a value, that the baseline does not approve",
+		Matters: "Someone would see more of a node than the baseline's owners have agreed to.",
 	}
 	policyError = Check{
 		Name: "policy-error", Severity: Error,
-		Finds: "An expression that fails",
+		Finds:   "An expression that fails",
+		Matters: "What a failing rule could decide is withheld, so pods that require it are held.",
 	}
 	valueConflict = Check{
 		Name: "value-conflict", Severity: Error,
-		Finds: "Values of one name that disagree",
+		Finds:   "Values of one name that disagree",
+		Matters: "Such a value is withheld on the nodes where its definitions differ.",
 	}
 	unmetRequest = Check{
 		Name: "unmet-request", Severity: Error,
-		Finds: "A workload that would be held on some node that it fits",
+		Finds:   "A workload that would be held on some node that it fits",
+		Matters: "Its containers would not start there.",
 	}
 	drift = Check{
 		Name: "drift", Severity: Error,
-		Finds: "A bound pod whose annotations differ from the policies' answer",
+		Finds:   "A bound pod whose annotations differ from the policies' answer",
+		Matters: "The pod has something that the policies do not give it, or lacks something that they do.",
 	}
 	unwired = Check{
 		Name: "unwired", Severity: Error,
-		Finds: "A pod whose shorthand was never wired",
+		Finds:   "A pod whose shorthand was never wired",
+		Matters: "Its containers may run without the attributes that it asks for.",
 	}
 	sensitiveExposure = Check{
 		Name: "sensitive", Severity: Warning,
-		Finds: "An exposure that the starter guardrails would deny",
+		Finds:   "An exposure that the starter guardrails would deny",
+		Matters: "Such attributes identify machines and accounts, or tell an attacker what to try.",
 	}
 	deniedCopy = Check{
 		Name: "denied-copy", Severity: Warning,
-		Finds: "A denied attribute's distinctive content inside a visible one",
+		Finds:   "A denied attribute's distinctive content inside a visible one",
+		Matters: "The deny hides nothing while a copy is visible.",
 	}
 	rbacBypass = Check{
 		Name: "rbac-bypass", Severity: Warning,
-		Finds: "A namespace's subject that can read Nodes anyway",
+		Finds:   "A namespace's subject that can read Nodes anyway",
+		Matters: "No policy limits what its pods learn in that way.",
 	}
 	namespaceWritable = Check{
 		Name: "namespace-writable", Severity: Warning,
-		Finds: "A subject that can edit the Namespace labels that a policy reads",
+		Finds:   "A subject that can edit the Namespace labels that a policy reads",
+		Matters: "It can choose which policies apply to its namespace.",
 	}
 	builtinTopology = Check{
 		Name: "builtin-topology", Severity: Warning,
-		Finds: "Zone or region withheld, where Kubernetes copies them to pods itself",
+		Finds:   "Zone or region withheld, where Kubernetes copies them to pods itself",
+		Matters: "Pods learn them whatever the policies say.",
 	}
 	staleEnv = Check{
 		Name: "stale-env", Severity: Warning,
-		Finds: "A container that started before its values last changed",
+		Finds:   "A container that started before its values last changed",
+		Matters: "Its env vars keep the old text until it restarts.",
 	}
 	uncheckedWorkload = Check{
 		Name: "unchecked-workload", Severity: Warning,
-		Finds: "An object of an unknown kind that carries nodeinfo keys",
+		Finds:   "An object of an unknown kind that carries nodeinfo keys",
+		Matters: "The audit cannot tell whether its pods would get what they ask for.",
 	}
 	unusedRule = Check{
 		Name: "unused-rule", Severity: Warning,
-		Finds: "A rule that is true for nothing",
+		Finds:   "A rule that is true for nothing",
+		Matters: "That often comes of a typo, and a deny with a typo protects nothing.",
 	}
 )
 

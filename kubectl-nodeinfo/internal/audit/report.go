@@ -5,12 +5,14 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
 // Report is the result of an audit.
 type Report struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
+	APIVersion string     `json:"apiVersion"`
+	Kind       string     `json:"kind"`
+	Provenance Provenance `json:"provenance"`
 	// Namespaces lists all that were audited, those that see nothing included.
 	Namespaces []string   `json:"namespaces"`
 	Nodes      int        `json:"nodes"`
@@ -24,6 +26,17 @@ type Report struct {
 	Rules []Rule `json:"rules"`
 	// FailsOnWarnings is false if only errors fail the audit.
 	FailsOnWarnings bool `json:"-"`
+}
+
+// Provenance says what a report is of, and what made it.
+type Provenance struct {
+	input.Provenance
+	// OnlyNamespace and OnlyAttributes are the -n and --attribute that narrowed the report, if any did.
+	OnlyNamespace  string   `json:"onlyNamespace,omitempty"`
+	OnlyAttributes []string `json:"onlyAttributes,omitempty"`
+	// Baseline is the path of the baseline, if there is one.
+	Baseline      string `json:"baseline,omitempty"`
+	PluginVersion string `json:"pluginVersion"`
 }
 
 // Exposure is an attribute that a namespace may see, on some number of nodes.
@@ -69,6 +82,8 @@ type Finding struct {
 	Message  string              `json:"message"`
 	Fix      string              `json:"fix"`
 	Position diagnostic.Position `json:"position"`
+	// Workloads names, as KIND/NAME, the namespace's workloads that have the right that an rbac-bypass is about.
+	Workloads []string `json:"workloads,omitempty"`
 	// Reason is why the baseline accepts the finding, if it does.
 	Reason string `json:"reason,omitempty"`
 }
@@ -98,20 +113,44 @@ func (r *Report) Count(severity Severity) int {
 	return n
 }
 
+// Bypassing lists, in order, the namespaces whose pods can learn about nodes without asking
+// nodeinfo. Accepting that finding in the baseline does not change what they can see.
+func (r *Report) Bypassing() []string {
+	var names []string
+	for _, findings := range [][]Finding{r.Findings, r.Accepted} {
+		for i := range findings {
+			if findings[i].Check == rbacBypass.Name {
+				names = append(names, findings[i].Namespace)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Group is a finding that is the same in several namespaces.
 type Group struct {
 	Finding
 	Namespaces []string `json:"namespaces"`
 }
 
-// Grouped merges the findings that differ only in their namespace and example node. It keeps their order.
+// groupKey is what the findings of one [Group] have in common.
+type groupKey struct {
+	check, object, message, fix, reason string
+	attribute                           engine.Attribute
+	position                            diagnostic.Position
+}
+
+// Grouped merges the findings that differ only in their namespace, its workloads and their example node.
+// It keeps their order.
 func Grouped(findings []Finding) []Group {
 	var groups []Group
-	indexByKey := map[Finding]int{}
+	indexByKey := map[groupKey]int{}
 	for _, finding := range findings {
-		key := finding
-		key.Namespace = ""
-		key.Node = ""
+		key := groupKey{
+			check: finding.Check, object: finding.Object, message: finding.Message, fix: finding.Fix,
+			reason: finding.Reason, attribute: finding.Attribute, position: finding.Position,
+		}
 		i, seen := indexByKey[key]
 		if !seen {
 			i = len(groups)

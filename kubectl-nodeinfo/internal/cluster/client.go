@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -39,7 +40,17 @@ func NewClient(name string, config *rest.Config) (*Client, error) {
 	config.QPS = -1 // requests go one at a time, so they need no rate limit
 	config.WarningHandler = rest.NoWarnings{}
 	restClient, err := rest.UnversionedRESTClientFor(config)
-	return &Client{Name: name, rest: restClient}, err
+	return &Client{Name: withoutCredentials(name), rest: restClient}, err
+}
+
+// withoutCredentials drops the user and password from a cluster's name, which may be the URL given with --server.
+func withoutCredentials(name string) string {
+	address, err := url.Parse(name)
+	if err != nil || address.User == nil {
+		return name
+	}
+	address.User = nil
+	return address.String()
 }
 
 // Query picks objects of one resource. A field that is empty matches all.

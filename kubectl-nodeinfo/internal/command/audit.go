@@ -88,11 +88,13 @@ func (c *auditCommand) run(ctx context.Context) error {
 	}
 
 	report := audited.Report(reviewed)
+	report.Provenance.PluginVersion = c.version
 	report.FailsOnWarnings = c.failOn.warnings
 	if len(c.attributes) > 0 {
+		report.Provenance.OnlyAttributes = c.attributes
 		report.KeepOnly(c.matchesAttribute)
 	}
-	if err := output.WriteAudit(c.Out, c.format.value, report, c.version); err != nil {
+	if err := output.WriteAudit(c.Out, c.format.value, report); err != nil {
 		return err
 	}
 	return findingsIf(report.Failed())

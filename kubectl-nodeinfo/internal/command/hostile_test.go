@@ -101,6 +101,9 @@ func checkSafeToParse(t *testing.T, output, format string) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		// The library validates its own copy, in which it has not filled in these defaults.
+		run := log.Runs[0]
+		run.Language, run.Tool.Driver.Language, run.NewlineSequences = "en-US", "en-US", []string{"\n"}
 		if err := log.Validate(); err != nil {
 			t.Error(err)
 		}

@@ -70,6 +70,8 @@ type Inventory struct {
 	namespaces  objects[*corev1.Namespace]
 	// A workload that is not kept is nil here, and still overlays the cluster's.
 	workloads objects[*workload.Workload]
+	// snapshotFiles holds the files that are snapshots, in the order in which they were read.
+	snapshotFiles []string
 	// decoding has the nodes that are still being decoded.
 	decoding pipeline
 }

@@ -60,6 +60,7 @@ func (inv *Inventory) commitNode(d *manifest.Document, decoded decodedNode) {
 	}
 	if decoded.fromSnapshot {
 		inv.addMasked(decoded.masked)
+		inv.noteSnapshot(d.File())
 	}
 	old, replaced := inv.nodes.put(d, node.Name(), node)
 	if replaced && !old.object.Equal(node.Node) {

@@ -14,13 +14,16 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
 )
 
-// WriteAudit prints an audit. The version is the plugin's.
-func WriteAudit(w io.Writer, format Format, report *audit.Report, version string) error {
+// bypassNote goes beside the exposures, which would otherwise make such namespaces seem to see little.
+const bypassNote = "Can see more than the policies give, through rbac-bypass: "
+
+// WriteAudit prints an audit.
+func WriteAudit(w io.Writer, format Format, report *audit.Report) error {
 	switch format {
 	case SARIF:
-		return writeSARIF(w, report, version)
+		return writeSARIF(w, report)
 	case JUnit:
-		return writeJUnit(w, auditCases(report))
+		return writeJUnit(w, auditCases(report), auditProperties(report))
 	case GitHub:
 		return writeGitHub(w, report)
 	case Markdown:
@@ -33,6 +36,10 @@ func WriteAudit(w io.Writer, format Format, report *audit.Report, version string
 
 func printAudit(t *terminal.Terminal, report *audit.Report) {
 	printBlocks(t, exposureBlocks(report), []string{"ATTRIBUTE", "NODES", "RULES"})
+	if bypassing := report.Bypassing(); len(bypassing) > 0 {
+		t.Paragraph(0, terminal.Yellow, bypassNote+t.Names(bypassing, t.Width()/2))
+		t.WriteLine("")
+	}
 	findings := findingsByCheck(report)
 	for _, check := range audit.Checks {
 		printFindings(t, check, findings[check.Name])
@@ -40,6 +47,7 @@ func printAudit(t *terminal.Terminal, report *audit.Report) {
 	for _, skip := range describeSkips(report) {
 		t.Paragraph(0, terminal.Yellow, "Not checked: "+skip)
 	}
+	t.Say("%s", describeProvenance(report.Provenance))
 	t.Say("%s", auditSummary(report))
 }
 

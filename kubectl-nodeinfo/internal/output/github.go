@@ -30,6 +30,7 @@ func writeGitHub(w io.Writer, report *audit.Report) error {
 	if skips := describeSkips(report); len(skips) > 0 {
 		fmt.Fprintf(&text, "::notice title=Not checked::%s\n", gitHubMessage.Replace(terminal.Escape(strings.Join(skips, "; "))))
 	}
+	text.WriteString(terminal.Escape(describeProvenance(report.Provenance)) + "\n")
 	text.WriteString(auditSummary(report) + "\n")
 	_, err := io.WriteString(w, text.String())
 	return err

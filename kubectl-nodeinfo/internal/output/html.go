@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
@@ -25,6 +26,8 @@ var (
 type matrixRow struct {
 	Namespaces []string     `json:"namespaces"`
 	Cells      []matrixCell `json:"cells"`
+	// Bypass is true if the namespaces can see more than their cells, without asking nodeinfo.
+	Bypass bool `json:"bypass,omitzero"`
 }
 
 // matrixCell is an [audit.Exposure] without its namespace.
@@ -44,10 +47,11 @@ type scriptData struct {
 
 // pageFields is what the template in page.html is filled in with.
 type pageFields struct {
-	Summary string
-	Skipped []string
-	Data    scriptData
-	Script  template.JS
+	Summary    string
+	Provenance string
+	Skipped    []string
+	Data       scriptData
+	Script     template.JS
 	// ScriptHash goes in the page's Content-Security-Policy, which lets only this script run, and nothing load.
 	ScriptHash string
 }
@@ -61,6 +65,7 @@ func writeHTML(w io.Writer, report *audit.Report) error {
 	hash := sha256.Sum256([]byte(pageScript))
 	fields := pageFields{
 		Summary:    auditSummary(report),
+		Provenance: terminal.Escape(describeProvenance(report.Provenance)),
 		Data:       scriptData{Rows: matrixRows(report), Rules: report.Rules, Findings: findingsWithAccepted(report)},
 		Script:     template.JS(pageScript),
 		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
@@ -76,7 +81,7 @@ func writeHTML(w io.Writer, report *audit.Report) error {
 	return err
 }
 
-// matrixRows returns one row for each set of namespaces that see the same.
+// matrixRows returns one row for each set of namespaces that see the same. Those with a bypass come first.
 func matrixRows(report *audit.Report) []matrixRow {
 	cells := map[string][]matrixCell{}
 	for _, exposure := range report.Exposures {
@@ -87,17 +92,21 @@ func matrixRows(report *audit.Report) []matrixRow {
 			DerivedFrom: exposure.DerivedFrom,
 		})
 	}
+	bypassing := report.Bypassing()
 	var rows []matrixRow
 	indexByKey := map[string]int{}
 	for _, name := range report.Namespaces {
-		key := fmt.Sprintf("%#v", cells[name])
+		_, bypass := slices.BinarySearch(bypassing, name)
+		key := fmt.Sprintf("%t %#v", bypass, cells[name])
 		i, seen := indexByKey[key]
 		if !seen {
 			i = len(rows)
 			indexByKey[key] = i
-			rows = append(rows, matrixRow{Cells: cells[name]})
+			rows = append(rows, matrixRow{Cells: cells[name], Bypass: bypass})
 		}
 		rows[i].Namespaces = append(rows[i].Namespaces, name)
 	}
-	return rows
+	withBypass := slices.DeleteFunc(slices.Clone(rows), func(row matrixRow) bool { return !row.Bypass })
+	others := slices.DeleteFunc(rows, func(row matrixRow) bool { return row.Bypass })
+	return slices.Concat(withBypass, others)
 }

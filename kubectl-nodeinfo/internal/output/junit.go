@@ -20,7 +20,17 @@ type junitSuites struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	Properties *junitProperties `xml:"properties"`
+	Cases      []junitCase      `xml:"testcase"`
+}
+
+type junitProperties struct {
+	List []junitProperty `xml:"property"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCounts struct {
@@ -55,15 +65,16 @@ func (counts *junitCounts) add(testCase junitCase) {
 	}
 }
 
-// writeJUnit writes a report. The cases of one suite must stand together.
-func writeJUnit(w io.Writer, cases []junitCase) error {
+// writeJUnit writes a report. The cases of one suite must stand together. Each suite
+// gets the properties, which may be nil, since the format has no place for them at its root.
+func writeJUnit(w io.Writer, cases []junitCase, properties *junitProperties) error {
 	var report junitSuites
 	for _, testCase := range cases {
 		testCase.Suite = terminal.Escape(testCase.Suite)
 		testCase.Name = terminal.Escape(testCase.Name)
 		testCase.File = terminal.Escape(testCase.File)
 		if len(report.Suites) == 0 || report.Suites[len(report.Suites)-1].Name != testCase.Suite {
-			report.Suites = append(report.Suites, junitSuite{Name: testCase.Suite})
+			report.Suites = append(report.Suites, junitSuite{Name: testCase.Suite, Properties: properties})
 		}
 		suite := &report.Suites[len(report.Suites)-1]
 		suite.Cases = append(suite.Cases, testCase)
@@ -91,6 +102,15 @@ func policyTestCases(report *policytest.Report) []junitCase {
 		cases = append(cases, testCase)
 	}
 	return cases
+}
+
+// auditProperties says what an audit was made from.
+func auditProperties(report *audit.Report) *junitProperties {
+	properties := &junitProperties{}
+	for _, fact := range provenanceFacts(report.Provenance) {
+		properties.List = append(properties.List, junitProperty{Name: fact.name, Value: terminal.Escape(fact.text)})
+	}
+	return properties
 }
 
 // auditCases has a suite for each check. That has a case for each finding and each

@@ -114,7 +114,7 @@ func (c *markdownComment) writeTo(w io.Writer) error {
 // writeAuditMarkdown puts the findings before the exposures, so that they are the last to be left out.
 func writeAuditMarkdown(w io.Writer, report *audit.Report) error {
 	comment := &markdownComment{}
-	fmt.Fprintf(comment, "## nodeinfo audit\n\n%s.\n\n", auditSummary(report))
+	fmt.Fprintf(comment, "## nodeinfo audit\n\n%s.\n\n%s.\n\n", auditSummary(report), markdownText(describeProvenance(report.Provenance)))
 	for _, skip := range describeSkips(report) {
 		fmt.Fprintf(comment, "- Not checked: %s\n", markdownText(skip))
 	}
@@ -124,6 +124,9 @@ func writeAuditMarkdown(w io.Writer, report *audit.Report) error {
 	for _, check := range audit.Checks {
 		title := fmt.Sprintf("### %s: %s", check.Severity, check.Name)
 		comment.addTable(title, []string{"Namespaces", "Finding", "Where", "Fix"}, markdownFindingRows(findings[check.Name]))
+	}
+	if bypassing := report.Bypassing(); len(bypassing) > 0 {
+		comment.WriteString(bypassNote + markdownNames(bypassing) + ".\n\n")
 	}
 	if len(report.Exposures) > 0 {
 		comment.WriteString("<details><summary>Who sees what</summary>\n\n")

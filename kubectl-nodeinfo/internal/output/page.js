@@ -51,6 +51,31 @@ function findingsOn(namespaces, attribute) {
   return candidates.filter((finding) => namespaces.some((name) => finding.namespaceSet.has(name)));
 }
 
+// bypasses holds the rbac-bypass findings. Accepting one does not change what its namespaces can read.
+const bypasses = findings.filter((finding) => finding.check === "rbac-bypass");
+
+// showBypass fills the side panel with the ways in which some namespaces get around the policies.
+function showBypass(namespaces) {
+  const inRow = new Set(namespaces);
+  const parts = [
+    element("h3", {}, "Not limited by the policies"),
+    element("p", {}, `Pods in ${listNames(namespaces, 50)} can learn about nodes without asking nodeinfo. ` +
+      "That may include attributes that have no column here."),
+  ];
+  const relevant = bypasses.filter((finding) => finding.namespaces.some((name) => inRow.has(name)));
+  for (const finding of relevant.slice(0, maxFindings)) {
+    const where = listNames(finding.namespaces.filter((name) => inRow.has(name)), 5);
+    const ending = isAccepted(finding) ? `Accepted: ${finding.reason}` : `Fix: ${finding.fix}`;
+    parts.push(element("p", {}, element("code", {}, where), ` ${finding.message}`, element("br", {}), ending));
+  }
+  byId("detail").replaceChildren(...parts);
+}
+
+function bypassButton(namespaces, text) {
+  const properties = { className: "bypass", title: "May be read without nodeinfo", onclick: () => showBypass(namespaces) };
+  return element("button", properties, text);
+}
+
 // showDetail fills the side panel with a cell's findings, and the rules that give its attribute.
 function showDetail(namespaces, cell) {
   const nodes = cell.nodes === 1 ? "1 node" : `${cell.nodes} nodes`;
@@ -88,9 +113,9 @@ function cellClass(namespaces, cell) {
   return found.length > 0 ? "warning" : "seen";
 }
 
-// matrixCell takes an undefined cell where the namespaces do not see the column's attribute.
-function matrixCell(namespaces, cell) {
-  if (!cell) return element("td", {});
+// matrixCell takes an undefined cell where the policies do not give the row the column's attribute.
+function matrixCell({ namespaces, bypass }, cell) {
+  if (!cell) return bypass ? element("td", {}, bypassButton(namespaces, "*")) : element("td", {});
   const className = cellClass(namespaces, cell);
   const properties = { className, title: cell.attribute, onclick: () => showDetail(namespaces, cell) };
   return element("td", {}, element("button", properties, marks[className] + cell.nodes));
@@ -110,7 +135,8 @@ function filterRows(filters) {
       if (filters.onlyFlagged && findingsOn(namespaces, cell.attribute).length === 0) continue;
       cells.set(cell.attribute, cell);
     }
-    if (cells.size > 0 || !filters.hidesEmptyRows) rows.push({ namespaces, cells });
+    // A bypass may show any attribute, so no filter on attributes hides its row.
+    if (cells.size > 0 || row.bypass || !filters.hidesEmptyRows) rows.push({ namespaces, cells, bypass: row.bypass });
   }
   return rows;
 }
@@ -118,7 +144,8 @@ function filterRows(filters) {
 function matrixRow(row, attributes) {
   const properties = { scope: "row", title: listNames(row.namespaces, 50) };
   const heading = element("th", properties, listNames(row.namespaces, 2));
-  const cells = attributes.map((name) => matrixCell(row.namespaces, row.cells.get(name)));
+  if (row.bypass) heading.append(bypassButton(row.namespaces, "* bypass"));
+  const cells = attributes.map((name) => matrixCell(row, row.cells.get(name)));
   return element("tr", {}, heading, ...cells);
 }
 
@@ -162,7 +189,8 @@ function findingRow(finding, filters) {
 function drawFindings(filters) {
   // A finding that has no namespace passes only while the namespace filter is empty.
   const matching = findings.filter((finding) =>
-    (finding.namespaces ?? [""]).some(filters.matchesNamespace) && filters.matchesAttribute(finding.message));
+    (finding.namespaces ?? [""]).some(filters.matchesNamespace) &&
+    (finding.check === "rbac-bypass" || filters.matchesAttribute(finding.message)));
   if (matching.length === 0) {
     byId("findings").replaceChildren("None.");
     return;

@@ -12,7 +12,7 @@ import (
 // WriteTests prints the result of running policy tests.
 func WriteTests(w io.Writer, format Format, report *policytest.Report) error {
 	if format == JUnit {
-		return writeJUnit(w, policyTestCases(report))
+		return writeJUnit(w, policyTestCases(report), nil)
 	}
 	return Write(w, format, report, printTests)
 }

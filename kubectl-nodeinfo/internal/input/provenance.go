@@ -1,0 +1,73 @@
+package input
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+)
+
+// Provenance says what an inventory was read from, for a report that will be read later and elsewhere.
+type Provenance struct {
+	// Cluster is empty if only files were read.
+	Cluster string `json:"cluster,omitempty"`
+	// KubernetesVersion is that of the cluster's API server, if it was read.
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// Snapshots holds the files whose nodes the snapshot command wrote.
+	Snapshots []string `json:"snapshots"`
+	// Files holds the other paths of -f, as they were typed.
+	Files    []string       `json:"files"`
+	Policies []PolicyOrigin `json:"policies"`
+	// PoliciesDigest is a hash of the names and expressions of all policies and their rules.
+	// It is the same for a folder and for a cluster to which that folder was applied.
+	PoliciesDigest string `json:"policiesDigest"`
+}
+
+// PolicyOrigin names a policy, and the file that it is in.
+type PolicyOrigin struct {
+	Name string `json:"name"`
+	// File is empty for a policy of the cluster.
+	File string `json:"file,omitempty"`
+}
+
+// Provenance returns what the inventory was read from.
+func (inv *Inventory) Provenance() Provenance {
+	provenance := Provenance{
+		KubernetesVersion: inv.ServerVersion,
+		Snapshots:         inv.snapshotFiles,
+		PoliciesDigest:    inv.Policies.digest(),
+	}
+	if inv.Cluster != nil {
+		provenance.Cluster = inv.Cluster.Name
+	}
+	for _, path := range inv.Files {
+		name := manifest.File{Path: path}.Name()
+		if !slices.Contains(provenance.Snapshots, name) {
+			provenance.Files = append(provenance.Files, name)
+		}
+	}
+	for _, name := range inv.Policies.names() {
+		origin := PolicyOrigin{Name: name}
+		if file := inv.Policies.byName[name].origin; file != fromCluster {
+			origin.File = file
+		}
+		provenance.Policies = append(provenance.Policies, origin)
+	}
+	return provenance
+}
+
+// noteSnapshot records that a file has a node from a snapshot.
+func (inv *Inventory) noteSnapshot(file string) {
+	if !slices.Contains(inv.snapshotFiles, file) {
+		inv.snapshotFiles = append(inv.snapshotFiles, file)
+	}
+}
+
+func (p *Policies) digest() string {
+	hash := sha256.New()
+	for _, rule := range p.Set().Rules() {
+		fmt.Fprintf(hash, "%q %s %q %q\n", rule.Policy, rule.Kind, rule.Name, p.Rule(rule).Expression)
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}
