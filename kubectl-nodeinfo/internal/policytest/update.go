@@ -65,13 +65,16 @@ func (r Result) setExpectation(editor *yamledit.Editor) error {
 	return nil
 }
 
-// writeFiles saves the edits, but only once it has the new text of every file.
+// writeFiles saves the edits, but only once it has the new text of every file, and may write them all.
 func writeFiles(editors map[string]*yamledit.Editor) error {
 	files := slices.Sorted(maps.Keys(editors))
 	texts := map[string][]byte{}
 	for _, file := range files {
 		text, err := editors[file].Bytes()
 		if err != nil {
+			return err
+		}
+		if err := textfile.CheckWritable(file); err != nil {
 			return err
 		}
 		texts[file] = text

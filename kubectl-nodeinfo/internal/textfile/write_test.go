@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -84,18 +85,69 @@ func TestWriteLeavesALinkToAPipe(t *testing.T) {
 	check(t, err)
 }
 
-func TestAFailedWriteLeavesOnlyTheOldFile(t *testing.T) {
+// onFullDisk calls write with more data than a file may have, so that it fails part way.
+func onFullDisk(t *testing.T, write func(tooMuch []byte) error) error {
 	const sizeLimit = 1 << 20
-	path := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(path, []byte("old"), 0o600))
-
-	// A limit on the size of files makes the write fail part way, as a full disk does.
 	var usual syscall.Rlimit
 	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
 	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: sizeLimit, Max: usual.Max}))
-	err := Write(path, make([]byte, 2*sizeLimit))
+	err := write(make([]byte, 2*sizeLimit))
 	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual))
+	return err
+}
 
+func TestAFailedWriteLeavesOnlyTheOldFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(path, []byte("old"), 0o600))
+
+	err := onFullDisk(t, func(tooMuch []byte) error { return Write(path, tooMuch) })
+	if err == nil {
+		t.Error("the write did not fail")
+	}
+	wantFile(t, path, "old", 0o600, 1)
+}
+
+func TestWriteRefusesAReadOnlyFileUnlessNothingChanges(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(path, []byte("old"), 0o444))
+
+	check(t, Write(path, []byte("old")))
+	for _, err := range []error{Write(path, []byte("new")), CheckWritable(path)} {
+		if err == nil || !strings.HasSuffix(err.Error(), path+": this file is read-only") {
+			t.Errorf("got %v, want a refusal", err)
+		}
+	}
+	wantFile(t, path, "old", 0o444, 1)
+}
+
+// Root gives the file to someone else. Any other user can only give it one of their own groups.
+func TestWriteKeepsTheOwner(t *testing.T) {
+	user, group := 1234, 5678
+	if os.Geteuid() != 0 {
+		groups, err := os.Getgroups()
+		check(t, err)
+		user, group = os.Geteuid(), slices.Max(append(groups, os.Getegid()))
+	}
+	path := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(path, []byte("old"), 0o640))
+	check(t, os.Chown(path, user, group))
+
+	check(t, Write(path, []byte("new")))
+	wantFile(t, path, "new", 0o640, 1)
+	info, err := os.Stat(path)
+	check(t, err)
+	if got := info.Sys().(*syscall.Stat_t); int(got.Uid) != user || int(got.Gid) != group {
+		t.Errorf("got the owner %d:%d, want %d:%d", got.Uid, got.Gid, user, group)
+	}
+}
+
+func TestOverwriteLeavesTheNewDataOrTheOld(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	check(t, os.WriteFile(path, []byte("longer"), 0o600))
+	check(t, overwrite(path, []byte("old"), []byte("longer")))
+	wantFile(t, path, "old", 0o600, 1)
+
+	err := onFullDisk(t, func(tooMuch []byte) error { return overwrite(path, tooMuch, []byte("old")) })
 	if err == nil {
 		t.Error("the write did not fail")
 	}
