@@ -7,6 +7,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // checkBaseline finds the exposures, and the inputs of values, that the baseline does not approve.
@@ -16,20 +17,36 @@ func (a *Audit) checkBaseline(reviewed *baseline.File) {
 		return
 	}
 	fix := fmt.Sprintf("if that is meant, approve it: run again with --update-baseline, and commit %s", reviewed.Path)
+	// Namespaces that share both their view and their approvals have the same findings.
+	type situation struct {
+		view      *engine.View
+		approvals *baseline.Approvals
+	}
+	findingsOf := map[situation][]Finding{}
 	for _, name := range a.scope.Names {
-		approvals := reviewed.For(name)
-		exposures := a.scope.Views[name].Exposures
-		for i := range exposures {
-			exposure := &exposures[i]
-			approved, newInputs := approvals.Check(exposure.Attribute, exposure.DerivedFrom)
-			if approved && len(newInputs) == 0 {
-				continue
-			}
-			finding := a.exposureFinding(exposure, unapprovedMessage(exposure.Attribute, approved, newInputs), fix)
+		key := situation{view: a.scope.Views[name], approvals: reviewed.For(name)}
+		findings, done := findingsOf[key]
+		if !done {
+			findings = a.findUnapproved(key.view, key.approvals, fix)
+			findingsOf[key] = findings
+		}
+		for _, finding := range findings {
 			finding.Namespace = name
 			a.add(newExposure, finding)
 		}
 	}
+}
+
+func (a *Audit) findUnapproved(view *engine.View, approvals *baseline.Approvals, fix string) []Finding {
+	var findings []Finding
+	for i := range view.Exposures {
+		exposure := &view.Exposures[i]
+		approved, newInputs := approvals.Check(exposure.Attribute, exposure.DerivedFrom)
+		if !approved || len(newInputs) > 0 {
+			findings = append(findings, a.exposureFinding(exposure, unapprovedMessage(exposure.Attribute, approved, newInputs), fix))
+		}
+	}
+	return findings
 }
 
 // unapprovedMessage says what is new: the attribute itself, some of its inputs, or both.
@@ -46,14 +63,28 @@ func unapprovedMessage(attribute engine.Attribute, approved bool, newInputs []en
 
 // UpdateBaseline approves all that the audit sees, and reports whether that changed the file.
 func (a *Audit) UpdateBaseline(reviewed *baseline.File) (changed bool, err error) {
-	seen := baseline.Seen{}
-	for name, view := range a.scope.Views {
-		seen[name] = map[engine.Attribute][]engine.Attribute{}
-		for _, exposure := range view.Exposures {
-			seen[name][exposure.Attribute] = exposure.DerivedFrom
-		}
+	isOnSomeNode := a.nodeAttributeFinder()
+	dormant := func(namespace string, attribute, input engine.Attribute) bool {
+		return a.keepsApproval(namespace, attribute, input, isOnSomeNode)
 	}
-	return reviewed.Update(seen, a.keepsApproval)
+	return reviewed.Update(a.scope.Views, dormant)
+}
+
+// nodeAttributeFinder returns a function that reports whether some node has an attribute.
+// It searches the nodes only once for each attribute.
+func (a *Audit) nodeAttributeFinder() func(engine.Attribute) bool {
+	known := map[engine.Attribute]bool{}
+	return func(attribute engine.Attribute) bool {
+		found, searched := known[attribute]
+		if !searched {
+			found = slices.ContainsFunc(a.scope.Nodes, func(node *workload.Node) bool {
+				_, present := node.Get(attribute)
+				return present
+			})
+			known[attribute] = found
+		}
+		return found
+	}
 }
 
 // keepsApproval reports whether an approval stays in the baseline, although the audit did
@@ -61,7 +92,7 @@ func (a *Audit) UpdateBaseline(reviewed *baseline.File) (changed bool, err error
 //
 // An approval is dropped only when the policies have ended it, so that a baseline
 // stays the same while nodes come and go.
-func (a *Audit) keepsApproval(namespace string, attribute, input engine.Attribute) bool {
+func (a *Audit) keepsApproval(namespace string, attribute, input engine.Attribute, isOnSomeNode func(engine.Attribute) bool) bool {
 	ns, audited := a.scope.Namespaces[namespace]
 	if !audited {
 		// If every namespace was audited, this one is gone.
@@ -70,10 +101,8 @@ func (a *Audit) keepsApproval(namespace string, attribute, input engine.Attribut
 	if input != "" {
 		return a.mayRead(a.scope.Views[namespace].Exposure(attribute), input)
 	}
-	for _, node := range a.scope.Nodes {
-		if _, present := node.Get(attribute); present {
-			return false // A node has it, so it is the policies that withhold it.
-		}
+	if isOnSomeNode(attribute) {
+		return false // It is the policies that withhold it.
 	}
 	return a.mayBeVisibleOnOtherNodes(ns, attribute)
 }

@@ -1,12 +1,6 @@
 package baseline
 
-import (
-	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"nodeinfo.dev/nodeinfo/engine"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // NodeInfoBaseline records what has been reviewed. Node names and counts play
 // no part in it.
@@ -44,49 +38,3 @@ type Acceptance struct {
 	// Why it is acceptable.
 	Reason string `json:"reason"`
 }
-
-// Approvals is the part of a baseline that concerns one namespace.
-type Approvals []Approval
-
-// For returns the approvals that apply to a namespace.
-func (b *NodeInfoBaseline) For(namespace string) Approvals {
-	var approvals Approvals
-	for _, approval := range b.Approved {
-		if matchAny(approval.Namespaces, namespace) {
-			approvals = append(approvals, approval)
-		}
-	}
-	return approvals
-}
-
-// Check reports whether an attribute is approved, and which of its inputs are not.
-func (all Approvals) Check(attribute engine.Attribute, inputs []engine.Attribute) (approved bool, newInputs []engine.Attribute) {
-	newInputs = slices.Clone(inputs)
-	for _, approval := range all {
-		if matchAny(approval.Attributes, string(attribute)) {
-			approved = true
-			newInputs = slices.DeleteFunc(newInputs, approval.allowsInput)
-		}
-	}
-	return approved, newInputs
-}
-
-func (a Approval) allowsInput(input engine.Attribute) bool {
-	return matchAny(a.DerivedFrom, string(input))
-}
-
-// Accepts returns the reason for which a finding is accepted, if it is.
-func (b *NodeInfoBaseline) Accepts(check, namespace, attribute, object string) (reason string, ok bool) {
-	for _, acceptance := range b.Accepted {
-		if acceptance.Check == check &&
-			matchIfSet(acceptance.Namespace, namespace) &&
-			matchIfSet(acceptance.Attribute, attribute) &&
-			matchIfSet(acceptance.Object, object) {
-			return acceptance.Reason, true
-		}
-	}
-	return "", false
-}
-
-// matchIfSet is [Match] for an optional field, which matches every name if it is left out.
-func matchIfSet(glob, name string) bool { return glob == "" || Match(glob, name) }

@@ -24,6 +24,9 @@ type File struct {
 
 	editor   *yamledit.Editor
 	document *manifest.Document
+
+	approvals   *approvalIndex
+	acceptances *acceptanceIndex
 }
 
 const (
@@ -46,7 +49,26 @@ func Open(path string, checks []string, create bool) (*File, error) {
 	if parsed == nil {
 		return nil, problems
 	}
-	return &File{NodeInfoBaseline: *parsed, Path: path, editor: editor, document: document}, nil
+	return &File{
+		NodeInfoBaseline: *parsed,
+		Path:             path,
+		editor:           editor,
+		document:         document,
+		approvals:        newApprovalIndex(parsed.Approved),
+		acceptances:      newAcceptanceIndex(parsed.Accepted),
+	}, nil
+}
+
+// For returns the approvals that apply to a namespace.
+func (f *File) For(namespace string) *Approvals { return f.approvals.of(namespace) }
+
+// Accepts returns the reason for which a finding is accepted, if it is.
+func (f *File) Accepts(check, namespace, attribute, object string) (reason string, ok bool) {
+	acceptance := f.acceptances.find(check, namespace, attribute, object)
+	if acceptance == nil {
+		return "", false
+	}
+	return acceptance.Reason, true
 }
 
 func openEditor(path string, create bool) *yamledit.Editor {

@@ -20,8 +20,12 @@ var (
 // Match reports whether name fits a shell-style glob, in which * matches slashes too.
 // A malformed glob matches nothing.
 func Match(glob, name string) bool {
-	if !strings.ContainsAny(glob, metacharacters) {
+	firstMetacharacter := strings.IndexAny(glob, metacharacters)
+	if firstMetacharacter < 0 {
 		return glob == name
+	}
+	if !strings.HasPrefix(name, glob[:firstMetacharacter]) {
+		return false
 	}
 	// In path.Match a * stops at a slash, so slashes are swapped for a byte that no name has.
 	matched, err := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
@@ -31,6 +35,9 @@ func Match(glob, name string) bool {
 func matchAny(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool { return Match(glob, name) })
 }
+
+// matchIfSet is [Match] for an optional field, which matches every name if it is left out.
+func matchIfSet(glob, name string) bool { return glob == "" || Match(glob, name) }
 
 func isValidGlob(glob string) bool {
 	_, err := path.Match(glob, "")
@@ -48,9 +55,16 @@ func IsGlob(name string) bool {
 // escape returns a glob that matches only the attribute. A value may look up a key that a
 // tenant chose, and a * in that key must not approve other attributes.
 func escape(attribute engine.Attribute) string {
+	if !strings.ContainsAny(string(attribute), metacharacters) {
+		return string(attribute)
+	}
 	return metacharacter.ReplaceAllString(string(attribute), `\$0`)
 }
 
-func unescape(name string) engine.Attribute {
-	return engine.Attribute(escapeSequence.ReplaceAllString(name, "$1"))
+// unescape returns the one name that matches, given something that is not a glob.
+func unescape(name string) string {
+	if !strings.Contains(name, `\`) {
+		return name
+	}
+	return escapeSequence.ReplaceAllString(name, "$1")
 }

@@ -2,7 +2,6 @@ package baseline
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -30,23 +29,34 @@ func (e exposure) inputs() []string {
 	return strings.FieldsFunc(e.joinedInputs, func(r rune) bool { return string(r) == listSeparator })
 }
 
-// groupIntoApprovals approves all that is seen, with one approval for the attributes that
-// have the same namespaces and the same inputs. The result is sorted.
-func groupIntoApprovals(seen Seen, globs namespaceGlobs) []Approval {
-	namespacesOf := map[exposure][]string{}
-	for _, namespace := range slices.Sorted(maps.Keys(seen)) {
-		for attribute, inputs := range seen[namespace] {
+// groupIntoApprovals approves what each class is given, with one approval for the attributes
+// that have the same namespaces and the same inputs. The result is sorted.
+func groupIntoApprovals(classes []*class, given func(*class) exposures, globs namespaceGlobs) []Approval {
+	classesOf := map[exposure][]int{}
+	for i, c := range classes {
+		for attribute, inputs := range given(c) {
 			e := newExposure(attribute, inputs)
-			namespacesOf[e] = append(namespacesOf[e], namespace)
+			classesOf[e] = append(classesOf[e], i)
 		}
+	}
+	// Many exposures have the same classes, whose namespaces are then listed only once.
+	exposuresOf := map[string][]exposure{}
+	for e, indexes := range classesOf {
+		key := keyOfIndexes(indexes)
+		exposuresOf[key] = append(exposuresOf[key], e)
 	}
 
 	groups := approvalGroups{}
-	for e, namespaces := range namespacesOf {
+	for _, shared := range exposuresOf {
+		var namespaces []string
+		for _, i := range classesOf[shared[0]] {
+			namespaces = append(namespaces, classes[i].namespaces...)
+		}
+		slices.Sort(namespaces)
 		// Globs go in an approval of their own, since that one is never updated again.
 		names, usedGlobs := globs.cover(namespaces)
-		groups.add(names, e)
-		groups.add(usedGlobs, e)
+		groups.add(names, shared)
+		groups.add(usedGlobs, shared)
 	}
 
 	var approvals []Approval
@@ -71,16 +81,19 @@ type approvalGroups map[groupKey]*Approval
 
 type groupKey struct{ joinedNamespaces, joinedInputs string }
 
-// add approves an exposure for some namespaces, of which there may be none.
-func (g approvalGroups) add(namespaces []string, e exposure) {
+// add approves some exposures for some namespaces, of which there may be none.
+func (g approvalGroups) add(namespaces []string, all []exposure) {
 	if len(namespaces) == 0 {
 		return
 	}
-	key := groupKey{joinedNamespaces: strings.Join(namespaces, listSeparator), joinedInputs: e.joinedInputs}
-	if g[key] == nil {
-		g[key] = &Approval{Namespaces: namespaces, DerivedFrom: e.inputs()}
+	joinedNamespaces := strings.Join(namespaces, listSeparator)
+	for _, e := range all {
+		key := groupKey{joinedNamespaces: joinedNamespaces, joinedInputs: e.joinedInputs}
+		if g[key] == nil {
+			g[key] = &Approval{Namespaces: namespaces, DerivedFrom: e.inputs()}
+		}
+		g[key].Attributes = append(g[key].Attributes, e.attribute)
 	}
-	g[key].Attributes = append(g[key].Attributes, e.attribute)
 }
 
 // namespaceGlobs maps a glob to the audited namespaces that it matches.
@@ -107,10 +120,13 @@ func matching(glob string, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Match(glob, name) })
 }
 
-// cover returns the names and globs that together stand for some namespaces. It uses a
-// glob only if every audited namespace that the glob matches is among them.
+// cover returns the names and globs that together stand for some sorted namespaces. It
+// uses a glob only if every audited namespace that the glob matches is among them.
 func (g namespaceGlobs) cover(namespaces []string) (names, globs []string) {
-	isOutside := func(name string) bool { return !slices.Contains(namespaces, name) }
+	isOutside := func(name string) bool {
+		_, found := slices.BinarySearch(namespaces, name)
+		return !found
+	}
 	for glob, matches := range g {
 		if !slices.ContainsFunc(matches, isOutside) {
 			globs = append(globs, glob)

@@ -4,52 +4,76 @@ import (
 	"maps"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
+
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
-// Seen is what each audited namespace sees. It maps a namespace's name to its attributes,
-// and each attribute to the inputs that it is derived from.
-type Seen map[string]map[engine.Attribute][]engine.Attribute
+// Seen is what each audited namespace sees, by the namespace's name.
+type Seen map[string]*engine.View
 
 // Dormant reports whether an approval that is not in use should stay, because the audit could
 // not tell whether policy still allows it. The input is empty to ask about the attribute itself.
+//
+// It is asked about only one of the namespaces that share a view, and one of those that were not audited.
 type Dormant func(namespace string, attribute, input engine.Attribute) bool
 
-// Update approves exactly what is seen or dormant, and writes the file. Approvals with
-// globs, accepted findings and comments stay. It reports whether the approvals changed.
+// Update approves exactly what is seen or dormant, and writes the file. It reports whether
+// the approvals changed. Call it at most once.
+//
+// Accepted findings and approvals with globs stay as they are. An approval with a comment
+// can only get narrower, and when it goes, the comment goes too. The rest are made anew.
 func (f *File) Update(seen Seen, dormant Dormant) (changed bool, err error) {
-	var withGlobs []Approval
-	for _, approval := range f.Approved {
-		if approval.hasGlob() {
-			withGlobs = append(withGlobs, approval)
-		}
-	}
-	needed := seen.notApprovedBy(withGlobs)
-	for _, approval := range f.Approved {
-		if !approval.hasGlob() {
-			needed.addDormant(approval, dormant)
-		}
-	}
-
-	audited := slices.Sorted(maps.Keys(seen))
-	approved := groupIntoApprovals(needed, reusableGlobs(withGlobs, audited))
-	// Approvals with globs keep their places in the list, and so their comments.
-	for i, approval := range f.Approved {
-		if approval.hasGlob() {
-			approved = slices.Insert(approved, min(i, len(approved)), approval)
-		}
-	}
-
-	text, err := f.textWith(approved)
+	commented, err := f.editor.CommentedItems(f.document, approvedPath)
 	if err != nil {
 		return false, err
 	}
+	hasGlob := make([]bool, len(f.Approved))
+	for i, approval := range f.Approved {
+		hasGlob[i] = approval.hasGlob()
+	}
+	classes := f.classify(seen, hasGlob)
+
+	// successors has what becomes of each old approval that is not made anew. It is nil for one that goes.
+	successors := map[int]*Approval{}
+	var withGlobs, narrowed []Approval
+	for i, approval := range f.Approved {
+		if hasGlob[i] {
+			successors[i] = &approval
+			withGlobs = append(withGlobs, approval)
+		}
+	}
+	for i, members := range f.classesOfApprovals(classes) {
+		if commented[i] && !hasGlob[i] {
+			successors[i] = narrow(f.Approved[i], members, dormant)
+			if successors[i] != nil {
+				narrowed = append(narrowed, *successors[i])
+			}
+		}
+	}
+
+	approved := approveTheRest(seen, classes, dormant, withGlobs, narrowed)
+	newIndexes := map[int]int{}
+	for _, i := range slices.Sorted(maps.Keys(successors)) {
+		if successors[i] != nil {
+			// It keeps its place in the list, as far as it can.
+			newIndexes[i] = min(i, len(approved))
+			approved = slices.Insert(approved, newIndexes[i], *successors[i])
+		}
+	}
+
 	changed = !slices.EqualFunc(f.Approved, approved, equalApprovals)
+	if err := f.editApprovals(approved, commented, newIndexes); err != nil {
+		return false, err
+	}
 	f.Approved = approved
-	return changed, textfile.Write(f.Path, text)
+	f.approvals = newApprovalIndex(approved)
+	return changed, f.write()
 }
+
+var approvedPath = engine.Path{"approved"}
 
 func (a Approval) hasGlob() bool {
 	return slices.ContainsFunc(slices.Concat(a.Namespaces, a.Attributes, a.DerivedFrom), IsGlob)
@@ -57,70 +81,59 @@ func (a Approval) hasGlob() bool {
 
 func equalApprovals(a, b Approval) bool { return compareApprovals(a, b) == 0 }
 
-// textWith returns the file's bytes with its list of approvals replaced.
-func (f *File) textWith(approved []Approval) ([]byte, error) {
+// classesOfApprovals returns, for each old approval, the classes that it applies to.
+func (f *File) classesOfApprovals(classes []*class) [][]*class {
+	members := make([][]*class, len(f.Approved))
+	for _, c := range classes {
+		for _, i := range f.For(c.example()).members {
+			members[i] = append(members[i], c)
+		}
+	}
+	return members
+}
+
+// approveTheRest returns sorted approvals for all that is seen or dormant, and that the approvals which stay do not cover.
+func approveTheRest(seen Seen, classes []*class, dormant Dormant, withGlobs, narrowed []Approval) []Approval {
+	globIndex := newApprovalIndex(withGlobs)
+	narrowedIndex := newApprovalIndex(narrowed)
+	needed := func(c *class) exposures {
+		rest := c.visible()
+		rest.removeApproved(globIndex.of(c.example()))
+		rest.addDormant(c, dormant)
+		rest.removeApproved(narrowedIndex.of(c.example()))
+		return rest
+	}
+	audited := slices.Sorted(maps.Keys(seen))
+	return groupIntoApprovals(classes, needed, reusableGlobs(withGlobs, audited))
+}
+
+// editApprovals replaces the list of approvals in the editor. Each old approval with a comment
+// becomes the one at its new index, or else goes.
+func (f *File) editApprovals(approved []Approval, commented map[int]bool, newIndexes map[int]int) error {
 	root, err := f.editor.Tree(f.document)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	list, err := yamltree.FromValue(approved)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	yamltree.Set(root, "approved", list)
-	return f.editor.Bytes()
-}
-
-// notApprovedBy returns the attributes that some approvals do not cover in full, each with all of its inputs.
-func (s Seen) notApprovedBy(approvals []Approval) Seen {
-	baseline := NodeInfoBaseline{Approved: approvals}
-	rest := Seen{}
-	for namespace, attributes := range s {
-		ofNamespace := baseline.For(namespace)
-		for attribute, inputs := range attributes {
-			approved, newInputs := ofNamespace.Check(attribute, inputs)
-			if !approved || len(newInputs) > 0 {
-				rest.add(namespace, attribute, inputs...)
-			}
+	for i := range commented {
+		var successor *yaml.Node
+		if newIndex, stays := newIndexes[i]; stays {
+			successor = list.Content[newIndex]
 		}
+		f.editor.Pin(f.document, approvedPath, i, successor)
 	}
-	return rest
+	return nil
 }
 
-// add records that a namespace sees an attribute. It keeps the inputs sorted, and without repeats.
-func (s Seen) add(namespace string, attribute engine.Attribute, inputs ...engine.Attribute) {
-	if s[namespace] == nil {
-		s[namespace] = map[engine.Attribute][]engine.Attribute{}
+// write saves the changes that the editor has.
+func (f *File) write() error {
+	text, err := f.editor.Bytes()
+	if err != nil {
+		return err
 	}
-	all := slices.Concat(s[namespace][attribute], inputs)
-	slices.Sort(all)
-	s[namespace][attribute] = slices.Compact(all)
-}
-
-// addDormant adds the dormant parts of an old approval that has no globs.
-func (s Seen) addDormant(old Approval, dormant Dormant) {
-	for _, namespace := range old.Namespaces {
-		for _, name := range old.Attributes {
-			s.addDormantAttribute(namespace, unescape(name), old.DerivedFrom, dormant)
-		}
-	}
-}
-
-// addDormantAttribute keeps a dormant attribute with all of its old inputs, and
-// adds to one that is in use those of its old inputs that are dormant.
-func (s Seen) addDormantAttribute(namespace string, attribute engine.Attribute, oldInputs []string, dormant Dormant) {
-	_, inUse := s[namespace][attribute]
-	if !inUse && !dormant(namespace, attribute, "") {
-		return
-	}
-	s.add(namespace, attribute)
-	if attribute.Source() != "value" { // only a value has inputs
-		return
-	}
-	for _, name := range oldInputs {
-		input := unescape(name)
-		if !inUse || dormant(namespace, attribute, input) {
-			s.add(namespace, attribute, input)
-		}
-	}
+	return textfile.Write(f.Path, text)
 }

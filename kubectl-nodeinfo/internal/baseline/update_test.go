@@ -3,10 +3,68 @@ package baseline
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"nodeinfo.dev/nodeinfo/engine"
 )
+
+// sees gives each namespace's attributes, sorted and with spaces between them. An input follows its value after a "<".
+type sees map[string]string
+
+func (s sees) seen() Seen {
+	seen := Seen{}
+	viewOf := map[string]*engine.View{}
+	for namespace, text := range s {
+		if viewOf[text] == nil {
+			viewOf[text] = parseView(text)
+		}
+		seen[namespace] = viewOf[text]
+	}
+	return seen
+}
+
+func parseView(text string) *engine.View {
+	view := &engine.View{}
+	for field := range strings.FieldsSeq(text) {
+		names := strings.Split(field, "<")
+		exposure := engine.Exposure{Attribute: engine.Attribute(names[0])}
+		for _, input := range names[1:] {
+			exposure.DerivedFrom = append(exposure.DerivedFrom, engine.Attribute(input))
+		}
+		view.Exposures = append(view.Exposures, exposure)
+	}
+	return view
+}
+
+// update returns a baseline's text after an update. It checks that a second update changes nothing.
+func update(t *testing.T, text string, now sees) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "baseline.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	neverDormant := func(string, engine.Attribute, engine.Attribute) bool { return false }
+	var results [2]string
+	for i := range results {
+		file, err := Open(path, []string{"drift"}, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := file.Update(now.seen(), neverDormant); err != nil {
+			t.Fatalf("%v\n%s", err, text)
+		}
+		got, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		results[i] = string(got)
+	}
+	if results[0] != results[1] {
+		t.Errorf("a second update changed\n%s\nto\n%s", results[0], results[1])
+	}
+	return results[0]
+}
 
 func TestUpdateKeepsMixedLineEndings(t *testing.T) {
 	const (
@@ -19,25 +77,8 @@ func TestUpdateKeepsMixedLineEndings(t *testing.T) {
 		added = "  - label/zone\r\n"
 		tail  = "# The end.\n"
 	)
-	path := filepath.Join(t.TempDir(), "baseline.yaml")
-	if err := os.WriteFile(path, []byte(head+tail), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	file, err := Open(path, nil, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	seen := Seen{"web": {"label/pool": nil, "label/zone": nil}}
-	neverDormant := func(string, engine.Attribute, engine.Attribute) bool { return false }
-	if _, err := file.Update(seen, neverDormant); err != nil {
-		t.Fatal(err)
-	}
-
-	got, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if want := head + added + tail; string(got) != want {
+	got := update(t, head+tail, sees{"web": "label/pool label/zone"})
+	if want := head + added + tail; got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 }

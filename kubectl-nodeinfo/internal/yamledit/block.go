@@ -20,19 +20,34 @@ func (r *rewriter) editBlock(collection *yaml.Node, plan []entry) {
 	for _, e := range plan {
 		switch {
 		case e.isWritten():
+			previousEnd := end
 			start := r.blockStart(collection, e)
 			end = r.blockEnd(start, column, e.isMember())
 			if e.wanted != nil && r.editWithin(e, false) {
 				continue
 			}
 			r.discard(e.written)
-			r.replaceBlock(e, start, end, lineBreak)
+			if e.wanted == nil && r.ownsComments[e.written] && r.startsLine(start) {
+				r.removeLines(start, end, previousEnd)
+			} else {
+				r.replaceBlock(e, start, end, lineBreak)
+			}
 		case end < 0:
-			r.insert(r.startOfHeadComments(firstStart, column), r.encodeBlock(e, lineBreak)+lineBreak)
+			r.insertFirst(firstWhere(plan, entry.isWritten), firstStart, r.encodeBlock(e, lineBreak), lineBreak)
 		default:
 			r.insert(end, lineBreak+r.encodeBlock(e, lineBreak))
 		}
 	}
+}
+
+// insertFirst puts a new entry before the first written one, which is at start, and before its comments.
+func (r *rewriter) insertFirst(first entry, start int, text, lineBreak string) {
+	indent := lineBreak[1:]
+	if r.ownsComments[first.written] && r.startsLine(start) {
+		r.insert(r.startOfCommentLines(start, -1), indent+text+"\n")
+		return
+	}
+	r.insert(r.startOfHeadComments(start, len(indent)), text+lineBreak)
 }
 
 // encodeBlock writes an entry's wanted value. lineBreak is a newline and the entry's indentation.
@@ -42,11 +57,12 @@ func (r *rewriter) encodeBlock(e entry, lineBreak string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(string(text), "\n"), "\n", lineBreak)
 }
 
-// replaceBlock replaces or removes the entry in Text[start:end]. Its comments stay.
+// replaceBlock replaces or removes the entry in Text[start:end]. Its comments stay,
+// except for those of pinned items.
 func (r *rewriter) replaceBlock(e entry, start, end int, lineBreak string) {
 	oldText := string(r.Text[start:end])
 	var lines []string
-	for _, comment := range commentsIn(e.key, e.written) {
+	for _, comment := range r.commentsIn(e.key, e.written) {
 		// A comment above the entry belongs to its node too, but is not being replaced.
 		if strings.Contains(oldText, comment) {
 			lines = append(lines, comment)
@@ -83,10 +99,11 @@ func gapBefore(comment, text string) string {
 }
 
 // commentsIn returns each line of the comments within some nodes, which may be nil.
-func commentsIn(nodes ...*yaml.Node) []string {
+// It leaves out the comments that a node owns.
+func (r *rewriter) commentsIn(nodes ...*yaml.Node) []string {
 	var comments []string
 	for _, node := range nodes {
-		if node == nil {
+		if node == nil || r.ownsComments[node] {
 			continue
 		}
 		for text := range strings.Lines(node.HeadComment + "\n" + node.LineComment) {
@@ -94,7 +111,7 @@ func commentsIn(nodes ...*yaml.Node) []string {
 				comments = append(comments, comment)
 			}
 		}
-		comments = append(comments, commentsIn(node.Content...)...)
+		comments = append(comments, r.commentsIn(node.Content...)...)
 	}
 	return comments
 }

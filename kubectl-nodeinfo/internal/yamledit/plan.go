@@ -66,37 +66,56 @@ func planMembers(written, current, wanted *yaml.Node) []entry {
 	return plan
 }
 
+// items is a run of a sequence's old items, as they are written and as what they mean,
+// and the items that are wanted in their place.
+type items struct{ written, current, wanted []*yaml.Node }
+
+// cut returns the items before an old and a wanted one, the entry that pairs those two, and the items after them.
+func (run items) cut(oldIndex, newIndex int) (before items, pair entry, after items) {
+	before = items{run.written[:oldIndex], run.current[:oldIndex], run.wanted[:newIndex]}
+	pair = entry{written: run.written[oldIndex], current: run.current[oldIndex], wanted: run.wanted[newIndex]}
+	after = items{run.written[oldIndex+1:], run.current[oldIndex+1:], run.wanted[newIndex+1:]}
+	return before, pair, after
+}
+
 // planItems pairs each item of a sequence with the next wanted item that equals it.
 // Between two such pairs, it pairs off the other items by position.
-func planItems(written, current, wanted *yaml.Node) []entry {
+func planItems(run items) []entry {
+	indexesOf := map[uint64][]int{}
+	for i, item := range run.wanted {
+		hash := yamltree.Hash(item)
+		indexesOf[hash] = append(indexesOf[hash], i)
+	}
+
 	var plan []entry
+	rest := run
 	oldDone, newDone := 0, 0
-	for oldIndex, item := range current.Content {
-		equalsItem := func(other *yaml.Node) bool { return yamltree.Equal(item, other) }
-		skipped := slices.IndexFunc(wanted.Content[newDone:], equalsItem)
-		if skipped < 0 {
+	for oldIndex, item := range run.current {
+		candidates := indexesOf[yamltree.Hash(item)]
+		found := slices.IndexFunc(candidates, func(i int) bool { return i >= newDone && yamltree.Equal(item, run.wanted[i]) })
+		if found < 0 {
 			continue
 		}
-		newIndex := newDone + skipped
-		between := pairOff(written.Content[oldDone:oldIndex], current.Content[oldDone:oldIndex], wanted.Content[newDone:newIndex])
-		plan = append(plan, between...)
-		plan = append(plan, entry{written: written.Content[oldIndex], current: item, wanted: wanted.Content[newIndex]})
+		newIndex := candidates[found]
+		before, pair, after := rest.cut(oldIndex-oldDone, newIndex-newDone)
+		plan = append(plan, pairOff(before)...)
+		plan = append(plan, pair)
+		rest = after
 		oldDone = oldIndex + 1
 		newDone = newIndex + 1
 	}
-	rest := pairOff(written.Content[oldDone:], current.Content[oldDone:], wanted.Content[newDone:])
-	return append(plan, rest...)
+	return append(plan, pairOff(rest)...)
 }
 
 // pairOff pairs old and wanted items by position. Those left over are removed or added.
-func pairOff(written, current, wanted []*yaml.Node) []entry {
-	plan := make([]entry, max(len(current), len(wanted)))
-	for i := range current {
-		plan[i].written = written[i]
-		plan[i].current = current[i]
+func pairOff(run items) []entry {
+	plan := make([]entry, max(len(run.current), len(run.wanted)))
+	for i := range run.current {
+		plan[i].written = run.written[i]
+		plan[i].current = run.current[i]
 	}
-	for i := range wanted {
-		plan[i].wanted = wanted[i]
+	for i := range run.wanted {
+		plan[i].wanted = run.wanted[i]
 	}
 	return plan
 }

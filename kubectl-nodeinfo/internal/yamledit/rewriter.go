@@ -13,7 +13,7 @@ import (
 
 // rewrite returns the fewest splices that make a source mean wanted, sorted. It reads
 // its own result back, and fails rather than get that wrong.
-func rewrite(source *manifest.Source, wanted *yaml.Node) ([]splice, error) {
+func rewrite(source *manifest.Source, wanted *yaml.Node, pinned pins) ([]splice, error) {
 	written, err := source.Tree()
 	if err != nil {
 		return nil, err
@@ -26,7 +26,7 @@ func rewrite(source *manifest.Source, wanted *yaml.Node) ([]splice, error) {
 		return nil, nil
 	}
 
-	r := rewriter{Source: source, root: written, changed: map[*yaml.Node]bool{}}
+	r := rewriter{Source: source, root: written, changed: map[*yaml.Node]bool{}, pins: pinned, ownsComments: pinned.nodes()}
 	if !r.editWithin(entry{written: written, current: current, wanted: wanted}, false) {
 		return nil, errors.New("the whole of it would change")
 	}
@@ -53,6 +53,9 @@ type rewriter struct {
 	// changed is true for each written node that no longer means what it did.
 	// An alias to such a node has to be written out.
 	changed map[*yaml.Node]bool
+	pins    pins
+	// ownsComments is true for each written node whose comments go when it goes.
+	ownsComments map[*yaml.Node]bool
 	// err collects the failures to encode a new value.
 	err error
 }
@@ -82,7 +85,7 @@ func (r *rewriter) editWithin(e entry, inFlow bool) bool {
 		}
 		plan = planMembers(e.written, e.current, e.wanted)
 	} else {
-		plan = planItems(e.written, e.current, e.wanted)
+		plan = planAroundPins(items{e.written.Content, e.current.Content, e.wanted.Content}, r.pins)
 	}
 	// New entries copy their layout from one that stays, so there has to be one.
 	if !slices.ContainsFunc(plan, entry.isKept) {
@@ -90,10 +93,13 @@ func (r *rewriter) editWithin(e entry, inFlow bool) bool {
 	}
 
 	r.changed[e.written] = !same
-	if inFlow || e.written.Style&yaml.FlowStyle != 0 {
-		r.editFlow(plan)
-	} else {
+	switch {
+	case !inFlow && e.written.Style&yaml.FlowStyle == 0:
 		r.editBlock(e.written, plan)
+	case r.needsWholeLines(plan):
+		r.editFlowLines(plan)
+	default:
+		r.editFlow(plan)
 	}
 	return true
 }

@@ -1,6 +1,7 @@
 package yamltree
 
 import (
+	"hash/maphash"
 	"iter"
 	"slices"
 	"strconv"
@@ -143,4 +144,16 @@ func equalMembers(a, b *yaml.Node) bool {
 		}
 	}
 	return true
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// Hash returns the same number for any two trees that are [Equal], within one run of the program.
+func Hash(node *yaml.Node) uint64 {
+	// A sum does not depend on the order of keys.
+	sum := maphash.String(hashSeed, node.Value)
+	for _, child := range node.Content {
+		sum += Hash(child)
+	}
+	return maphash.Comparable(hashSeed, sum)
 }
