@@ -55,7 +55,7 @@ var (
 	}
 	rbacBypass = Check{
 		Name: "rbac-bypass", Severity: Warning,
-		Finds:   "A namespace's subject that can read Nodes anyway",
+		Finds:   "A namespace's subject that can learn about nodes without nodeinfo",
 		Matters: "No policy limits what its pods learn in that way.",
 	}
 	namespaceWritable = Check{

@@ -19,6 +19,12 @@ import (
 // and it grants nothing that matters here.
 const authenticationReader = "extension-apiserver-authentication-reader"
 
+// defaultControllerNamespace is where the docs install the controller.
+const defaultControllerNamespace = "nodeinfo-system"
+
+// anonymousUser is who any pod is when it sends no token.
+const anonymousUser = "system:anonymous"
+
 // groupsOfEveryPod are the groups that the pods of any namespace can act as.
 var groupsOfEveryPod = []string{"system:serviceaccounts", "system:authenticated", "system:unauthenticated"}
 
@@ -29,23 +35,28 @@ type grant struct {
 	rights  rights
 }
 
-// podNamespace returns the namespace whose pods can act as the subject, which is empty if
-// those of every namespace can. usableByPods is false if none can, as for a person.
-func (g grant) podNamespace() (namespace string, usableByPods bool) {
+// pods says which pods can act as a subject. A field that is empty matches all.
+type pods struct{ namespace, account string }
+
+// pods returns the pods that can act as the subject. usableByPods is false if none can, as for a person.
+func (g grant) pods() (matching pods, usableByPods bool) {
 	switch g.subject.Kind {
 	case rbacv1.ServiceAccountKind:
-		namespace = cmp.Or(g.subject.Namespace, g.binding.Namespace)
+		matching = pods{namespace: cmp.Or(g.subject.Namespace, g.binding.Namespace), account: g.subject.Name}
 	case rbacv1.UserKind:
+		if g.subject.Name == anonymousUser {
+			return pods{}, true
+		}
 		if rest, found := strings.CutPrefix(g.subject.Name, "system:serviceaccount:"); found {
-			namespace, _, _ = strings.Cut(rest, ":")
+			matching.namespace, matching.account, _ = strings.Cut(rest, ":")
 		}
 	case rbacv1.GroupKind:
 		if rest, found := strings.CutPrefix(g.subject.Name, "system:serviceaccounts:"); found {
-			return rest, true
+			return pods{namespace: rest}, rest != ""
 		}
-		return "", slices.Contains(groupsOfEveryPod, g.subject.Name)
+		return pods{}, slices.Contains(groupsOfEveryPod, g.subject.Name)
 	}
-	return namespace, namespace != ""
+	return matching, matching.namespace != "" && matching.account != ""
 }
 
 // finding says that the subject can take some action that concerns a namespace.
@@ -71,6 +82,7 @@ func (a *Audit) checkAccess() {
 	}
 
 	roles := indexRoles(a.inv.Access.Roles())
+	bypasses := a.newBypassCheck(bindings)
 	unknownRoles := map[string]bool{}
 	for _, binding := range bindings {
 		granted, known := roles.grantedBy(binding)
@@ -81,11 +93,12 @@ func (a *Audit) checkAccess() {
 		for _, subject := range binding.Subjects {
 			g := grant{binding: binding, subject: subject, rights: granted}
 			if !a.isByDesign(g) {
-				a.checkBypass(g)
+				bypasses.check(g)
 				a.checkWritable(g)
 			}
 		}
 	}
+	bypasses.skipUnseenWorkloads()
 	if len(unknownRoles) > 0 {
 		names := slices.Sorted(maps.Keys(unknownRoles))
 		a.skip("these roles are bound, but were not given: "+plural.Some(names, 3), rbacBypass, namespaceWritable)
@@ -94,58 +107,12 @@ func (a *Audit) checkAccess() {
 
 // isByDesign reports whether a grant is to one of Kubernetes' own components, or to nodeinfo's controller.
 func (a *Audit) isByDesign(g grant) bool {
-	namespace, _ := g.podNamespace()
-	if namespace == metav1.NamespaceSystem && g.binding.Labels["kubernetes.io/bootstrapping"] == "rbac-defaults" {
+	matching, _ := g.pods()
+	if matching.namespace == metav1.NamespaceSystem && g.binding.Labels["kubernetes.io/bootstrapping"] == "rbac-defaults" {
 		return true
 	}
-	controllerNamespace := cmp.Or(a.inv.Installation.Namespace, "nodeinfo-system")
-	return namespace == controllerNamespace && g.binding.Labels["app.kubernetes.io/name"] == cluster.InstallName
-}
-
-// checkBypass reports a grant with which pods can learn about nodes without asking nodeinfo.
-func (a *Audit) checkBypass(g grant) {
-	const fix = "no policy limits it: take that right away and ask through nodeinfo, or accept this finding in the baseline"
-	namespace, usableByPods := g.podNamespace()
-	// A RoleBinding grants nothing on what has no namespace, whatever its role.
-	if !usableByPods || g.binding.Namespace != "" {
-		return
-	}
-	affected := a.scope.Names
-	if namespace != "" {
-		if a.onlyNamespace != "" && namespace != a.onlyNamespace {
-			return
-		}
-		affected = []string{namespace}
-	}
-	readable := readableNodeSources(g.rights)
-	if len(readable) == 0 {
-		return
-	}
-	finding := g.finding("", "read "+strings.Join(readable, ", "), fix)
-	for _, name := range affected {
-		finding.Namespace = name
-		a.add(rbacBypass, finding)
-	}
-}
-
-// readableNodeSources names what the rights let one read that gives a node's attributes away.
-func readableNodeSources(granted rights) []string {
-	// An update or a patch answers with the whole object too.
-	readVerbs := []string{"get", "list", "watch", "update", "patch"}
-	var readable []string
-	if granted.permit("", "nodes", "", readVerbs...) {
-		readable = append(readable, "nodes")
-	} else if granted.permit("", "nodes/status", "", "get", "update", "patch") {
-		readable = append(readable, "nodes/status")
-	}
-	if granted.permit("", "nodes/proxy", "", "get", "create") {
-		readable = append(readable, "nodes/proxy")
-	}
-	// The configuration holds the secret path on which the controller answers.
-	if granted.permit("admissionregistration.k8s.io", cluster.MutatingWebhooks.Plural, cluster.InstallName, readVerbs...) {
-		readable = append(readable, "the webhook configuration")
-	}
-	return readable
+	controllerNamespace := cmp.Or(a.inv.Installation.Namespace, defaultControllerNamespace)
+	return matching.namespace == controllerNamespace && g.binding.Labels["app.kubernetes.io/name"] == cluster.InstallName
 }
 
 // checkWritable reports a grant with which a subject can edit the labels or annotations of a Namespace that a policy reads.
@@ -169,17 +136,19 @@ func (a *Audit) namespacesOf(g grant) []string {
 	if g.binding.Namespace != "" {
 		return []string{g.binding.Namespace}
 	}
-	namespace, usableByPods := g.podNamespace()
+	matching, usableByPods := g.pods()
 	if !usableByPods {
 		return nil
 	}
-	if namespace == "" {
+	if matching.namespace == "" {
 		return a.scope.Names
 	}
-	return []string{namespace}
+	return []string{matching.namespace}
 }
 
+// canEditNamespace counts the subresources too, since a write to either also stores the labels and annotations.
 func canEditNamespace(granted rights, name string) bool {
 	return granted.permit("", "namespaces", name, "update", "patch") ||
-		granted.permit("", "namespaces/status", name, "update", "patch")
+		granted.permit("", "namespaces/status", name, "update", "patch") ||
+		granted.permit("", "namespaces/finalize", name, "update")
 }

@@ -156,6 +156,7 @@ func Grouped(findings []Finding) []Group {
 			i = len(groups)
 			indexByKey[key] = i
 			groups = append(groups, Group{Finding: finding})
+			groups[i].Workloads = nil // They are those of one namespace.
 		}
 		if finding.Namespace != "" {
 			groups[i].Namespaces = append(groups[i].Namespaces, finding.Namespace)

@@ -39,6 +39,9 @@ func (r rights) permit(group, resource, name string, verbs ...string) bool {
 var (
 	listNodes      = rightsTo("", "nodes", "list")
 	listEverything = rightsTo("*", "*", "list")
+	listSecrets    = rightsTo("", "secrets", "list")
+	// listNodeMetrics is what metrics-server, which most clusters have, adds to view, edit and admin.
+	listNodeMetrics = rightsTo("metrics.k8s.io", "nodes", "list")
 )
 
 // builtInRoles holds the ClusterRoles that every cluster has, for manifests that bind
@@ -67,15 +70,16 @@ var builtInRoles = map[string]rights{
 	"system:controller:service-controller":       listNodes,
 	"system:controller:ttl-controller":           listNodes,
 
-	"admin":                                nil,
-	"edit":                                 nil,
-	"view":                                 nil,
-	"system:auth-delegator":                nil,
-	"system:basic-user":                    nil,
-	"system:discovery":                     nil,
-	"system:monitoring":                    nil,
-	"system:persistent-volume-provisioner": nil,
-	"system:public-info-viewer":            nil,
+	"admin": slices.Concat(listNodeMetrics, listSecrets),
+	"edit":  slices.Concat(listNodeMetrics, listSecrets),
+	"view":  listNodeMetrics,
+
+	"system:auth-delegator":                   nil,
+	"system:basic-user":                       nil,
+	"system:discovery":                        nil,
+	"system:monitoring":                       nil,
+	"system:persistent-volume-provisioner":    nil,
+	"system:public-info-viewer":               nil,
 	"system:service-account-issuer-discovery": nil,
 	"system:volume-scheduler":                 nil,
 }

@@ -15,6 +15,9 @@ import (
 // InstallName is the name of the controller's Deployment, Secret and main webhook configurations.
 const InstallName = "nodeinfo"
 
+// LastWebhookName is the name of the controller's second mutating configuration, which sorts after all others.
+const LastWebhookName = "zzzzzz-" + InstallName
+
 // keyExcluded is the annotation in which the chart lists the namespaces that it leaves out.
 // The webhooks' selectors say the same, but some clusters rewrite those.
 const keyExcluded = engine.Group + "/excluded-namespaces"

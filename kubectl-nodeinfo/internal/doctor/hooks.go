@@ -15,7 +15,7 @@ import (
 )
 
 // lastConfiguration sorts after the configurations of other webhooks, so that its hook sees what they add.
-const lastConfiguration = "zzzzzz-" + cluster.InstallName
+const lastConfiguration = cluster.LastWebhookName
 
 // webhookConfigurations picks each of the chart's webhook configurations.
 var webhookConfigurations = []cluster.Query{

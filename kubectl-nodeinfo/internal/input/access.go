@@ -7,6 +7,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Access is the RBAC objects that were read. A Role is kept as a ClusterRole that has a
@@ -14,6 +15,10 @@ import (
 type Access struct {
 	roles    objects[*rbacv1.ClusterRole]
 	bindings objects[Binding]
+	// uses has every workload, whether or not it uses nodeinfo.
+	uses objects[workload.AccountUse]
+	// Unreadable lists the workloads whose service account could not be read, as NAMESPACE/KIND/NAME.
+	Unreadable []string
 }
 
 // Binding is a RoleBinding or a ClusterRoleBinding.

@@ -32,7 +32,7 @@ type Config struct {
 	NamespaceLabels map[string]string
 	// Wanted picks workloads to keep although they do not use nodeinfo. It may be nil.
 	Wanted func(workload.Ref) bool
-	// RBAC is true to keep roles and their bindings.
+	// RBAC is true to keep roles, their bindings, and the service account of every workload.
 	RBAC bool
 	// KeepSubmitted is true to set each workload's Submitted.
 	KeepSubmitted bool
@@ -121,5 +121,8 @@ func (inv *Inventory) addObject(kind string, d *manifest.Document) {
 		}
 	default:
 		inv.addWorkload(kind, d)
+		if inv.RBAC {
+			inv.addAccountUse(kind, d)
+		}
 	}
 }

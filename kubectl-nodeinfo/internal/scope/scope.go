@@ -89,9 +89,7 @@ func (s *Scope) Workloads(inv *input.Inventory) []*workload.Workload {
 // Covers reports whether w is in scope. The ReplicaSets of a Deployment and the Jobs of
 // a CronJob are not. They may have an old template, and their owner has the current one.
 func (s *Scope) Covers(w *workload.Workload) bool {
-	madeByDeployment := w.Kind == "ReplicaSet" && w.Owner.Kind == "Deployment"
-	madeByCronJob := w.Kind == "Job" && w.Owner.Kind == "CronJob"
-	return s.Namespaces[w.Namespace] != nil && !madeByDeployment && !madeByCronJob
+	return s.Namespaces[w.Namespace] != nil && !w.IsCopyOf(w.Owner)
 }
 
 // NodeIndex returns the node that w is bound to. found is false if w is not bound, or its node is not among Nodes.

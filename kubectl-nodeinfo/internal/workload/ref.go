@@ -39,3 +39,9 @@ func ParseRef(text string) (Ref, error) {
 	}
 	return Ref{}, diagnostic.WithHint(fmt.Sprintf("%q names no type of workload", text), spell.Hint(typeName, Types()))
 }
+
+// IsCopyOf reports whether the workload is a ReplicaSet that a Deployment owns, or a Job that a CronJob owns.
+// Such a copy may have an old template, and its owner has the current one.
+func (r Ref) IsCopyOf(owner Ref) bool {
+	return (r.Kind == "ReplicaSet" && owner.Kind == "Deployment") || (r.Kind == "Job" && owner.Kind == "CronJob")
+}

@@ -1,0 +1,113 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"nodeinfo.dev/nodeinfo/internal/plural"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+)
+
+// maxWorkloadsNamed is how many workloads the message of an rbac-bypass names. The finding's Workloads has them all.
+const maxWorkloadsNamed = 10
+
+// bypassCheck finds the grants with which pods can learn about nodes without asking nodeinfo.
+type bypassCheck struct {
+	audit *Audit
+	users input.AccountUsers
+	// secretNamespaces holds the namespaces that the controller's Secret may be in.
+	secretNamespaces []string
+	// found is true once there is a finding.
+	found bool
+}
+
+func (a *Audit) newBypassCheck(bindings []input.Binding) *bypassCheck {
+	return &bypassCheck{audit: a, users: a.inv.Access.AccountUsers(), secretNamespaces: a.secretNamespaces(bindings)}
+}
+
+// secretNamespaces returns the controller's namespace. If the cluster has not told
+// it, it returns the default one, and any that the chart's ClusterRoleBinding names.
+func (a *Audit) secretNamespaces(bindings []input.Binding) []string {
+	if a.inv.Installation.Namespace != "" {
+		return []string{a.inv.Installation.Namespace}
+	}
+	namespaces := []string{defaultControllerNamespace}
+	for _, binding := range bindings {
+		if binding.Namespace == "" && binding.Name == cluster.InstallName {
+			for _, subject := range binding.Subjects {
+				namespaces = append(namespaces, subject.Namespace)
+			}
+		}
+	}
+	return namespaces
+}
+
+// check reports a grant that opens some route, in each namespace whose pods have it.
+func (c *bypassCheck) check(g grant) {
+	const fix = "no policy limits it: take that right away and ask through nodeinfo, or accept this finding in the baseline"
+	matching, usableByPods := g.pods()
+	if !usableByPods {
+		return
+	}
+	affected := c.audit.scope.Names
+	if matching.namespace != "" {
+		if only := c.audit.onlyNamespace; only != "" && matching.namespace != only {
+			return
+		}
+		affected = []string{matching.namespace}
+	}
+	routes := c.routesOf(g)
+	if len(routes) == 0 {
+		return
+	}
+
+	c.found = true
+	finding := g.finding("", "read "+strings.Join(routes, ", "), fix)
+	finding.Message += "; " + c.describeUsers(matching)
+	for _, name := range affected {
+		finding.Namespace = name
+		finding.Workloads = c.users.Of(name, matching.account)
+		c.audit.add(rbacBypass, finding)
+	}
+}
+
+// routesOf names the routes that a grant opens. A RoleBinding grants nothing outside its namespace, whatever its role.
+func (c *bypassCheck) routesOf(g grant) []string {
+	if g.binding.Namespace == "" {
+		return openClusterWide(g.rights)
+	}
+	if slices.Contains(c.secretNamespaces, g.binding.Namespace) {
+		return openRoutes(g.rights, secretRoute)
+	}
+	return nil
+}
+
+// describeUsers names the workloads that would have to change if the right were taken away.
+func (c *bypassCheck) describeUsers(matching pods) string {
+	if matching.namespace == "" {
+		return "every pod has that right"
+	}
+	if workloads := c.users.Of(matching.namespace, matching.account); len(workloads) > 0 {
+		return "workloads with that right: " + plural.Some(workloads, maxWorkloadsNamed)
+	}
+	inv := c.audit.inv
+	if inv.Cluster == nil || len(inv.ForbiddenWorkloads) > 0 || len(inv.Access.Unreadable) > 0 {
+		return "no workload that the audit saw has that right"
+	}
+	return "no workload has that right"
+}
+
+// skipUnseenWorkloads says so if the findings may not name all their workloads.
+func (c *bypassCheck) skipUnseenWorkloads() {
+	if !c.found {
+		return
+	}
+	inv := c.audit.inv
+	if len(inv.ForbiddenWorkloads) > 0 {
+		c.audit.skip("you may not list "+strings.Join(inv.ForbiddenWorkloads, ", "), rbacBypass)
+	}
+	if len(inv.Access.Unreadable) > 0 {
+		c.audit.skip("could not read the service account of "+plural.Some(inv.Access.Unreadable, 3), rbacBypass)
+	}
+}

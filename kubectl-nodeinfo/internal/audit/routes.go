@@ -1,0 +1,77 @@
+package audit
+
+import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
+)
+
+// route is a way to learn a node's attributes without asking nodeinfo.
+type route struct {
+	// name is what a finding calls it. Several routes may share one.
+	name            string
+	group, resource string
+	// object is empty if any object of the resource will do.
+	object string
+	verbs  []string
+}
+
+var (
+	// readVerbs has every verb that answers with whole objects. A dry run does so too, and changes nothing.
+	readVerbs = []string{"get", "list", "watch", "update", "patch", "deletecollection"}
+	getVerb   = []string{"get"}
+)
+
+const (
+	admissionGroup     = "admissionregistration.k8s.io"
+	mutatingWebhooks   = "mutatingwebhookconfigurations"
+	validatingWebhooks = "validatingwebhookconfigurations"
+	webhooksRouteName  = "the webhook configurations"
+)
+
+// clusterRoutes are the routes through what has no namespace, which only a ClusterRoleBinding can open.
+var clusterRoutes = []route{
+	{name: "nodes", resource: "nodes", verbs: readVerbs},
+	{name: "nodes/status", resource: "nodes/status", verbs: []string{"get", "update", "patch"}},
+
+	// The kubelet serves its configuration, which has the provider ID and the
+	// taints, its pods with what was delivered to them, and the node's logs.
+	{name: "nodes/proxy", resource: "nodes/proxy", verbs: []string{"get", "create"}},
+	{name: "nodes/configz", resource: "nodes/configz", verbs: getVerb},
+	{name: "nodes/pods", resource: "nodes/pods", verbs: getVerb},
+	{name: "nodes/log", resource: "nodes/log", verbs: getVerb},
+
+	// A CSINode has the machine's ID at its cloud. Each of the others has a copy of the node's labels.
+	{name: "csinodes", group: "storage.k8s.io", resource: "csinodes", verbs: readVerbs},
+	{name: "nodes.metrics.k8s.io", group: "metrics.k8s.io", resource: "nodes", verbs: []string{"get", "list"}},
+	{name: "ciliumnodes", group: "cilium.io", resource: "ciliumnodes", verbs: readVerbs},
+	{name: "nodeclaims", group: "karpenter.sh", resource: "nodeclaims", verbs: readVerbs},
+
+	// Each of these holds the secret path, on which the controller answers for any namespace.
+	{name: webhooksRouteName, group: admissionGroup, resource: mutatingWebhooks, object: cluster.InstallName, verbs: readVerbs},
+	{name: webhooksRouteName, group: admissionGroup, resource: mutatingWebhooks, object: cluster.LastWebhookName, verbs: readVerbs},
+	{name: webhooksRouteName, group: admissionGroup, resource: validatingWebhooks, object: cluster.InstallName, verbs: readVerbs},
+}
+
+// secretRoute leads to the secret path too. A RoleBinding in the controller's namespace is enough to open it.
+var secretRoute = route{name: "the controller's Secret", resource: "secrets", object: cluster.InstallName, verbs: readVerbs}
+
+// openRoutes names the routes that the rights open.
+func openRoutes(granted rights, routes ...route) []string {
+	var names []string
+	for _, r := range routes {
+		if granted.permit(r.group, r.resource, r.object, r.verbs...) {
+			names = append(names, r.name)
+		}
+	}
+	return slices.Compact(names)
+}
+
+// openClusterWide names the routes that the rights open when they hold in the whole cluster.
+func openClusterWide(granted rights) []string {
+	// A list of all routes would name resources that the cluster may not have.
+	if granted.permit("*", "*", "", "get", "list", "watch") {
+		return []string{"nodes and every other resource"}
+	}
+	return slices.Concat(openRoutes(granted, clusterRoutes...), openRoutes(granted, secretRoute))
+}

@@ -1,0 +1,181 @@
+package command
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"nodeinfo.dev/nodeinfo/internal/apitest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+)
+
+// teamCluster has a namespace whose labels a policy reads.
+const teamCluster = `---
+{apiVersion: v1, kind: Node, metadata: {name: node}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: team}}
+---
+{apiVersion: nodeinfo.dev/v1alpha1, kind: NodeInfoPolicy, metadata: {name: p},
+  spec: {match: "'a' in ns.labels", allow: [{name: all, expression: "true"}]}}
+`
+
+// bindingIn binds a ClusterRole to the account "app" of namespace "team", in one namespace or, if that is empty, in all.
+func bindingIn(namespace, role string) string {
+	kind := "RoleBinding"
+	if namespace == "" {
+		kind = "ClusterRoleBinding"
+	}
+	return fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: %s, metadata: {name: b, namespace: %q},
+  roleRef: {kind: ClusterRole, name: %q}, subjects: [{kind: ServiceAccount, name: app, namespace: team}]}`, kind, namespace, role)
+}
+
+// roleWith returns the ClusterRole "r". Its rule is written as "VERB GROUP RESOURCE [NAME]", with "core" for the core group.
+func roleWith(rule string) string {
+	words := strings.Fields(rule)
+	group := strings.TrimPrefix(words[1], "core")
+	return fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r},
+  rules: [{verbs: [%q], apiGroups: [%q], resources: [%q], resourceNames: %q}]}`, words[0], group, words[2], words[3:])
+}
+
+// auditReport is the part of an audit's JSON that these tests read.
+type auditReport struct {
+	Findings []auditFinding
+	Skipped  []audit.Skip
+}
+
+type auditFinding struct{ Check, Message string }
+
+// auditOf audits teamCluster with more objects.
+func auditOf(t *testing.T, objects []string, args ...string) *auditReport {
+	t.Helper()
+	stdin := strings.Join(append([]string{teamCluster}, objects...), "\n---\n")
+	code, stdout, stderr := run(t, stdin, append([]string{"audit", "-f", "-", "-o", "json"}, args...)...)
+	var report auditReport
+	if err := json.Unmarshal([]byte(stdout), &report); err != nil {
+		t.Fatalf("exit code %d: %v\n%s", code, err, stderr)
+	}
+	return &report
+}
+
+func findingsOf(report *auditReport, check string) []auditFinding {
+	return slices.DeleteFunc(slices.Clone(report.Findings), func(f auditFinding) bool { return f.Check != check })
+}
+
+// routesIn returns what the report's rbac-bypass findings say can be read.
+func routesIn(report *auditReport) string {
+	var routes []string
+	for _, finding := range findingsOf(report, "rbac-bypass") {
+		_, rest, _ := strings.Cut(finding.Message, " can read ")
+		route, _, _ := strings.Cut(rest, ", through ")
+		routes = append(routes, route)
+	}
+	return strings.Join(routes, "; ")
+}
+
+func TestEachRouteAroundThePoliciesIsFound(t *testing.T) {
+	const (
+		mutating   = "get admissionregistration.k8s.io mutatingwebhookconfigurations "
+		validating = "get admissionregistration.k8s.io validatingwebhookconfigurations "
+		webhooks   = "the webhook configurations"
+		secret     = "the controller's Secret"
+	)
+	for _, test := range []struct{ rule, boundIn, want string }{
+		{rule: "deletecollection core nodes", want: "nodes"},
+		{rule: "patch core nodes/status", want: "nodes/status"},
+		{rule: "get core nodes/pods", want: "nodes/pods"},
+		{rule: "get core */configz", want: "nodes/configz"},
+		{rule: "get core nodes/log", want: "nodes/log"},
+		{rule: "watch storage.k8s.io csinodes", want: "csinodes"},
+		{rule: "list metrics.k8s.io *", want: "nodes.metrics.k8s.io"},
+		{rule: "get * nodes", want: "nodes, nodes.metrics.k8s.io"},
+		{rule: "list cilium.io ciliumnodes", want: "ciliumnodes"},
+		{rule: "list karpenter.sh nodeclaims", want: "nodeclaims"},
+		{rule: "list * *", want: "nodes and every other resource"},
+		{rule: mutating, want: webhooks},
+		{rule: mutating + "zzzzzz-nodeinfo", want: webhooks},
+		{rule: validating + "nodeinfo", want: webhooks},
+		{rule: "list core secrets", want: secret},
+		{rule: "get core secrets nodeinfo", boundIn: "nodeinfo-system", want: secret},
+		{rule: "* * *", boundIn: "nodeinfo-system", want: secret},
+
+		{rule: "* * *", boundIn: "team"},
+		{rule: "get core secrets other"},
+		{rule: "create core secrets"},
+		{rule: validating + "other"},
+		{rule: "list metrics.k8s.io pods"},
+		{rule: "list storage.k8s.io csidrivers"},
+		{rule: "get core nodes/healthz"},
+	} {
+		report := auditOf(t, []string{roleWith(test.rule), bindingIn(test.boundIn, "r")}, "--local")
+		if got := routesIn(report); got != test.want {
+			t.Errorf("%q, bound in %q, opens %q, want %q", test.rule, test.boundIn, got, test.want)
+		}
+	}
+}
+
+func TestBuiltInRolesOpenRoutes(t *testing.T) {
+	const plainView = `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: view}}`
+	chartBinding := strings.NewReplacer("name: b", "name: nodeinfo", "namespace: team", "namespace: tools").Replace(bindingIn("", "x"))
+	for name, test := range map[string]struct {
+		objects []string
+		want    string
+	}{
+		"view is taken to have the metrics of nodes": {[]string{bindingIn("", "view")}, "nodes.metrics.k8s.io"},
+		"a view that is given counts as it is":       {[]string{bindingIn("", "view"), plainView}, ""},
+		"edit reads secrets":                         {[]string{bindingIn("nodeinfo-system", "edit")}, "the controller's Secret"},
+		"the chart's binding tells where the controller is": {
+			[]string{bindingIn("tools", "admin"), chartBinding}, "the controller's Secret",
+		},
+	} {
+		if got := routesIn(auditOf(t, test.objects, "--local")); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestEachWayToEditANamespaceIsFound(t *testing.T) {
+	for rule, want := range map[string]int{
+		"patch core namespaces":                 1,
+		"update core namespaces/status":         1,
+		"update core namespaces/finalize":       1,
+		"update core */finalize team":           1,
+		"update core namespaces/finalize other": 0,
+		"update core namespaces/finalizers":     0,
+	} {
+		for _, boundIn := range []string{"", "team"} {
+			report := auditOf(t, []string{roleWith(rule), bindingIn(boundIn, "r")}, "--local")
+			if got := len(findingsOf(report, "namespace-writable")); got != want {
+				t.Errorf("%q, bound in %q, gives %d findings, want %d", rule, boundIn, got, want)
+			}
+		}
+	}
+}
+
+func TestABypassSaysWhenItMayLackWorkloads(t *testing.T) {
+	for forbidden, want := range map[string]string{
+		"":     "; no workload has that right",
+		"pods": "; no workload that the audit saw has that right",
+	} {
+		cluster := apitest.New()
+		cluster.Intercept(func(r apitest.Request) error {
+			if forbidden != "" && r.Resource == forbidden {
+				return apierrors.NewForbidden(schema.GroupResource{Resource: r.Resource}, "", errors.New("no"))
+			}
+			return nil
+		})
+		report := auditOf(t, []string{bindingIn("", "cluster-admin")}, "--server", listen(t, cluster))
+		if message := findingsOf(report, "rbac-bypass")[0].Message; !strings.HasSuffix(message, want) {
+			t.Errorf("with %q forbidden, got %q", forbidden, message)
+		}
+		isSkipped := slices.Contains(report.Skipped, audit.Skip{Check: "rbac-bypass", Reason: "you may not list pods"})
+		if isSkipped != (forbidden != "") {
+			t.Errorf("with %q forbidden, the audit skips %v", forbidden, report.Skipped)
+		}
+	}
+}
