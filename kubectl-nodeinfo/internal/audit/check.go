@@ -18,6 +18,10 @@ var (
 		Finds:   "An exposure, or an input of a value, that the baseline does not approve",
 		Matters: "Someone would see more of a node than the baseline's owners have agreed to.",
 	}
+	unappliedPolicy = Check{
+		Name: "unapplied-policy", Severity: Error,
+		Finds: "A policy with denies or values that kubectl apply would leave out",
+	}
 	policyError = Check{
 		Name: "policy-error", Severity: Error,
 		Finds:   "An expression that fails",
@@ -87,7 +91,7 @@ var (
 
 // Checks lists every check, in the order of a report.
 var Checks = []Check{
-	newExposure, policyError, valueConflict, unmetRequest, drift, unwired, sensitiveExposure, deniedCopy,
+	newExposure, unappliedPolicy, policyError, valueConflict, unmetRequest, drift, unwired, sensitiveExposure, deniedCopy,
 	rbacBypass, namespaceWritable, builtinTopology, staleEnv, uncheckedWorkload, unusedRule,
 }
 

@@ -1,7 +1,8 @@
 package input
 
 import (
-	"fmt"
+	"bytes"
+	"io"
 	"os"
 	"slices"
 
@@ -16,10 +17,12 @@ type fileFilter struct {
 	objects  bool
 	policies bool
 	tests    bool
+	// wholeSet is true for a file that is given with -p.
+	wholeSet bool
 }
 
 // onlyPolicies is the filter for a file that is given with -p, and not with -f.
-var onlyPolicies = fileFilter{policies: true}
+var onlyPolicies = fileFilter{policies: true, wholeSet: true}
 
 // ReadFiles reads the files of config, and nothing from its cluster. Unlike [Load],
 // it leaves errors in the inventory's Diagnostics, for a caller that reports on them.
@@ -42,17 +45,24 @@ func FindTests(paths []string) ([]*manifest.Document, diagnostic.List) {
 // readFiles reads the files of -f, and then those of -p. A file that is given
 // with both is read once, since it may be standard input.
 func (inv *Inventory) readFiles() {
-	policyFiles, problems := manifest.Find(inv.Config.Policies)
+	policyFiles, problems := manifest.FindWithApplied(inv.Config.Policies)
 	inv.report(problems...)
-	objectFiles, problems := manifest.Find(inv.Files)
+	objectFilter := fileFilter{objects: true, policies: len(inv.Config.Policies) == 0}
+	find := manifest.Find
+	if objectFilter.policies {
+		find = manifest.FindWithApplied
+	}
+	objectFiles, problems := find(inv.Files)
 	inv.report(problems...)
 
 	ignoredPolicies := 0
 	for _, file := range objectFiles {
-		filter := fileFilter{objects: true, policies: len(inv.Config.Policies) == 0}
+		filter := objectFilter
 		isSameFile := func(other manifest.File) bool { return other.RealPath == file.RealPath }
 		if i := slices.IndexFunc(policyFiles, isSameFile); i >= 0 {
 			filter.policies = true
+			filter.wholeSet = true
+			file.Unapplied = policyFiles[i].Unapplied
 			policyFiles = slices.Delete(policyFiles, i, i+1)
 		}
 		policies := inv.readFile(file, filter)
@@ -67,11 +77,19 @@ func (inv *Inventory) readFiles() {
 		message := plural.Count(ignoredPolicies, "policy") + " in -f left out, since -p gives the whole set"
 		inv.warn(diagnostic.Position{}, message, "")
 	}
+	inv.warnOfBystanders()
 }
 
 // readFile adds what passes the filter to the inventory. It returns how many
 // policies the file has, whether or not they passed.
 func (inv *Inventory) readFile(file manifest.File, filter fileFilter) (policies int) {
+	if file.OnlyApplied && !filter.wholeSet {
+		// With -f, a place such as node_modules is searched for policies alone.
+		if !fileMaySpellPolicy(file.Path) {
+			return 0
+		}
+		filter.objects = false
+	}
 	text := inv.Stdin
 	if file.Path != manifest.Stdin {
 		opened, err := os.Open(file.Path)
@@ -82,6 +100,12 @@ func (inv *Inventory) readFile(file manifest.File, filter fileFilter) (policies 
 		defer opened.Close()
 		text = opened
 	}
+	// A file may be a pipe, which gives its bytes only once.
+	var saved bytes.Buffer
+	isCompared := isComparedWithKubectl(file, filter)
+	if isCompared {
+		text = io.TeeReader(text, &saved)
+	}
 
 	earlierProblems := len(inv.diagnostics)
 	r := fileReader{inv: inv, file: file, filter: filter}
@@ -89,15 +113,18 @@ func (inv *Inventory) readFile(file manifest.File, filter fileFilter) (policies 
 	inv.decoding.wait()
 
 	unreadable := slices.Concat(result.Diagnostics, r.badKinds)
-	if warning, skipped := Skip(file, unreadable); skipped {
-		inv.report(warning)
-		return r.policies
+	if unreadable.HasErrors() {
+		r.reportUnreadable(unreadable)
+		return len(r.policies)
 	}
 	inv.report(unreadable...)
+	if isCompared {
+		inv.compareWithKubectl(file, saved.Bytes(), r.policies)
+	}
 	if file.Named && !inv.diagnostics[earlierProblems:].HasErrors() {
 		r.checkWasUsed(result.Lists)
 	}
-	return r.policies
+	return len(r.policies)
 }
 
 // fileReader passes one file's objects to an inventory, and counts them.
@@ -106,10 +133,10 @@ type fileReader struct {
 	file   manifest.File
 	filter fileFilter
 
-	// objects counts the documents that have a kind, and policies those that are policies.
-	objects, policies int
-	// unused counts the Nodes and Namespaces in a file from which only policies are taken.
-	unused int
+	// objects counts the documents that have a kind.
+	objects int
+	// policies has the file's policies, whether or not they pass the filter.
+	policies []*manifest.Document
 	// badKinds has an error for each object whose kind is missing or misspelt.
 	badKinds diagnostic.List
 }
@@ -123,33 +150,41 @@ func (r *fileReader) visit(d *manifest.Document) {
 	case problem != nil:
 		r.badKinds = append(r.badKinds, *problem)
 	case kind == kindPolicy:
-		r.policies++
+		r.policies = append(r.policies, d)
 		if r.filter.policies {
 			r.inv.addPolicy(d)
 		}
 	case r.filter.objects, r.filter.tests && kind == KindTest:
 		r.inv.addObject(kind, d)
-	case r.filter.policies && (kind == "Node" || kind == "Namespace"):
-		r.unused++
+	case r.filter == onlyPolicies && !r.file.Unapplied:
+		r.inv.addBystander(d)
 	}
 }
 
-// checkWasUsed reports a file that gave nothing, or less than the user may think.
-// A list counts as something, even if it is empty.
-func (r *fileReader) checkWasUsed(lists int) {
-	wholeFile := diagnostic.Position{File: r.file.Name()}
+// reportUnreadable reports a file's errors, unless the file can be left out.
+func (r *fileReader) reportUnreadable(problems diagnostic.List) {
+	warning, skipped := Skip(r.file, problems)
 	switch {
-	case r.filter == onlyPolicies && r.policies == 0 && lists == 0:
+	case !skipped || len(r.policies) > 0:
+		r.inv.report(problems...)
+	case r.file.OnlyApplied:
+		// A warning for each broken file in a place such as node_modules would be noise.
+	default:
+		r.inv.report(warning)
+	}
+}
+
+// checkWasUsed reports a file that gave nothing. A list counts as something, even if it is empty.
+func (r *fileReader) checkWasUsed(lists int) {
+	switch {
+	case r.filter == onlyPolicies && len(r.policies) == 0 && lists == 0:
 		r.inv.report(diagnostic.Diagnostic{
-			Position: wholeFile,
+			Position: diagnostic.Position{File: r.file.Name()},
 			Message:  "this holds no NodeInfoPolicy",
 			Hint:     "other objects go with -f",
 		})
 	case r.objects == 0 && lists == 0:
 		r.inv.report(NoObjects(r.file))
-	case r.unused > 0:
-		message := fmt.Sprintf("-p takes only policies, so %s here went unused", plural.Count(r.unused, "object"))
-		r.inv.warn(wholeFile, message, "give the file with -f too")
 	}
 }
 

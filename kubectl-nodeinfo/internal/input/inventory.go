@@ -54,6 +54,10 @@ type Inventory struct {
 	Before *Policies
 	// Unchecked lists the objects of unknown kinds that carry nodeinfo's keys.
 	Unchecked []workload.Unchecked
+	// Unapplied lists the policies that were read, and that `kubectl apply -R` would leave out without an error.
+	Unapplied []UnappliedPolicy
+	// Bystanders is what `kubectl apply -R` would create from the paths of -p, besides policies.
+	Bystanders Bystanders
 	// Tests and Baselines are not decoded yet.
 	Tests, Baselines []*manifest.Document
 	// Masked is the attributes that a snapshot has masked. It is nil if no file is a snapshot.

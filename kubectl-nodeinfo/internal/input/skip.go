@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"regexp"
 
@@ -28,18 +27,32 @@ func Skip(file manifest.File, problems diagnostic.List) (diagnostic.Diagnostic, 
 // relevantText matches a mention of nodeinfo, a Node or a Namespace, or the rules of a policy.
 var relevantText = regexp.MustCompile(`(?i)nodeinfo|kind"?:\s*["']?(?:node|namespace)|\b(?:deny|allow)"?:[^}]*\bexpression"?:`)
 
-// mayAffectResults searches the text of a file that does not parse. It is true of one that cannot be read at all.
+// mayAffectResults searches the text of a file that does not parse. It is true of one that cannot be searched.
 func mayAffectResults(path string) bool {
-	const maxSearched = 16 << 20
-	file, err := os.Open(path)
-	if err != nil {
+	text, ok := readForSearch(path)
+	if !ok || manifest.MaySpell(text, kindPolicy) {
 		return true
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSearched))
-	if err != nil {
-		return true
-	}
+	// The regular expression is slow, and the start of a file shows well enough what it is for.
+	const maxMatched = 16 << 20
+	start := text[:min(len(text), maxMatched)]
 	// Without its zero bytes, ASCII in UTF-16 or UTF-32 can be searched, even in a damaged file.
-	return relevantText.Match(bytes.ReplaceAll(text, []byte{0}, nil))
+	return relevantText.Match(bytes.ReplaceAll(start, []byte{0}, nil))
+}
+
+// fileMaySpellPolicy is false only for a file in which kubectl cannot find a policy.
+func fileMaySpellPolicy(path string) bool {
+	text, ok := readForSearch(path)
+	return !ok || manifest.MaySpell(text, kindPolicy)
+}
+
+// readForSearch returns all of a file. It reports false if the file cannot be read, or is too large to keep in memory.
+func readForSearch(path string) (text []byte, ok bool) {
+	const maxSize = 256 << 20
+	info, err := os.Stat(path)
+	if err != nil || info.Size() > maxSize {
+		return nil, false
+	}
+	text, err = os.ReadFile(path)
+	return text, err == nil
 }

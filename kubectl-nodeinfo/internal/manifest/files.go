@@ -20,6 +20,10 @@ type File struct {
 	Named bool
 	// RealPath is the absolute path without symbolic links, which is the same for every path to one file.
 	RealPath string
+	// Unapplied is true if `kubectl apply -R` would not find the file. Only [FindWithApplied] sets it.
+	Unapplied bool
+	// OnlyApplied is true if `kubectl apply -R` would find the file, and [Find] would not.
+	OnlyApplied bool
 }
 
 // Name is what diagnostics call the file.
@@ -133,7 +137,7 @@ func hasManifestExtension(path string) bool {
 	return slices.Contains(manifestExtensions, strings.ToLower(filepath.Ext(path)))
 }
 
-// isIgnored reports whether a folder's entry is never searched. A mounted ConfigMap keeps a
+// isIgnored reports whether [Find] leaves out a folder's entry. A mounted ConfigMap keeps a
 // second copy of its files under a name that starts with "..", and macOS keeps metadata under "._".
 func isIgnored(name string) bool {
 	return name == ".git" || name == "node_modules" || strings.HasPrefix(name, "..") || strings.HasPrefix(name, "._")
