@@ -37,36 +37,44 @@ func (r rights) permit(group, resource, name string, verbs ...string) bool {
 }
 
 var (
-	listNodes      = rightsTo("", "nodes", "list")
-	listEverything = rightsTo("*", "*", "list")
-	listSecrets    = rightsTo("", "secrets", "list")
+	listNodes       = rightsTo("", "nodes", "list")
+	patchNodeStatus = rightsTo("", "nodes/status", "patch")
+	listCSINodes    = rightsTo("storage.k8s.io", "csinodes", "list")
+	listSecrets     = rightsTo("", "secrets", "list")
+	listEverything  = rightsTo("*", "*", "list")
 	// listNodeMetrics is what metrics-server, which most clusters have, adds to view, edit and admin.
 	listNodeMetrics = rightsTo("metrics.k8s.io", "nodes", "list")
+	readKubelet     = rights{{
+		APIGroups: []string{""},
+		Resources: []string{"nodes/proxy", "nodes/configz", "nodes/pods", "nodes/log"},
+		Verbs:     []string{"get"},
+	}}
 )
 
 // builtInRoles holds the ClusterRoles that every cluster has, for manifests that bind
 // them. Each has only the rights that matter to an audit, which may be none.
 var builtInRoles = map[string]rights{
 	"cluster-admin":            rightsTo("*", "*", "*"),
-	"system:kubelet-api-admin": slices.Concat(rightsTo("", "nodes", "get"), rightsTo("", "nodes/proxy", "*")),
+	"system:kubelet-api-admin": slices.Concat(listNodes, readKubelet),
 
 	"system:kube-controller-manager":              listEverything,
-	"system:controller:generic-garbage-collector": listEverything,
-	"system:controller:namespace-controller":      listEverything,
+	"system:controller:generic-garbage-collector": rightsTo("*", "*", "list", "update"),
+	"system:controller:namespace-controller":      slices.Concat(listEverything, rightsTo("", "namespaces/finalize", "update")),
 	"system:controller:resourcequota-controller":  listEverything,
 
+	"system:kube-scheduler":                     slices.Concat(listNodes, listCSINodes),
+	"system:node":                               slices.Concat(listNodes, patchNodeStatus, listCSINodes, listSecrets),
+	"system:node-problem-detector":              slices.Concat(listNodes, patchNodeStatus),
+	"system:controller:attachdetach-controller": slices.Concat(listNodes, patchNodeStatus, listCSINodes),
+	"system:controller:node-controller":         slices.Concat(listNodes, patchNodeStatus),
+	"system:controller:route-controller":        slices.Concat(listNodes, patchNodeStatus),
+
 	"system:heapster":                            listNodes,
-	"system:kube-scheduler":                      listNodes,
-	"system:node":                                listNodes,
-	"system:node-problem-detector":               listNodes,
 	"system:node-proxier":                        listNodes,
-	"system:controller:attachdetach-controller":  listNodes,
 	"system:controller:daemon-set-controller":    listNodes,
 	"system:controller:endpointslice-controller": listNodes,
-	"system:controller:node-controller":          listNodes,
 	"system:controller:persistent-volume-binder": listNodes,
 	"system:controller:pod-garbage-collector":    listNodes,
-	"system:controller:route-controller":         listNodes,
 	"system:controller:service-controller":       listNodes,
 	"system:controller:ttl-controller":           listNodes,
 

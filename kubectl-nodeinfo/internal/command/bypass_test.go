@@ -129,6 +129,9 @@ func TestBuiltInRolesOpenRoutes(t *testing.T) {
 		"view is taken to have the metrics of nodes": {[]string{bindingIn("", "view")}, "nodes.metrics.k8s.io"},
 		"a view that is given counts as it is":       {[]string{bindingIn("", "view"), plainView}, ""},
 		"edit reads secrets":                         {[]string{bindingIn("nodeinfo-system", "edit")}, "the controller's Secret"},
+		"the kubelet's admin has each of its routes": {
+			[]string{bindingIn("", "system:kubelet-api-admin")}, "nodes, nodes/proxy, nodes/configz, nodes/pods, nodes/log",
+		},
 		"the chart's binding tells where the controller is": {
 			[]string{bindingIn("tools", "admin"), chartBinding}, "the controller's Secret",
 		},
