@@ -2,7 +2,10 @@ name: nodeinfo
 on: pull_request
 permissions:
   contents: read
+# The settings stand here, since a pull request from a fork is given no Actions variables.
 env:
+  NODEINFO_REPOSITORY: "" # the OWNER/NAME of your copy of nodeinfo
+  NODEINFO_REF: "" # the commit of it to build
   POLICIES: policy.yaml # a file or a folder
   TESTS: test.yaml
 jobs:
@@ -14,16 +17,18 @@ jobs:
         fetch-depth: 2 # the merge commit, and the base that it is compared with
         persist-credentials: false
 
-    # Left empty, the next step would check out this repository instead.
+    # With these empty, the next step would check out this repository, or whichever commit is the newest.
     - name: Check the settings
-      if: vars.NODEINFO_REPOSITORY == ''
       run: |
-        echo '::error::Set the variable NODEINFO_REPOSITORY to the OWNER/NAME of your copy of nodeinfo.'
-        exit 1
+        if [ -z "$NODEINFO_REPOSITORY" ] || [ -z "$NODEINFO_REF" ]; then
+          echo '::error::Set NODEINFO_REPOSITORY and NODEINFO_REF at the top of .github/workflows/nodeinfo.yaml.'
+          exit 1
+        fi
     - uses: actions/checkout@v4
       with:
-        repository: ${{ vars.NODEINFO_REPOSITORY }}
-        ref: ${{ vars.NODEINFO_REF }}
+        repository: ${{ env.NODEINFO_REPOSITORY }}
+        ref: ${{ env.NODEINFO_REF }}
+        # A fork is given no secrets either, so it can build only a public copy.
         token: ${{ secrets.NODEINFO_TOKEN || github.token }}
         path: .nodeinfo
         persist-credentials: false
