@@ -1,0 +1,188 @@
+package logic
+
+import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/regular"
+)
+
+// stepsPerString bounds the search for one string, so that a hard pattern leaves steps for the rest.
+const stepsPerString = 4_000_000
+
+// lemma is a clause that is true of all strings, and false in the solver's last solution.
+type lemma []Formula
+
+// class is some variables that a solution makes equal, with what it says of them.
+type class struct {
+	members []*Variable
+	// equalities holds the literals that join the members, and memberships those that
+	// put a member in a language or out of one.
+	equalities, memberships []Formula
+	// text is the string that was found for all the members.
+	text string
+}
+
+// findStrings fills in the strings of a model, or returns the reasons why there are none.
+func (p *Problem) findStrings(model *Model) []lemma {
+	classes, classOf, inequalities := p.partition(model.Literals)
+	var lemmas []lemma
+	for _, c := range classes {
+		lemmas = append(lemmas, p.testWords(c)...)
+		answer, core := p.findString(c, nil)
+		switch answer.Outcome {
+		case regular.Found:
+			c.text = answer.Text
+		case regular.Impossible:
+			lemmas = append(lemmas, notAll(core))
+		case regular.GaveUp:
+			model.Unsettled = append(model.Unsettled, c.memberships...)
+		}
+	}
+	if len(lemmas) > 0 {
+		return lemmas
+	}
+	if conflict := p.separate(inequalities, classOf, model); conflict != nil {
+		return []lemma{conflict}
+	}
+	for variable, c := range classOf {
+		model.Strings[variable] = c.text
+	}
+	return nil
+}
+
+// notAll returns the clause that some of the literals is false.
+func notAll(literals []Formula) lemma {
+	clause := make(lemma, len(literals))
+	for i, literal := range literals {
+		clause[i] = literal.Not()
+	}
+	return clause
+}
+
+// partition sorts the literals about strings into classes. It returns apart those that say two variables differ.
+func (p *Problem) partition(literals []Formula) (classes []*class, classOf map[*Variable]*class, inequalities []Formula) {
+	classOf = map[*Variable]*class{}
+	for _, literal := range literals {
+		for _, variable := range p.graph.VariablesOf(literal) {
+			if classOf[variable] == nil {
+				classOf[variable] = &class{members: []*Variable{variable}}
+				classes = append(classes, classOf[variable])
+			}
+		}
+		n := p.graph.nodeOf(literal)
+		c := classOf[n.variable]
+		switch {
+		case n.language != nil:
+			c.memberships = append(c.memberships, literal)
+		case n.other != nil && literal.IsNegated():
+			inequalities = append(inequalities, literal)
+		case n.other != nil && classOf[n.other] != c:
+			other := classOf[n.other]
+			for _, member := range other.members {
+				classOf[member] = c
+			}
+			c.members = append(c.members, other.members...)
+			c.equalities = slices.Concat(c.equalities, other.equalities, []Formula{literal})
+			c.memberships = append(c.memberships, other.memberships...)
+			other.members = nil
+		}
+	}
+	classes = slices.DeleteFunc(classes, func(c *class) bool { return c.members == nil })
+	return classes, classOf, inequalities
+}
+
+// testWords tells the solver, for each word that a variable is said to be, which of that variable's
+// patterns the word matches. It would otherwise learn that in a round for each pattern.
+func (p *Problem) testWords(c *class) []lemma {
+	var lemmas []lemma
+	for _, literal := range c.memberships {
+		n := p.graph.nodeOf(literal)
+		word, isWord := n.language.Word()
+		if !isWord || literal.IsNegated() {
+			continue
+		}
+		patterns := p.patternsOf[n.variable]
+		for _, pattern := range patterns[p.patternsTested[literal]:] {
+			if !p.graph.nodeOf(pattern).language.Contains(word, p.steps) {
+				pattern = pattern.Not()
+			}
+			lemmas = append(lemmas, lemma{literal.Not(), pattern})
+		}
+		p.patternsTested[literal] = len(patterns)
+	}
+	return lemmas
+}
+
+// findString looks for a string for a class that is none of the words to avoid. Where there is
+// none, it also returns the literals that are to blame.
+func (p *Problem) findString(c *class, avoid []string) (regular.Answer, []Formula) {
+	var constraints []regular.Constraint
+	for _, literal := range c.memberships {
+		constraints = append(constraints, regular.Constraint{Language: p.graph.nodeOf(literal).language, IsIn: !literal.IsNegated()})
+	}
+	var samples []string
+	for _, member := range c.members {
+		constraints = append(constraints, member.domain.Constraints...)
+		samples = append(samples, member.domain.Samples...)
+	}
+	for _, word := range avoid {
+		constraints = append(constraints, regular.Constraint{Language: p.graph.Languages.Word(word)})
+	}
+
+	answer := regular.Find(constraints, samples, p.steps.Part(stepsPerString))
+	core := slices.Clone(c.equalities)
+	for _, index := range answer.Core {
+		if index < len(c.memberships) {
+			core = append(core, c.memberships[index])
+		}
+	}
+	return answer, core
+}
+
+// separate changes the strings of classes until those that must differ do. It returns a lemma if two
+// such classes are one, or can each be only the same string. Harder cases are left unsettled.
+func (p *Problem) separate(inequalities []Formula, classOf map[*Variable]*class, model *Model) lemma {
+	neighbours := map[*class][]*class{}
+	for _, literal := range inequalities {
+		n := p.graph.nodeOf(literal)
+		a, b := classOf[n.variable], classOf[n.other]
+		if a == b {
+			return append(notAll(a.equalities), literal.Not())
+		}
+		neighbours[a] = append(neighbours[a], b)
+		neighbours[b] = append(neighbours[b], a)
+	}
+
+	for _, literal := range inequalities {
+		n := p.graph.nodeOf(literal)
+		a, b := classOf[n.variable], classOf[n.other]
+		if a.text != b.text {
+			continue
+		}
+		hasMoved := p.moveAway(b, neighbours[b]) || p.moveAway(a, neighbours[a])
+		if hasMoved {
+			continue
+		}
+		otherForA, coreOfA := p.findString(a, []string{a.text})
+		otherForB, coreOfB := p.findString(b, []string{a.text})
+		if otherForA.Outcome == regular.Impossible && otherForB.Outcome == regular.Impossible {
+			return append(notAll(slices.Concat(coreOfA, coreOfB)), literal.Not())
+		}
+		model.Unsettled = append(model.Unsettled, literal)
+	}
+	return nil
+}
+
+// moveAway gives a class a string that none of its neighbours has, if there is one.
+func (p *Problem) moveAway(c *class, neighbours []*class) bool {
+	var taken []string
+	for _, neighbour := range neighbours {
+		taken = append(taken, neighbour.text)
+	}
+	answer, _ := p.findString(c, taken)
+	if answer.Outcome != regular.Found {
+		return false
+	}
+	c.text = answer.Text
+	return true
+}
