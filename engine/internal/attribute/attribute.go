@@ -54,6 +54,9 @@ var fixedKeys = map[string][]string{
 	SourceSpec: {"podCIDRs", "providerID"},
 }
 
+// FixedKeys returns all the keys of a source, or nil if it may have any.
+func FixedKeys(source string) []string { return fixedKeys[source] }
+
 // IsSource reports whether name is one of [Sources].
 func IsSource(name string) bool { return slices.Contains(Sources, name) }
 

@@ -80,7 +80,7 @@ type compilation struct {
 
 // run takes the text through each stage, and leaves the problems in order of position.
 func (c *compilation) run() *Expression {
-	expression := &Expression{}
+	expression := &Expression{source: c.text}
 	c.tested = maps.Clone(c.compiler.testedByMatch)
 	c.parseAndCheck()
 	if c.tree != nil {

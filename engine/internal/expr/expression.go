@@ -15,6 +15,7 @@ import (
 type Expression struct {
 	// err, if set, is what each evaluation fails with.
 	err          error
+	source       string
 	program      cel.Program
 	checked      packedAST
 	dependencies Dependencies
@@ -33,6 +34,9 @@ func (e *Expression) WithError(err error) *Expression {
 
 // Err returns the error with which every evaluation fails, or nil if the expression compiled.
 func (e *Expression) Err() error { return e.err }
+
+// Source returns the text that was compiled. It is empty for an expression from [Broken].
+func (e *Expression) Source() string { return e.source }
 
 // AST returns the checked AST of the expression as it was written, with its types and
 // positions. Each call gives a copy that is the caller's own. It is nil if Err is not.

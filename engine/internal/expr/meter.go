@@ -59,7 +59,7 @@ func meterCall(step interpreter.InterpretableV2) (interpreter.InterpretableV2, e
 	metered := &meteredCall{
 		id:             call.ID(),
 		function:       call.Function(),
-		implementation: implementationOf(call),
+		implementation: implementationOf(call.Function(), call.OverloadID()),
 		args:           call.Args(),
 	}
 	metered.isConstant = make([]bool, len(metered.args))
@@ -77,12 +77,12 @@ func meterCall(step interpreter.InterpretableV2) (interpreter.InterpretableV2, e
 
 // implementationOf finds the overload that the type checker chose. Where it could not
 // choose, as with dyn arguments, it finds the code that chooses when the call runs.
-func implementationOf(call interpreter.InterpretableCall) *functions.Overload {
+func implementationOf(function, overloadID string) *functions.Overload {
 	implementations := celEnvironments().implementations
-	if overload, ok := implementations[call.OverloadID()]; ok {
+	if overload, ok := implementations[overloadID]; ok {
 		return overload
 	}
-	return implementations[call.Function()]
+	return implementations[function]
 }
 
 // prepareConstant does once what would otherwise be done for an argument on every call.
@@ -126,7 +126,11 @@ func (c *meteredCall) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	}
 
 	found, _ := frame.ResolveName(evaluationVariable)
-	state := found.(*evaluation)
+	return c.payAndCall(found.(*evaluation), args)
+}
+
+// payAndCall makes the call on arguments of which none is an error.
+func (c *meteredCall) payAndCall(state *evaluation, args []ref.Val) ref.Val {
 	if c.function == beginLoopFunction {
 		return state.beginLoop(args[0], int(args[1].(types.Int)))
 	}

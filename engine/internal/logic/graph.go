@@ -53,6 +53,9 @@ type Variable struct {
 	domain *Domain
 }
 
+// Domain returns the strings that the variable can hold.
+func (v *Variable) Domain() *Domain { return v.domain }
+
 // node is a conjunction, or else an atom.
 type node struct {
 	// operands is set in a conjunction. It is sorted.

@@ -147,7 +147,8 @@ func (p *Problem) defineMembership(f Formula, literal sat.Literal) {
 	p.isSomeWord[n.variable] = isSomeWord
 }
 
-func (p *Problem) isTrue(f Formula) bool { return p.solver.IsTrue(p.literalOf(f)) }
+// Holds reports whether a part of a required formula is true in the solution that Solve has just found.
+func (p *Problem) Holds(f Formula) bool { return p.solver.IsTrue(p.literalOf(f)) }
 
 // justify returns literals of the solver's solution that are enough to make the roots true. The
 // other atoms do not matter, so no string has to fit them.
@@ -186,7 +187,7 @@ func (p *Problem) bestFalseOperand(operands []Formula, isJustified map[Formula]b
 	isFalseAtom := func(f Formula) bool { return f != False && !f.IsNegated() && p.graph.nodeOf(f).operands == nil }
 	for _, operand := range operands {
 		switch {
-		case p.isTrue(operand):
+		case p.Holds(operand):
 		case isJustified[operand.Not()]:
 			return operand
 		case best == False || isFalseAtom(operand) && !isFalseAtom(best):

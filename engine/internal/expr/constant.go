@@ -1,0 +1,29 @@
+package expr
+
+import (
+	"github.com/google/cel-go/common/types/ref"
+)
+
+// Call makes one call as an expression would, so that the prover needs no copy of any function.
+// The overload may be empty. It reports false if the call is past the cost limit, or panics.
+func Call(function, overloadID string, args []ref.Val) (result ref.Val, isDone bool) {
+	defer func() { isDone = recover() == nil }()
+	call := &meteredCall{
+		function:       function,
+		implementation: implementationOf(function, overloadID),
+		isConstant:     make([]bool, len(args)),
+	}
+	if len(args) == 0 {
+		return call.dispatch(args), true
+	}
+	return call.payAndCall(&evaluation{}, args), true
+}
+
+// TextOf writes the result of a value as a pod would get it. A result of none is not present.
+func TextOf(result ref.Val) (text string, present bool, err error) { return textOf(result) }
+
+// CheckRegex returns the error that a call of matches would give for a pattern.
+func CheckRegex(pattern string) error {
+	_, err := compileRegex(pattern)
+	return err
+}

@@ -1,0 +1,264 @@
+package symbolic
+
+import (
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/types"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/budget"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+)
+
+// Evaluator evaluates expressions on one unknown namespace and node. It remembers its results,
+// and is not safe for concurrent use.
+type Evaluator struct {
+	graph   *logic.Graph
+	domains domains
+	// knownNode, if set, takes the place of the unknown node wherever a constant key is looked up.
+	knownNode *attribute.Node
+
+	terms                   map[string]*Term
+	trueTerm, falseTerm     *Term
+	namespace, node         *Term
+	namespaceName, nodeName *Term
+	entries                 map[entryKey]*Entry
+	flags                   map[*Term]logic.Formula
+
+	// These lead back from the solver's atoms and variables.
+	termOfVariable map[*logic.Variable]*Term
+	entryOfFlag    map[logic.Formula]*Entry
+	entryOfText    map[*Term]*Entry
+	questions      map[logic.Formula]question
+	bounds         map[logic.Formula]bound
+	patternOrigins map[logic.Formula][]Origin
+
+	programs map[string]*program
+	results  map[runKey]value
+	// validPatterns remembers which patterns compile.
+	validPatterns map[string]bool
+	// run is the evaluation that is under way.
+	run *run
+}
+
+// View names a set of denies through which values see the node. Values that use a whole map of
+// the node may give other results in another view.
+type View int
+
+// noView is how conditions see the node: whole.
+const noView View = 0
+
+type runKey struct {
+	program *program
+	subject *Subject
+	view    View
+}
+
+// run is the state of evaluating one expression.
+type run struct {
+	runKey
+	// part is what is being evaluated.
+	part ast.Expr
+	// variables holds what loops and cel.bind have named, innermost last.
+	variables []binding
+	// loopDepth counts the opaque loops around part.
+	loopDepth int
+	// gaveUp is set once the expression has done something that is not followed at all.
+	gaveUp bool
+}
+
+type binding struct {
+	name  string
+	value value
+}
+
+// New returns an evaluator whose formulas are in graph. If node is not nil, they speak of that node alone.
+func New(graph *logic.Graph, node *attribute.Node) *Evaluator {
+	e := &Evaluator{
+		graph:          graph,
+		domains:        newDomains(graph.Languages),
+		knownNode:      node,
+		terms:          map[string]*Term{},
+		entries:        map[entryKey]*Entry{},
+		flags:          map[*Term]logic.Formula{},
+		termOfVariable: map[*logic.Variable]*Term{},
+		entryOfFlag:    map[logic.Formula]*Entry{},
+		entryOfText:    map[*Term]*Entry{},
+		questions:      map[logic.Formula]question{},
+		bounds:         map[logic.Formula]bound{},
+		patternOrigins: map[logic.Formula][]Origin{},
+		programs:       map[string]*program{},
+		results:        map[runKey]value{},
+		validPatterns:  map[string]bool{},
+	}
+	e.trueTerm = e.termOf(types.True, "")
+	e.falseTerm = e.termOf(types.False, "")
+	e.namespace = e.intern(Term{kind: kindObject, celType: objectType, name: "ns"})
+	e.node = e.intern(Term{kind: kindObject, celType: objectType, name: "node", holds: nodeSources})
+	e.namespaceName = e.input("ns.name", e.domains.namespaceName)
+	e.nodeName = e.input("node.name", e.domains.nodeName)
+	if node != nil {
+		e.nodeName = e.stringTerm(node.Name())
+	}
+	return e
+}
+
+// Truth says for which inputs a condition is true, and for which it fails. It is never both.
+type Truth struct {
+	IsTrue, Fails logic.Formula
+}
+
+// Test evaluates a match, or else an allow or a deny about a subject.
+func (e *Evaluator) Test(condition *expr.Expression, subject *Subject) Truth {
+	if condition.Err() != nil {
+		return Truth{Fails: logic.True}
+	}
+	if !condition.ReadsAttr() {
+		subject = nil
+	}
+	return e.truthOf(e.evaluate(condition, subject, noView))
+}
+
+// Result is what the definition of a value gives, where no deny stops one of its look-ups.
+type Result struct {
+	Fails logic.Formula
+	// Texts holds strings. At most one holds for an input, and none where the result is none or a failure.
+	Texts   []Choice
+	Lookups []Lookup
+	// WholeSources lists the sources that are read in ways that are not followed. The result depends
+	// on the view only if there are any. IsScreened says where a deny stops such a read.
+	WholeSources []string
+	IsScreened   logic.Formula
+}
+
+// Define evaluates the definition of a value in a view, which must be above zero.
+func (e *Evaluator) Define(definition *expr.Expression, view View) Result {
+	if definition.Err() != nil {
+		return Result{Fails: logic.True}
+	}
+	v := e.evaluate(definition, nil, view)
+	result := Result{Fails: v.fails, Lookups: v.lookups, WholeSources: v.whole.names(), IsScreened: v.isScreened}
+	for _, choice := range v.choices {
+		if choice.Term.isString() {
+			result.Texts = append(result.Texts, choice)
+		}
+	}
+	return result
+}
+
+// stepsPerExpression bounds one evaluation. Past it, the whole expression is one opaque term.
+const stepsPerExpression = 1_000_000
+
+// evaluate gives the value of a condition, or in a view the text of a value, which may be none.
+func (e *Evaluator) evaluate(expression *expr.Expression, subject *Subject, view View) value {
+	key := runKey{program: e.programOf(expression), subject: subject, view: view}
+	if known, ok := e.results[key]; ok {
+		return known
+	}
+	root := key.program.tree.Expr()
+	allSteps := e.graph.Steps
+	e.graph.Steps = allSteps.Part(stepsPerExpression)
+	e.run = &run{runKey: key, part: root}
+	result := e.finish(e.eval(root))
+
+	if e.hasGivenUp() {
+		e.graph.Steps = budget.Of(stepsPerExpression)
+		e.run = &run{runKey: key, part: root}
+		result = e.finish(e.wholeAsOpaque(expression))
+	}
+	e.run = nil
+	e.graph.Steps = allSteps
+	e.results[key] = result
+	return result
+}
+
+// giveUp ends the evaluation. Whatever it gives from here on is thrown away.
+func (e *Evaluator) giveUp() value {
+	e.run.gaveUp = true
+	return failure
+}
+
+func (e *Evaluator) hasGivenUp() bool {
+	return e.run != nil && (e.run.gaveUp || e.graph.Steps.IsSpent())
+}
+
+// wholeAsOpaque stands in for an expression that is not followed. It is known by its text.
+func (e *Evaluator) wholeAsOpaque(expression *expr.Expression) value {
+	var sources sourceSet
+	for _, part := range expression.Dependencies().Node {
+		if part.Source() != "" {
+			sources |= setOf(part.Source())
+		}
+	}
+	args := []*Term{e.stringTerm(expression.Source()), e.reaching(sources)}
+	if e.run.subject != nil {
+		args = append(args, e.run.subject.object)
+	}
+	return e.opaqueCall("expression", types.DynType, false, args...)
+}
+
+// finish writes the result of a value as text, and leaves that of a condition as it is.
+func (e *Evaluator) finish(result value) value {
+	if e.run.view == noView {
+		return result
+	}
+	return e.each(result, func(t *Term) value {
+		switch {
+		case t.kind == kindOptional && len(t.args) == 0:
+			return e.just(t)
+		case t.kind == kindOptional:
+			return e.asText(t.args[0])
+		case t.is(types.DynKind):
+			return e.either(e.flag("is none", t), e.just(e.optional()), e.opaqueCall("text within", types.StringType, false, t))
+		default:
+			return e.asText(t)
+		}
+	})
+}
+
+// asText writes a term as a pod would get it.
+func (e *Evaluator) asText(t *Term) value {
+	switch {
+	case t.constant != nil:
+		text, _, err := expr.TextOf(types.OptionalOf(t.constant))
+		if err != nil {
+			return failure
+		}
+		return e.just(e.stringTerm(text))
+	case t.isString():
+		return e.just(t)
+	default:
+		return e.opaqueCall("text", types.StringType, isAlwaysWritable(t), t)
+	}
+}
+
+// isAlwaysWritable reports whether writing a term as JSON cannot fail.
+func isAlwaysWritable(t *Term) bool {
+	switch t.kind {
+	case kindInputMap:
+		return true
+	case kindList, kindMap:
+		for i, arg := range t.args {
+			isKey := t.kind == kindMap && i%2 == 0
+			if !isAlwaysWritable(arg) || isKey && !arg.isString() {
+				return false
+			}
+		}
+		return true
+	default:
+		return isWritableType(t.celType)
+	}
+}
+
+func isWritableType(t *types.Type) bool {
+	switch t.Kind() {
+	case types.StringKind, types.IntKind, types.UintKind, types.BoolKind:
+		return true
+	case types.ListKind:
+		return isWritableType(t.Parameters()[0])
+	case types.MapKind:
+		return t.Parameters()[0].Kind() == types.StringKind && isWritableType(t.Parameters()[1])
+	default:
+		return false
+	}
+}

@@ -1,0 +1,197 @@
+package symbolic
+
+import (
+	"fmt"
+
+	"github.com/google/cel-go/common/types"
+	corev1 "k8s.io/api/core/v1"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+)
+
+// Map names a map of the namespace or of the node, by the source of its attributes.
+type Map struct {
+	OfNamespace bool
+	Source      string
+}
+
+// Entry is what a map has under one key.
+type Entry struct {
+	Map Map
+	Key *Term
+	// IsPresent says that the map has the key. Text means nothing where it is false.
+	IsPresent logic.Formula
+	Text      *Term
+}
+
+// Subject is an attribute that allows and denies are asked about. It is the variable attr.
+type Subject struct {
+	Source string
+	Key    *Term
+	// IsPresent says that the node has the attribute. It is true for a value.
+	IsPresent logic.Formula
+	// Entry is nil for a value.
+	Entry *Entry
+
+	text   value
+	object *Term
+}
+
+type entryKey struct {
+	inputMap Map
+	key      *Term
+}
+
+// input returns a string of which only the domain is known.
+func (e *Evaluator) input(name string, domain *logic.Domain) *Term {
+	t := e.intern(Term{kind: kindInput, celType: types.StringType, name: name})
+	if t.variable == nil {
+		e.giveVariable(t, domain)
+	}
+	return t
+}
+
+func (e *Evaluator) giveVariable(t *Term, domain *logic.Domain) {
+	t.variable = e.graph.NewVariable(domain)
+	e.termOfVariable[t.variable] = t
+}
+
+// entry returns what a map has under a key, which is a string.
+func (e *Evaluator) entry(m Map, key *Term) *Entry {
+	entry, ok := e.entries[entryKey{m, key}]
+	if !ok {
+		entry = e.newEntry(m, key)
+		e.entries[entryKey{m, key}] = entry
+	}
+	if e.run != nil {
+		e.run.program.noteEntry(entry)
+	}
+	return entry
+}
+
+func (e *Evaluator) newEntry(m Map, key *Term) *Entry {
+	entry := &Entry{Map: m, Key: key, Text: e.stringTerm("")}
+	name, isConstant := key.text()
+	switch {
+	case isConstant && !e.domains.keys[m.Source].Allows(name, e.graph.Steps):
+		entry.IsPresent = logic.False
+	case m == namespaceLabels && name == corev1.LabelMetadataName:
+		entry.IsPresent = logic.True
+		entry.Text = e.namespaceName
+	case isConstant && !m.OfNamespace && e.knownNode != nil:
+		text, isPresent := e.knownNode.Get(attribute.New(m.Source, name))
+		entry.IsPresent = logic.Constant(isPresent)
+		entry.Text = e.stringTerm(text)
+	default:
+		entry.IsPresent = e.graph.NewFlag()
+		entry.Text = e.input(fmt.Sprint(m, key.id), e.domains.texts[m.Source])
+		e.entryOfFlag[entry.IsPresent] = entry
+		e.entryOfText[entry.Text] = entry
+	}
+	return entry
+}
+
+var namespaceLabels = Map{OfNamespace: true, Source: attribute.SourceLabel}
+
+// contentOf returns what CEL finds in an entry: its text, or for an address the list of them.
+func (e *Evaluator) contentOf(entry *Entry) *Term {
+	if entry.Map.Source != attribute.SourceAddress {
+		return entry.Text
+	}
+	addressType, isConstant := entry.Key.text()
+	if !isConstant || e.knownNode == nil {
+		return e.opaque(addressesOperation, types.NewListType(types.StringType), entry.Key)
+	}
+	var addresses []*Term
+	for _, address := range e.knownNode.Addresses() {
+		if string(address.Type) == addressType {
+			addresses = append(addresses, e.stringTerm(address.Address))
+		}
+	}
+	return e.list(addresses)
+}
+
+const addressesOperation = "addresses"
+
+// AnyAttribute returns an attribute of one source whose key is unknown. Calls with the same role
+// give the same attribute, and others may or may not.
+func (e *Evaluator) AnyAttribute(source, role string) *Subject {
+	key := e.input("key of "+role+" in "+source, e.domains.keys[source])
+	return e.subjectOf(e.entry(Map{Source: source}, key))
+}
+
+// Attribute returns one attribute of the node.
+func (e *Evaluator) Attribute(a attribute.Attribute) *Subject {
+	return e.subjectOf(e.entry(Map{Source: a.Source()}, e.stringTerm(a.Key())))
+}
+
+// subjectOf returns the attribute in an entry of the node. Where it is absent, its text is empty.
+func (e *Evaluator) subjectOf(entry *Entry) *Subject {
+	object := e.attrObject(entry.Map.Source, entry.Key)
+	if object.subject == nil {
+		text := e.either(entry.IsPresent, e.just(entry.Text), e.just(e.stringTerm("")))
+		object.subject = &Subject{
+			Source: entry.Map.Source, Key: entry.Key, IsPresent: entry.IsPresent, Entry: entry, text: text, object: object,
+		}
+	}
+	return object.subject
+}
+
+// Value returns the attribute value/NAME with some text. Without a text it has the empty one.
+func (e *Evaluator) Value(name string, text *Term) *Subject {
+	key := e.stringTerm(name)
+	if text == nil {
+		text = e.stringTerm("")
+	}
+	object := e.attrObject(attribute.SourceValue, key, text)
+	if object.subject == nil {
+		object.subject = &Subject{Source: attribute.SourceValue, Key: key, IsPresent: logic.True, text: e.just(text), object: object}
+	}
+	return object.subject
+}
+
+// objectType is the type of ns, node and attr. Their terms tell them apart.
+var objectType = types.NewObjectType("object")
+
+func (e *Evaluator) attrObject(source string, args ...*Term) *Term {
+	return e.intern(Term{kind: kindObject, celType: objectType, name: "attr " + source, args: args})
+}
+
+// field returns a field of ns, node or attr.
+func (e *Evaluator) field(object *Term, name string) (value, bool) {
+	if object.subject != nil {
+		return e.fieldOfAttr(object.subject, name)
+	}
+	m := Map{OfNamespace: object == e.namespace, Source: expr.Part{Field: name}.Source()}
+	switch {
+	case name == "name" && m.OfNamespace:
+		return e.just(e.namespaceName), true
+	case name == "name":
+		return e.just(e.nodeName), true
+	case m.Source == "" || m.OfNamespace && name != "labels" && name != "annotations":
+		return failure, false
+	}
+	t := Term{kind: kindInputMap, celType: anyMap, name: fmt.Sprint(m), inputMap: m}
+	if !m.OfNamespace {
+		t.holds = setOf(m.Source)
+	}
+	e.run.program.noteMap(m)
+	return e.just(e.intern(t)), true
+}
+
+func (e *Evaluator) fieldOfAttr(subject *Subject, name string) (value, bool) {
+	switch name {
+	case "name":
+		return e.just(e.join(e.stringTerm(subject.Source+"/"), subject.Key)), true
+	case "source":
+		return e.just(e.stringTerm(subject.Source)), true
+	case "key":
+		return e.just(subject.Key), true
+	case "value":
+		return subject.text, true
+	default:
+		return failure, false
+	}
+}

@@ -1,0 +1,137 @@
+package symbolic
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+)
+
+// An integer, a quantity or a version is opaque, but where it stands among the constants that it is
+// compared with is not. So raising the limit in "more than 8Gi" is known to narrow a rule.
+
+// order says where one term is less than another, and where it is at most the other.
+type order struct {
+	isLess, isAtMost logic.Formula
+}
+
+func (e *Evaluator) isLevel(o order) logic.Formula { return e.graph.And(o.isAtMost, o.isLess.Not()) }
+
+// bound is the meaning of a flag: that a term is below a constant, or no more than it.
+type bound struct {
+	term        *Term
+	limit       *Term
+	isInclusive bool
+}
+
+// callOnOrdered follows the comparison of an opaque term with a constant.
+func (e *Evaluator) callOnOrdered(function string, args []*Term) (value, bool) {
+	switch function {
+	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
+		if !args[0].is(types.IntKind) {
+			return failure, false
+		}
+	case "isLessThan", "isGreaterThan", "compareTo":
+		if args[0].is(types.IntKind) {
+			return failure, false
+		}
+	default:
+		return failure, false
+	}
+	o, isExact := e.compare(args[0], args[1])
+	if !isExact {
+		return failure, false
+	}
+
+	switch function {
+	case operators.Less, "isLessThan":
+		return e.boolean(o.isLess), true
+	case operators.LessEquals:
+		return e.boolean(o.isAtMost), true
+	case operators.Greater, "isGreaterThan":
+		return e.boolean(o.isAtMost.Not()), true
+	case operators.GreaterEquals:
+		return e.boolean(o.isLess.Not()), true
+	default:
+		sign := func(n types.Int) value { return e.just(e.termOf(n, "")) }
+		return e.either(o.isLess, sign(-1), e.either(o.isAtMost, sign(0), sign(1))), true
+	}
+}
+
+// compare orders two terms of one ordered type, if one is opaque and the other constant.
+func (e *Evaluator) compare(a, b *Term) (order, bool) {
+	typeName := a.celType.TypeName()
+	isOrdered := a.is(types.IntKind) || typeName == apiservercel.QuantityType.TypeName() || typeName == apiservercel.SemverType.TypeName()
+	switch {
+	case !isOrdered || b.celType.TypeName() != typeName:
+		return order{}, false
+	case a.kind == kindOpaque && b.kind == kindConstant:
+		isAtMost := e.isWithin(bound{term: a, limit: b, isInclusive: true})
+		isLess := e.graph.And(isAtMost, e.isWithin(bound{term: a, limit: b}))
+		return order{isLess: isLess, isAtMost: isAtMost}, true
+	case a.kind == kindConstant && b.kind == kindOpaque:
+		reverse, _ := e.compare(b, a)
+		return order{isLess: reverse.isAtMost.Not(), isAtMost: reverse.isLess.Not()}, true
+	default:
+		return order{}, false
+	}
+}
+
+func (e *Evaluator) isWithin(b bound) logic.Formula {
+	if limit, isInt := b.limit.constant.(types.Int); isInt {
+		if !b.isInclusive && limit == math.MinInt64 {
+			return logic.False
+		}
+		if !b.isInclusive {
+			return e.isWithin(bound{term: b.term, limit: e.termOf(limit-1, ""), isInclusive: true})
+		}
+		if isShortEnough, isExact := e.hasAtMostSize(b.term, limit); isExact {
+			return isShortEnough
+		}
+	}
+	f := e.flag(fmt.Sprint("is within ", b.isInclusive), b.term, b.limit)
+	e.bounds[f] = b
+	return f
+}
+
+// hasAtMostSize follows a limit on a size. That of a string is a regular language.
+func (e *Evaluator) hasAtMostSize(size *Term, limit types.Int) (logic.Formula, bool) {
+	const longestRepeat = 300
+	switch {
+	case !strings.HasPrefix(size.name, "size "):
+		return logic.False, false
+	case limit < 0:
+		return logic.False, true
+	case size.args[0].isString() && limit < longestRepeat:
+		return e.matches(size.args[0], fmt.Sprintf(`\A(?s:.){%d}`, limit+1)).Not(), true
+	default:
+		return logic.False, false
+	}
+}
+
+// compareBounds orders two bounds on one term, the tighter first.
+func compareBounds(a, b bound) int {
+	var sign ref.Val
+	if limit, isInt := a.limit.constant.(types.Int); isInt {
+		sign = limit.Compare(b.limit.constant)
+	} else {
+		sign, _ = expr.Call("compareTo", "", []ref.Val{a.limit.constant, b.limit.constant})
+	}
+	switch {
+	case sign != types.IntZero:
+		return int(sign.(types.Int))
+	case a.isInclusive == b.isInclusive:
+		return 0
+	case a.isInclusive:
+		return 1
+	default:
+		return -1
+	}
+}
