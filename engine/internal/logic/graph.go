@@ -45,6 +45,8 @@ type Domain struct {
 	Constraints []regular.Constraint
 	// Samples are the strings that make the best examples, best first.
 	Samples []string
+	// Preferred, if set, holds the strings that make good examples.
+	Preferred *regular.Language
 }
 
 // Variable is an unknown string.
@@ -69,6 +71,15 @@ type atom struct {
 	// The variable is in language, or else it is equal to other.
 	language *regular.Language
 	other    *Variable
+}
+
+// isWord reports whether the atom says that a variable is one certain string.
+func (a atom) isWord() bool {
+	if a.language == nil {
+		return false
+	}
+	_, isWord := a.language.Word()
+	return isWord
 }
 
 // Graph holds formulas. It is not safe for concurrent use.
@@ -189,19 +200,26 @@ func (g *Graph) And(operands ...Formula) Formula {
 	return g.conjunctions[string(key)]
 }
 
-// isPlainlyContradictory reports whether one of the sorted operands negates another, or a conjunction of others.
+// isPlainlyContradictory reports whether one of the sorted operands negates another, or a conjunction
+// of others, or whether two give one variable different words.
 func (g *Graph) isPlainlyContradictory(operands []Formula) bool {
 	isMissing := func(f Formula) bool {
 		_, found := slices.BinarySearch(operands, f)
 		return !found
 	}
+	var withWord []*Variable
 	for _, operand := range operands {
-		if !operand.IsNegated() {
-			continue
-		}
-		inner := g.nodeOf(operand).operands
-		if !isMissing(operand.Not()) || inner != nil && !slices.ContainsFunc(inner, isMissing) {
-			return true
+		n := g.nodeOf(operand)
+		switch {
+		case operand.IsNegated():
+			if !isMissing(operand.Not()) || n.operands != nil && !slices.ContainsFunc(n.operands, isMissing) {
+				return true
+			}
+		case n.isWord():
+			if slices.Contains(withWord, n.variable) {
+				return true
+			}
+			withWord = append(withWord, n.variable)
 		}
 	}
 	return false

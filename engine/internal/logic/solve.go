@@ -134,7 +134,7 @@ func (p *Problem) define(f Formula) sat.Literal {
 // string with many words, so the solver is told at once that it can be only one of them.
 func (p *Problem) defineMembership(f Formula, literal sat.Literal) {
 	n := p.graph.nodeOf(f)
-	if _, isWord := n.language.Word(); !isWord {
+	if !n.isWord() {
 		p.patternsOf[n.variable] = append(p.patternsOf[n.variable], f)
 		return
 	}

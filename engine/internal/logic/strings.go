@@ -28,7 +28,7 @@ func (p *Problem) findStrings(model *Model) []lemma {
 	var lemmas []lemma
 	for _, c := range classes {
 		lemmas = append(lemmas, p.testWords(c)...)
-		answer, core := p.findString(c, nil)
+		answer, core := p.findString(c)
 		switch answer.Outcome {
 		case regular.Found:
 			c.text = answer.Text
@@ -40,6 +40,9 @@ func (p *Problem) findStrings(model *Model) []lemma {
 	}
 	if len(lemmas) > 0 {
 		return lemmas
+	}
+	for _, c := range classes {
+		p.prefer(c)
 	}
 	if conflict := p.separate(inequalities, classOf, model); conflict != nil {
 		return []lemma{conflict}
@@ -113,9 +116,25 @@ func (p *Problem) testWords(c *class) []lemma {
 	return lemmas
 }
 
-// findString looks for a string for a class that is none of the words to avoid. Where there is
-// none, it also returns the literals that are to blame.
-func (p *Problem) findString(c *class, avoid []string) (regular.Answer, []Formula) {
+// prefer gives a class a string that makes a better example, if there is one.
+func (p *Problem) prefer(c *class) {
+	preferred := c.members[0].domain.Preferred
+	if preferred == nil || preferred.Contains(c.text, p.steps) {
+		return
+	}
+	if answer, _ := p.findString(c, regular.Constraint{Language: preferred, IsIn: true}); answer.Outcome == regular.Found {
+		c.text = answer.Text
+	}
+}
+
+// otherThan is met by every string but one.
+func (p *Problem) otherThan(word string) regular.Constraint {
+	return regular.Constraint{Language: p.graph.Languages.Word(word)}
+}
+
+// findString looks for a string for a class that meets some more constraints. Where there is none,
+// it also returns the literals that are to blame.
+func (p *Problem) findString(c *class, more ...regular.Constraint) (regular.Answer, []Formula) {
 	var constraints []regular.Constraint
 	for _, literal := range c.memberships {
 		constraints = append(constraints, regular.Constraint{Language: p.graph.nodeOf(literal).language, IsIn: !literal.IsNegated()})
@@ -125,9 +144,7 @@ func (p *Problem) findString(c *class, avoid []string) (regular.Answer, []Formul
 		constraints = append(constraints, member.domain.Constraints...)
 		samples = append(samples, member.domain.Samples...)
 	}
-	for _, word := range avoid {
-		constraints = append(constraints, regular.Constraint{Language: p.graph.Languages.Word(word)})
-	}
+	constraints = append(constraints, more...)
 
 	answer := regular.Find(constraints, samples, p.steps.Part(stepsPerString))
 	core := slices.Clone(c.equalities)
@@ -163,8 +180,8 @@ func (p *Problem) separate(inequalities []Formula, classOf map[*Variable]*class,
 		if hasMoved {
 			continue
 		}
-		otherForA, coreOfA := p.findString(a, []string{a.text})
-		otherForB, coreOfB := p.findString(b, []string{a.text})
+		otherForA, coreOfA := p.findString(a, p.otherThan(a.text))
+		otherForB, coreOfB := p.findString(b, p.otherThan(a.text))
 		if otherForA.Outcome == regular.Impossible && otherForB.Outcome == regular.Impossible {
 			return append(notAll(slices.Concat(coreOfA, coreOfB)), literal.Not())
 		}
@@ -175,11 +192,11 @@ func (p *Problem) separate(inequalities []Formula, classOf map[*Variable]*class,
 
 // moveAway gives a class a string that none of its neighbours has, if there is one.
 func (p *Problem) moveAway(c *class, neighbours []*class) bool {
-	var taken []string
+	var isFree []regular.Constraint
 	for _, neighbour := range neighbours {
-		taken = append(taken, neighbour.text)
+		isFree = append(isFree, p.otherThan(neighbour.text))
 	}
-	answer, _ := p.findString(c, taken)
+	answer, _ := p.findString(c, isFree...)
 	if answer.Outcome != regular.Found {
 		return false
 	}

@@ -74,7 +74,7 @@ var parserOf = map[string]string{"isIP": "ip", "isCIDR": "cidr", "isQuantity": "
 
 // neverFailing holds the functions that give a result for all arguments of the right types.
 var neverFailing = []string{
-	operators.Equals, operators.In, operators.Less, "size", "first", "last", "hasValue",
+	operators.Equals, operators.In, "size", "first", "last", "hasValue",
 	"optional.ofNonZeroValue", "trim", "split", "replace", "join", "isIP", "isCIDR", "isSemver",
 	"family", "isLoopback", "isUnspecified", "isGlobalUnicast", "isLinkLocalUnicast", "isLinkLocalMulticast",
 	"isInteger", "asApproximateFloat", "compareTo", "isLessThan", "isGreaterThan", "major", "minor", "patch",
@@ -100,7 +100,7 @@ func (e *Evaluator) neverFails(function string, args []*Term) bool {
 	switch function {
 	case operators.Add:
 		return args[0].is(types.ListKind)
-	case operators.Less:
+	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
 		return isKeyType(args[0]) && isKeyType(args[1])
 	case operators.Divide, operators.Modulo:
 		divisor, _ := args[1].constant.(types.Int)

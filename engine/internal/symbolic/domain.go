@@ -52,6 +52,12 @@ func newDomains(catalog *regular.Catalog) domains {
 	resourceName := domain("cpu memory pods example.com/a")
 	quantity := domain("1 2 8Gi", whole(`[+-]?[0-9.]+[A-Za-z]*[+-]?[0-9]*`))
 	notEmpty := domain("a b", whole(`(?s:.+)`))
+	labelValue := domain("a b", whole(`(`+labelName+`)?`), longName)
+
+	annotationKey.Preferred = labelKey.Constraints[0].Language
+	resourceName.Preferred = labelKey.Constraints[0].Language
+	quantity.Preferred = whole(`[1-9][0-9]?[1-9]?|[1-9][0-9]{0,2}[KMG]i`).Language
+	labelValue.Preferred = whole(`.+`).Language
 	return domains{
 		anyText:       domain("a b"),
 		namespaceName: domain("example other", whole(dnsLabel), longName),
@@ -74,7 +80,7 @@ func newDomains(catalog *regular.Catalog) domains {
 			attribute.SourceCapacity:    quantity,
 			attribute.SourceCondition:   domain("True False Unknown"),
 			attribute.SourceInfo:        notEmpty,
-			attribute.SourceLabel:       domain("a b", whole(`(`+labelName+`)?`), longName),
+			attribute.SourceLabel:       labelValue,
 			attribute.SourceSpec:        domain("10.0.0.0/24 10.0.1.0/24 a", notEmpty.Constraints...),
 			attribute.SourceTaint:       domain(":NoSchedule :NoExecute a:NoSchedule", whole(oneTaint+`(,`+oneTaint+`)*`)),
 		},

@@ -1,0 +1,164 @@
+package example
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+	"nodeinfo.dev/nodeinfo/engine/internal/symbolic"
+)
+
+// Search looks for an example in a model, and if need be near it.
+type Search struct {
+	Evaluator *symbolic.Evaluator
+	Model     *logic.Model
+	// Subject is the attribute that the example is about. It may be nil.
+	Subject *symbolic.Subject
+	// Related holds entries that may matter though the model does not speak of them.
+	Related []*symbolic.Entry
+	Test    Test
+	// MayGoOn is asked before each try but the first.
+	MayGoOn func() bool
+}
+
+// draft is an example that can still be changed.
+type draft struct {
+	guess *symbolic.Guess
+	// extra holds facts that no look-up names, which only a loop can see.
+	extra []Fact
+}
+
+// change is one small change to a draft.
+type change func(*draft)
+
+// The most changes that are tried one at a time, and then the most mixtures of them.
+const (
+	mostSingleChanges = 500
+	mostMixtures      = 300
+)
+
+// Run returns an example that passes the test. A model that rests on opaque terms may not be a real
+// case. Then it tries the strings that those terms' expressions mention, and texts that real objects have.
+func (s Search) Run() (Example, bool) {
+	asFound := s.Evaluator.GuessFrom(s.Model)
+	var start draft
+	for _, padding := range []string{"", "a"} {
+		start = draft{guess: asFound.Clone()}
+		start.guess.Mend(s.Model, padding)
+		if x := s.finish(start); x.passes(s.Test) {
+			return x, true
+		}
+	}
+
+	changes := s.changes(start.guess)
+	// The seed is fixed, so that a question always gets the same answer.
+	random := rand.New(rand.NewPCG(1, 1))
+	if len(changes) > mostSingleChanges {
+		random.Shuffle(len(changes), func(i, j int) { changes[i], changes[j] = changes[j], changes[i] })
+	}
+	singles := min(len(changes), mostSingleChanges)
+	for try := 0; try < singles+mostMixtures && s.MayGoOn(); try++ {
+		changed := draft{guess: start.guess.Clone()}
+		if try < singles {
+			changes[try](&changed)
+		} else {
+			for range 2 + random.IntN(3) {
+				changes[random.IntN(len(changes))](&changed)
+			}
+		}
+		if x := s.finish(changed); x.passes(s.Test) {
+			return x, true
+		}
+	}
+	return Example{}, false
+}
+
+// finish writes a draft out. Of two facts with one key, the first counts.
+func (s Search) finish(d draft) Example {
+	x := Example{NamespaceName: d.guess.Text(d.guess.NamespaceName()), NodeName: d.guess.Text(d.guess.NodeName())}
+	if s.Subject != nil {
+		x.Attribute = attribute.New(s.Subject.Source, d.guess.Text(s.Subject.Key))
+	}
+	var facts []Fact
+	for _, entry := range d.guess.Entries() {
+		facts = append(facts, Fact{Map: entry.Map, Key: d.guess.Text(entry.Key), Text: d.guess.Text(entry.Text)})
+	}
+	for _, fact := range slices.Concat(facts, d.extra) {
+		if !slices.ContainsFunc(x.Facts, func(other Fact) bool { return other.Map == fact.Map && other.Key == fact.Key }) {
+			x.Facts = append(x.Facts, fact)
+		}
+	}
+	return x
+}
+
+// clues gathers what is worth varying: the entries of the model, and what its inexact expressions touch.
+func (s Search) clues() symbolic.Clues {
+	all := symbolic.Clues{Entries: slices.Clone(s.Related)}
+	isSeen := map[string]bool{}
+	for _, literal := range s.Model.Literals {
+		for _, origin := range s.Evaluator.InexactOrigins(literal) {
+			if isSeen[origin.Source()] {
+				continue
+			}
+			isSeen[origin.Source()] = true
+			clues := origin.Clues()
+			all.Entries = append(all.Entries, clues.Entries...)
+			all.Maps = append(all.Maps, clues.Maps...)
+			all.Texts = append(all.Texts, clues.Texts...)
+		}
+	}
+	all.Entries = append(all.Entries, s.Evaluator.GuessFrom(s.Model).Entries()...)
+	return symbolic.Clues{Entries: distinct(all.Entries), Maps: distinct(all.Maps), Texts: distinct(all.Texts)}
+}
+
+// changes lists the changes to try. There is always at least one.
+func (s Search) changes(guess *symbolic.Guess) []change {
+	clues := s.clues()
+	words := slices.Clone(clues.Texts)
+	for _, text := range clues.Texts {
+		words = append(words, text+"a", "a"+text, "a"+text+"a")
+	}
+
+	var changes []change
+	for _, entry := range clues.Entries {
+		changes = append(changes, func(d *draft) { d.guess.SetPresent(entry, false) })
+		for _, text := range slices.Concat(typicalTexts(entry.Map, guess.Text(entry.Key)), clues.Texts) {
+			changes = append(changes, func(d *draft) {
+				d.guess.SetPresent(entry, true)
+				d.guess.SetText(entry.Text, text)
+			})
+		}
+	}
+	for _, m := range clues.Maps {
+		for _, key := range slices.Concat([]string{"a", "b", "c"}, attribute.FixedKeys(m.Source), words) {
+			changes = append(changes, adding(Fact{Map: m, Key: key, Text: typicalTexts(m, key)[0]}))
+		}
+		for _, text := range clues.Texts {
+			changes = append(changes, adding(Fact{Map: m, Key: "d", Text: text}))
+		}
+	}
+
+	names := []*symbolic.Term{guess.NamespaceName(), guess.NodeName()}
+	if s.Subject != nil && s.Subject.Entry != nil {
+		names = append(names, s.Subject.Key)
+	}
+	for _, name := range names {
+		for _, text := range slices.Concat([]string{"a", "b", "a-b", "1"}, words) {
+			changes = append(changes, func(d *draft) { d.guess.SetText(name, text) })
+		}
+	}
+	return changes
+}
+
+func adding(fact Fact) change { return func(d *draft) { d.extra = append(d.extra, fact) } }
+
+// distinct returns the first of each item, in order.
+func distinct[T comparable](items []T) []T {
+	isSeen := map[T]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		wasSeen := isSeen[item]
+		isSeen[item] = true
+		return wasSeen
+	})
+}

@@ -1,0 +1,143 @@
+package prove
+
+import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/example"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+)
+
+// suspect is a rule that may be to blame for the violation of a claim.
+type suspect struct {
+	Place
+	// blame says where it is to blame for a violation on a target. It may say so too often.
+	blame func(target) logic.Formula
+	// isToBlame asks the real engine whether it is to blame for a case that violates the claim.
+	isToBlame example.Test
+
+	isConvicted bool
+	doubt       *Doubt
+}
+
+// inquiry looks for one counterexample for each rule that violates a claim, so that a change that is
+// meant cannot hide one that is not.
+type inquiry struct {
+	*Prover
+	other    *world
+	suspects []*suspect
+	// violation says where the claim is false for a target, and isViolated asks the real engine the same.
+	violation  func(target) logic.Formula
+	isViolated example.Test
+	sentence   func(example.Example) string
+
+	claim Claim
+}
+
+// run fills in the claim. It is proved only if no target's violation has a model.
+func (q *inquiry) run(targets []target) Claim {
+	for _, t := range targets {
+		q.examine(t)
+	}
+	for _, s := range q.suspects {
+		if !s.isConvicted && s.doubt != nil {
+			q.addDoubt(*s.doubt)
+		}
+	}
+	return q.claim
+}
+
+func (q *inquiry) addDoubt(doubt Doubt) {
+	isSame := func(other Doubt) bool { return other.Place == doubt.Place && other.Offset == doubt.Offset }
+	if !slices.ContainsFunc(q.claim.Doubts, isSame) {
+		q.claim.Doubts = append(q.claim.Doubts, doubt)
+	}
+}
+
+func (q *inquiry) examine(t target) {
+	whole := question{formula: q.violation(t), test: q.isViolated, target: t, other: q.other}
+	if whole.formula == logic.False {
+		return
+	}
+	problem := q.problemOf(whole.formula)
+	if _, result := problem.Solve(); result == logic.Unsatisfiable {
+		return
+	}
+
+	open := slices.DeleteFunc(slices.Clone(q.suspects), func(s *suspect) bool { return s.isConvicted })
+	blames := map[*suspect]logic.Formula{}
+	for _, s := range open {
+		blames[s] = s.blame(t)
+	}
+	open = slices.DeleteFunc(open, func(s *suspect) bool { return blames[s] == logic.False })
+	for len(open) > 0 {
+		i := q.nextSuspect(problem, open, blames)
+		if i < 0 {
+			break
+		}
+		q.try(open[i], whole, blames[open[i]])
+		open = slices.Delete(open, i, i+1)
+	}
+
+	// The verdict must not rest on the blame being complete.
+	hasDoubt := slices.ContainsFunc(q.suspects, func(s *suspect) bool { return s.doubt != nil })
+	if len(q.claim.Counterexamples) == 0 {
+		q.tryWithoutSuspect(whole, hasDoubt)
+	}
+}
+
+// nextSuspect returns the index of a suspect that may be to blame, or -1 if provably none is.
+func (q *inquiry) nextSuspect(problem *logic.Problem, open []*suspect, blames map[*suspect]logic.Formula) int {
+	var isSome []logic.Formula
+	for _, s := range open {
+		isSome = append(isSome, blames[s])
+	}
+	problem.Require(q.graph.Or(isSome...))
+	switch _, result := problem.Solve(); result {
+	case logic.Unsatisfiable:
+		return -1
+	case logic.GaveUp:
+		return 0
+	default:
+		return max(0, slices.IndexFunc(isSome, problem.Holds))
+	}
+}
+
+// try looks for a violation that one suspect is to blame for.
+func (q *inquiry) try(s *suspect, whole question, blame logic.Formula) {
+	own := whole
+	own.about = s.Place
+	own.formula = q.graph.And(whole.formula, blame)
+	own.test = func(inputs example.Inputs) bool { return q.isViolated(inputs) && s.isToBlame(inputs) }
+	found := q.ask(own)
+	if found.example != nil {
+		s.isConvicted = true
+		q.addCounterexample(found.example.Shrink(own.test), s.Place)
+	}
+	if s.doubt == nil {
+		s.doubt = found.doubt
+	}
+}
+
+// tryWithoutSuspect looks for any violation, and blames the rule that shows the attribute.
+func (q *inquiry) tryWithoutSuspect(whole question, hasDoubt bool) {
+	if len(q.suspects) > 0 {
+		whole.about = q.suspects[0].Place
+	}
+	found := q.ask(whole)
+	if found.doubt != nil && !hasDoubt {
+		q.addDoubt(*found.doubt)
+	}
+	if found.example == nil {
+		return
+	}
+	x := found.example.Shrink(whole.test)
+	inputs, _ := x.Inputs()
+	if outcome := outcomeOf(q.current.set, inputs); outcome.Visible {
+		whole.about = Place{Rule: outcome.Causes[0].Rule}
+	}
+	q.addCounterexample(x, whole.about)
+}
+
+func (q *inquiry) addCounterexample(x example.Example, place Place) {
+	q.claim.Counterexamples = append(q.claim.Counterexamples, Counterexample{Case: caseOf(x, q.sentence(x)), Place: place})
+}

@@ -1,0 +1,100 @@
+package prove
+
+import (
+	"fmt"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/example"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// Guarantees makes one claim for each deny of some other policies: that adding it, under its
+// policy's match, would change nothing that is visible.
+func (p *Prover) Guarantees(guarantees policy.Set) []Claim {
+	var claims []Claim
+	for _, owner := range guarantees {
+		for _, deny := range owner.Deny {
+			claims = append(claims, p.guarantee(rule{deny, owner}))
+		}
+	}
+	return claims
+}
+
+func (p *Prover) guarantee(deny rule) Claim {
+	claim := Claim{Name: deny.Ref.String()}
+	if slices.ContainsFunc(p.current.denies, func(r rule) bool { return r.effect() == deny.effect() }) {
+		return claim // A deny that is there twice does no more than one.
+	}
+
+	p.renewBudget()
+	guarded := p.newWorld(withRule(p.current.set, &deny))
+	q := &inquiry{
+		Prover: p,
+		other:  guarded,
+		claim:  claim,
+		// A deny can also show something: a value that loops over a map gives other text once a key is left out.
+		violation: func(t target) logic.Formula {
+			if !t.isValue() || p.current.value(t.valueName).wholeSources == nil {
+				return p.graph.And(p.wouldDeny(&deny, t), p.current.shows(t))
+			}
+			return p.graph.Or(p.current.showsMoreThan(guarded, t), guarded.showsMoreThan(p.current, t))
+		},
+		isViolated: func(inputs example.Inputs) bool {
+			return !looksTheSame(outcomeOf(p.current.set, inputs), outcomeOf(guarded.set, inputs))
+		},
+		sentence: func(x example.Example) string { return breachInWords(x, p.current.set, guarded.set) },
+	}
+	for _, r := range p.current.rules() {
+		if r.Ref.Kind == kindDeny {
+			continue
+		}
+		q.suspects = append(q.suspects, &suspect{
+			Place:     Place{Rule: r.Ref},
+			blame:     func(t target) logic.Formula { return p.current.gives(r, t) },
+			isToBlame: func(inputs example.Inputs) bool { return isCause(outcomeOf(p.current.set, inputs), r.Ref) },
+		})
+	}
+	return q.run(p.current.targets())
+}
+
+func breachInWords(x example.Example, set, guarded policy.Set) string {
+	inputs, _ := x.Inputs()
+	now := outcomeOf(set, inputs)
+	then := outcomeOf(guarded, inputs)
+	name := example.Quoted(string(x.Attribute))
+	switch {
+	case !then.Visible:
+		return fmt.Sprintf("%s sees %s on %s", x.NamespaceInWords(), name, x.NodeInWords())
+	case !now.Visible:
+		return fmt.Sprintf("%s would see %s on %s only with the deny", x.NamespaceInWords(), name, x.NodeInWords())
+	default:
+		return fmt.Sprintf("%s sees %s as %+q on %s, and with the deny would see %+q",
+			x.NamespaceInWords(), name, now.Value, x.NodeInWords(), then.Value)
+	}
+}
+
+// ShownEverywhere returns those of some attributes that every namespace provably sees on one node.
+func ShownEverywhere(set policy.Set, node *attribute.Node, attributes []attribute.Attribute) []attribute.Attribute {
+	p := newProver(set, node)
+	// The formulas take no account of the limits on text, which one real decision does.
+	plain := example.Example{NamespaceName: "example", NodeName: "example"}
+	inputs, _ := plain.Inputs()
+	inPlainNamespace := decide(set, inputs.Namespace, node)
+
+	var shown []attribute.Attribute
+	for _, a := range attributes {
+		if a == attribute.All || !inPlainNamespace.Outcome(a).Visible {
+			continue
+		}
+		t := p.valueTarget(a.Key())
+		if a.Source() != attribute.SourceValue {
+			t = target{Subject: p.evaluator.Attribute(a)}
+		}
+		if _, result := p.problemOf(p.current.shows(t).Not()).Solve(); result == logic.Unsatisfiable {
+			shown = append(shown, a)
+		}
+	}
+	return shown
+}

@@ -1,0 +1,234 @@
+package prove
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+	"nodeinfo.dev/nodeinfo/engine/internal/example"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// WarningKind is a kind of likely mistake.
+type WarningKind string
+
+const (
+	// CanFail means that some valid input makes a rule fail.
+	CanFail WarningKind = "can-fail"
+	// CanConflict means that two definitions of one value can disagree.
+	CanConflict WarningKind = "can-conflict"
+	// DeadRule means that an allow or a value can never show anything.
+	DeadRule WarningKind = "dead-rule"
+)
+
+// Warning is a likely mistake in a rule, or a search for one that came to no answer.
+type Warning struct {
+	Kind WarningKind
+	// Rules holds the rule, or the definitions that disagree.
+	Rules []policy.RuleRef
+	// Case has only a sentence for a dead rule, and is empty if there is a doubt.
+	Case
+	Doubt *Doubt
+}
+
+// Warnings looks for each kind of mistake in every rule.
+func (p *Prover) Warnings() []Warning {
+	p.renewBudget()
+	var warnings []Warning
+	for _, owner := range p.current.set {
+		for _, compiled := range owner.Rules() {
+			r := rule{compiled, owner}
+			warnings = append(warnings, p.canFail(r)...)
+			if r.Ref.Kind == kindAllow || r.Ref.Kind == kindValue {
+				warnings = append(warnings, p.isDead(r)...)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.current.definitions)) {
+		warnings = append(warnings, p.canConflict(name)...)
+	}
+	return warnings
+}
+
+// askEach returns the first example for any of some targets, or else the first doubt.
+func (p *Prover) askEach(r rule, targets []target, formula func(target) logic.Formula, test example.Test) answer {
+	var result answer
+	for _, t := range targets {
+		found := p.ask(question{formula: formula(t), test: test, target: t, about: Place{Rule: r.Ref}})
+		if found.example != nil {
+			return found
+		}
+		if result.doubt == nil {
+			result = found
+		}
+	}
+	return result
+}
+
+// targetsOf returns what a rule is asked about.
+func (p *Prover) targetsOf(r rule) []target {
+	switch {
+	case r.Ref.Kind == kindValue:
+		return []target{p.valueTarget(r.Ref.Name)}
+	case r.Ref.Kind == kindAllow:
+		return p.sourceTargets()
+	case r.ReadsAttr():
+		return p.current.targets()
+	default:
+		return []target{{}}
+	}
+}
+
+func (p *Prover) canFail(r rule) []Warning {
+	test := func(inputs example.Inputs) bool { return p.errorOf(r, inputs) != nil }
+	found := p.askEach(r, p.targetsOf(r), func(t target) logic.Formula { return p.fails(r, t) }, test)
+	if found.isNo() {
+		return nil
+	}
+	warning := Warning{Kind: CanFail, Rules: []policy.RuleRef{r.Ref}, Doubt: found.doubt}
+	if found.example != nil {
+		x := found.example.Shrink(test)
+		inputs, _ := x.Inputs()
+		where := x.NamespaceInWords()
+		if r.Ref.Kind != expr.KindMatch {
+			where += " on " + x.NodeInWords()
+		}
+		if r.ReadsAttr() {
+			where += ", when asked about " + example.Quoted(string(x.Attribute))
+		}
+		warning.Case = caseOf(x, fmt.Sprintf("%s fails for %s (%v)", r.Ref, where, p.errorOf(r, inputs)))
+	}
+	return []Warning{warning}
+}
+
+// fails says where a rule is evaluated for a target, and fails through no fault of its match or of a deny.
+func (p *Prover) fails(r rule, t target) logic.Formula {
+	match := p.matchOf(r)
+	switch {
+	case r.Ref.Kind == expr.KindMatch:
+		return match.Fails
+	case r.Ref.Kind == kindValue:
+		d := p.current.define(r)
+		return p.graph.And(d.fails, d.isDenied.Not(), d.denyFails.Not())
+	case r.Ref.Kind == kindAllow:
+		return p.graph.And(match.IsTrue, t.IsPresent, p.evaluator.Test(r.Expression, t.Subject).Fails)
+	case t.Subject == nil || !t.isValue():
+		return p.graph.And(match.IsTrue, p.evaluator.Test(r.Expression, t.Subject).Fails)
+	}
+	var where []logic.Formula
+	for _, text := range p.current.value(t.valueName).texts {
+		where = append(where, p.graph.And(text.When, p.evaluator.Test(r.Expression, p.evaluator.Value(t.valueName, text.Term)).Fails))
+	}
+	return p.graph.And(match.IsTrue, p.graph.Or(where...))
+}
+
+// errorOf asks the real engine what [Prover.fails] asks the solver.
+func (p *Prover) errorOf(r rule, inputs example.Inputs) error {
+	input := expr.Input{Namespace: inputs.Namespace, Node: inputs.Node}
+	match := r.policy.Match.Test(input)
+	_, isOnNode := inputs.Node.Get(inputs.Attribute)
+	switch {
+	case r.Ref.Kind == expr.KindMatch:
+		return match.Err
+	case !match.IsTrue || r.Ref.Kind == kindAllow && !isOnNode:
+		return nil
+	case r.Ref.Kind != kindValue && !r.ReadsAttr():
+		return r.Test(input).Err
+	}
+
+	var err error
+	d := decide(p.current.set, inputs.Namespace, inputs.Node)
+	note := func(step decision.Step) {
+		if step.Rule == r.Ref && step.Err != nil {
+			err = step.Err
+		}
+	}
+	if r.Ref.Kind == kindValue {
+		// An outcome blames a definition only for a failure of its own, which a trace does not tell from a deny's.
+		for _, cause := range d.Outcome(inputs.Attribute).Causes {
+			note(decision.Step{Rule: cause.Rule, Err: cause.Err})
+		}
+		return err
+	}
+	for _, step := range d.Trace(inputs.Attribute) {
+		note(step)
+	}
+	return err
+}
+
+func (p *Prover) isDead(r rule) []Warning {
+	shows := func(t target) logic.Formula {
+		gives := p.current.gives(r, t)
+		if gives == logic.False {
+			return logic.False
+		}
+		return p.graph.And(gives, p.current.shows(t))
+	}
+	test := func(inputs example.Inputs) bool { return isCause(outcomeOf(p.current.set, inputs), r.Ref) }
+	found := p.askEach(r, p.targetsOf(r), shows, test)
+	if found.example != nil {
+		return nil
+	}
+	warning := Warning{Kind: DeadRule, Rules: []policy.RuleRef{r.Ref}, Doubt: found.doubt}
+	if found.isNo() {
+		warning.Sentence = fmt.Sprintf("%s can never show anything: %s", r.Ref, p.whyDead(r))
+	}
+	return []Warning{warning}
+}
+
+// whyDead finds the first step on the way to a pod that a dead rule never gets past.
+func (p *Prover) whyDead(r rule) string {
+	isNever := func(f logic.Formula) bool {
+		_, result := p.problemOf(f).Solve()
+		return result == logic.Unsatisfiable
+	}
+	mayGive := func(t target) bool { return !isNever(p.graph.And(t.IsPresent, p.current.gives(r, t))) }
+	switch {
+	case isNever(p.matchOf(r).IsTrue):
+		return "no namespace meets its policy's match"
+	case !slices.ContainsFunc(p.targetsOf(r), mayGive) && r.Ref.Kind == kindAllow:
+		return "it is true for no attribute that a node can have"
+	case !slices.ContainsFunc(p.targetsOf(r), mayGive):
+		return "it never gives a result"
+	case r.Ref.Kind == kindAllow:
+		return "a deny withholds all that it allows"
+	default:
+		return "a deny or another definition withholds all that it gives"
+	}
+}
+
+func (p *Prover) canConflict(name string) []Warning {
+	definitions := p.current.definitions[name]
+	if len(definitions) < 2 {
+		return nil
+	}
+	known := p.current.value(name).facts
+	row := slices.IndexFunc(combine.ForValue, func(row combine.Row) bool { return row.Reason == combine.Conflict })
+	conflicts := p.graph.And(p.applies(combine.ForValue[row], known), p.noneApplies(combine.ForValue[:row], known))
+	test := func(inputs example.Inputs) bool { return outcomeOf(p.current.set, inputs).Reason == combine.Conflict }
+	found := p.ask(question{formula: conflicts, test: test, target: p.valueTarget(name), about: Place{Rule: definitions[0].Ref}})
+	if found.isNo() {
+		return nil
+	}
+	if found.doubt != nil {
+		return []Warning{{Kind: CanConflict, Rules: []policy.RuleRef{found.doubt.Rule}, Doubt: found.doubt}}
+	}
+
+	x := found.example.Shrink(test)
+	inputs, _ := x.Inputs()
+	warning := Warning{Kind: CanConflict}
+	var names string
+	for i, cause := range outcomeOf(p.current.set, inputs).Causes {
+		warning.Rules = append(warning.Rules, cause.Rule)
+		if i > 0 {
+			names += " and "
+		}
+		names += cause.Rule.String()
+	}
+	warning.Case = caseOf(x, fmt.Sprintf("%s disagree for %s on %s, which withholds %s", names, x.NamespaceInWords(), x.NodeInWords(), x.Attribute))
+	return []Warning{warning}
+}
