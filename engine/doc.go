@@ -7,12 +7,13 @@
 // [PolicySet.Decide] answers for one namespace on one node, and [PolicySet.Survey] for
 // many at once. For a pod, [Admit] says whether it is refused and how it is wired,
 // [ReadRequest] reads what it asks for, [Request.Deliver] gives its annotations, and
-// [Project] gives what each container then reads.
+// [Project] gives what each container then reads. A [Prover] answers for every namespace
+// and node that there could be.
 //
 // This package is the released API, and holds no logic. Each job is done by a package
 // under internal, where the fields of the aliased types are documented. A type whose
 // internal form has more methods or fields than are released is wrapped, and not aliased,
 // so that those stay free to change.
 //
-// Imports: v1alpha1, attribute, combine, decision, delivery, expr, pods, policy, problem, survey.
+// Imports: v1alpha1, attribute, combine, decision, delivery, expr, pods, policy, problem, prove, survey.
 package engine

@@ -1,6 +1,8 @@
 package logic
 
 import (
+	"slices"
+
 	"nodeinfo.dev/nodeinfo/engine/internal/budget"
 	"nodeinfo.dev/nodeinfo/engine/internal/sat"
 )
@@ -147,8 +149,18 @@ func (p *Problem) defineMembership(f Formula, literal sat.Literal) {
 	p.isSomeWord[n.variable] = isSomeWord
 }
 
-// Holds reports whether a part of a required formula is true in the solution that Solve has just found.
-func (p *Problem) Holds(f Formula) bool { return p.solver.IsTrue(p.literalOf(f)) }
+// SolveForOneOf requires that one of some formulas is true, and solves. With a model, it returns the index of one that is.
+func (p *Problem) SolveForOneOf(options []Formula) (int, Result) {
+	p.Require(p.graph.Or(options...))
+	p.addClause(options...)
+	if _, result := p.Solve(); result != Satisfiable {
+		return -1, result
+	}
+	return slices.IndexFunc(options, p.holds), Satisfiable
+}
+
+// holds gives the value, in the solver's last solution, of a formula that it knows.
+func (p *Problem) holds(f Formula) bool { return p.solver.IsTrue(p.literalOf(f)) }
 
 // justify returns literals of the solver's solution that are enough to make the roots true. The
 // other atoms do not matter, so no string has to fit them.
@@ -187,7 +199,7 @@ func (p *Problem) bestFalseOperand(operands []Formula, isJustified map[Formula]b
 	isFalseAtom := func(f Formula) bool { return f != False && !f.IsNegated() && p.graph.nodeOf(f).operands == nil }
 	for _, operand := range operands {
 		switch {
-		case p.Holds(operand):
+		case p.holds(operand):
 		case isJustified[operand.Not()]:
 			return operand
 		case best == False || isFalseAtom(operand) && !isFalseAtom(best):

@@ -91,15 +91,11 @@ func (q *inquiry) nextSuspect(problem *logic.Problem, open []*suspect, blames ma
 	for _, s := range open {
 		isSome = append(isSome, blames[s])
 	}
-	problem.Require(q.graph.Or(isSome...))
-	switch _, result := problem.Solve(); result {
-	case logic.Unsatisfiable:
-		return -1
-	case logic.GaveUp:
+	index, result := problem.SolveForOneOf(isSome)
+	if result == logic.GaveUp {
 		return 0
-	default:
-		return max(0, slices.IndexFunc(isSome, problem.Holds))
 	}
+	return index
 }
 
 // try looks for a violation that one suspect is to blame for.

@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"nodeinfo.dev/nodeinfo/engine/internal/prove"
+)
+
+type (
+	// Claim is a statement about every namespace and node, with what was found against it.
+	Claim = prove.Claim
+	// Verdict is what became of a claim.
+	Verdict = prove.Verdict
+	// Counterexample is a namespace and a node for which a claim is false, with the rule to blame.
+	Counterexample = prove.Counterexample
+	// Doubt is a question that the prover could neither prove nor refute.
+	Doubt = prove.Doubt
+	// Warning is a likely mistake in a rule, or a search for one that came to no answer.
+	Warning = prove.Warning
+)
+
+// The verdicts. Only Proved means that a claim holds.
+const (
+	Proved   = prove.Proved
+	Violated = prove.Violated
+	Unknown  = prove.Unknown
+)
+
+// Prover answers questions about a set of policies for every Namespace and Node that the API server
+// would accept, and on which each expression stays within its cost limit. Its work is counted in
+// steps, so the same questions always get the same answers. It is not safe for concurrent use.
+type Prover struct{ inner *prove.Prover }
+
+// NewProver returns a prover for the set.
+func NewProver(set *PolicySet) *Prover { return &Prover{inner: prove.New(set.inner)} }
+
+// NoNewExposure claims that nowhere does the set show an attribute that old withheld, or show other
+// text for it. Each changed rule that widens something gets a counterexample of its own.
+func (p *Prover) NoNewExposure(old *PolicySet) Claim { return p.inner.NoNewExposure(old.inner) }
+
+// Guarantees makes one claim for each deny in guarantees: that adding it to the set would change
+// nothing that is visible.
+func (p *Prover) Guarantees(guarantees *PolicySet) []Claim {
+	return p.inner.Guarantees(guarantees.inner)
+}
+
+// Warnings finds the rules that can fail, the values that can conflict, and the allows and values
+// that can never show anything.
+func (p *Prover) Warnings() []Warning { return p.inner.Warnings() }
+
+// ShownEverywhere returns those of some attributes that every namespace provably sees on a node.
+func (set *PolicySet) ShownEverywhere(node *Node, attributes []Attribute) []Attribute {
+	return prove.ShownEverywhere(set.inner, node.unwrap(), attributes)
+}
