@@ -48,5 +48,5 @@ func (p *Prover) Warnings() []Warning { return p.inner.Warnings() }
 
 // ShownEverywhere returns those of some attributes that every namespace provably sees on a node.
 func (set *PolicySet) ShownEverywhere(node *Node, attributes []Attribute) []Attribute {
-	return prove.ShownEverywhere(set.inner, node.unwrap(), attributes)
+	return prove.ShownEverywhere(set.inner, &node.inner, attributes)
 }
