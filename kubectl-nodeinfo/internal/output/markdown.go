@@ -114,7 +114,8 @@ func (c *markdownComment) writeTo(w io.Writer) error {
 // writeAuditMarkdown puts the findings before the exposures, so that they are the last to be left out.
 func writeAuditMarkdown(w io.Writer, report *audit.Report) error {
 	comment := &markdownComment{}
-	fmt.Fprintf(comment, "## nodeinfo audit\n\n%s.\n\n%s.\n\n", auditSummary(report), markdownText(describeProvenance(report.Provenance)))
+	fmt.Fprintf(comment, "## nodeinfo audit\n\n%s.\n\n", auditSummary(report))
+	fmt.Fprintf(comment, "%s.\n\n", markdownText(describeProvenance(report.Provenance)))
 	for _, skip := range describeSkips(report) {
 		fmt.Fprintf(comment, "- Not checked: %s\n", markdownText(skip))
 	}
