@@ -20,7 +20,8 @@ var (
 	}
 	unappliedPolicy = Check{
 		Name: "unapplied-policy", Severity: Error,
-		Finds: "A policy with denies or values that kubectl apply would leave out",
+		Finds:   "A policy with denies or values that kubectl apply would leave out",
+		Matters: "The cluster would give what the audit takes to be withheld.",
 	}
 	policyError = Check{
 		Name: "policy-error", Severity: Error,
