@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"slices"
+
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
@@ -33,8 +35,11 @@ func Outcome(policies *input.Policies, decision *engine.Decision, node *workload
 		Inputs:      map[engine.Attribute]string{},
 		Hints:       hints(policies, decision, node, outcome),
 	}
-	// The text of the inputs helps to tell why a value gave no result. It is left out if it is denied or too large.
-	showInputs := !outcome.Visible && outcome.Reason != engine.Denied && outcome.Reason != engine.TooLarge
+	// The text of the inputs helps to tell why a value gave no result. It is left out if it is too large,
+	// or if a deny had a part in the outcome, since one that failed may have been meant for it.
+	isDeny := func(cause engine.Cause) bool { return cause.Rule.Kind == engine.KindDeny }
+	mayBeDenied := outcome.Reason == engine.Denied || slices.ContainsFunc(outcome.Causes, isDeny)
+	showInputs := !outcome.Visible && !mayBeDenied && outcome.Reason != engine.TooLarge
 	for _, attribute := range outcome.DerivedFrom {
 		text, present := node.Get(attribute)
 		if !present {

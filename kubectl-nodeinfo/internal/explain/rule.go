@@ -8,9 +8,6 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
-// maxErrorLength bounds the error of a rule, since CEL may quote a whole annotation in it.
-const maxErrorLength = 200
-
 // Rule is a rule that took part in a decision, and where it is written.
 type Rule struct {
 	Name        string              `json:"name"`
@@ -19,7 +16,7 @@ type Rule struct {
 	Description string              `json:"description,omitempty"`
 	// Input is set if the rule was asked about an attribute that a value looked up, and not about the value itself.
 	Input engine.Attribute `json:"input,omitempty"`
-	// Error is set if the rule's expression failed.
+	// Error is set if the rule's expression failed. It has none of the node's text.
 	Error string `json:"error,omitempty"`
 }
 
@@ -47,16 +44,9 @@ func Rules(policies *input.Policies, causes []engine.Cause) []Rule {
 			Input:       cause.Input,
 		}
 		if cause.Err != nil {
-			rule.Error = shortenError(cause.Err.Error())
+			rule.Error = describeFailure(cause.Rule.Kind, policies.Rule(cause.Rule).Expression, cause.Err)
 		}
 		rules = append(rules, rule)
 	}
 	return rules
-}
-
-func shortenError(message string) string {
-	if len(message) <= maxErrorLength {
-		return message
-	}
-	return fmt.Sprintf("%.*s...", maxErrorLength, message)
 }
