@@ -95,6 +95,9 @@ func (a *Audit) skipMasked() {
 	if caveat := a.inv.MaskingCaveat(); caveat != "" {
 		a.skip(caveat, newExposure, policyError)
 	}
+	if caveat := a.inv.PlacementCaveat(); caveat != "" {
+		a.skip(caveat, unmetRequest)
+	}
 }
 
 // sort puts findings and skips in the order of [Checks], and one check's findings in order of their subjects.

@@ -2,7 +2,7 @@
 // and its run method knows nothing of cobra. A command loads its input, hands that to the
 // package that does its work, and prints the result.
 //
-// Imports: audit, baseline, cluster, diagnostic, diff, doctor, engine, evaluate, input,
+// Imports: audit, baseline, cluster, diagnostic, diff, doctor, engine, evaluate, explain, input,
 // manifest, output, plural, policytest, preview, scope, setlimit, snapshot, terminal, wire,
 // workload, yamledit.
 package command

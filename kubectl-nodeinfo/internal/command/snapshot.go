@@ -2,14 +2,19 @@ package command
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/snapshot"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // snapshotCommand holds the flags of `kubectl nodeinfo snapshot`.
@@ -17,6 +22,7 @@ type snapshotCommand struct {
 	*app
 	inputs inputFlags
 	format formatFlag
+	keep   []string
 }
 
 func newSnapshotCommand(a *app) *cobra.Command {
@@ -24,47 +30,93 @@ func newSnapshotCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "snapshot",
 		Short: "Print the namespaces and distinct node shapes, to commit for CI",
-		Long: `Print the cluster's namespaces and distinct node shapes, with sensitive values
-masked. Commit it, and CI can audit with no cluster access.
+		Long: `Print the cluster's namespaces and distinct node shapes. Commit it, and CI can
+audit with no cluster access.
 
-It warns if masking changes who sees what under the current policies.`,
-		Example: `  kubectl nodeinfo snapshot > cluster.yaml`,
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
+It masks what your policies or the starter guardrails deny, and what may name a
+machine. It warns if masking changes who sees what under your policies.`,
+		Example: `  # Under the cluster's policies
+  kubectl nodeinfo snapshot > cluster.yaml
+
+  # Under a repository's, keeping a label that workloads select nodes by
+  kubectl nodeinfo snapshot -p policies/ --keep label/example.com/pool > cluster.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
 	}
 	c.inputs.addFiles(cmd)
 	c.inputs.addPolicies(cmd)
 	c.format.add(cmd, output.YAML, output.JSON)
+	cmd.Flags().StringArrayVar(&c.keep, "keep", nil, "Never mask this `ATTRIBUTE`, even if it is denied (repeatable)")
 	return cmd
 }
 
 func (c *snapshotCommand) run(ctx context.Context) error {
-	// The policies serve only to check the masking, so a user who may not list them can still take a snapshot.
+	// A user who may not list the policies can still take a snapshot, and is told what that leaves unmasked.
 	needs := input.Needs{Nodes: input.All(), Namespaces: input.All(), Policies: input.PoliciesIfAllowed}
 	inv, err := c.load(ctx, &c.inputs, needs)
 	if err != nil {
 		return err
 	}
 	c.printInputs(inv)
-	list, shapes, err := snapshot.Take(inv)
+	keep, err := c.attributesToKeep(inv)
 	if err != nil {
 		return err
 	}
-	if inv.Policies.Len() > 0 {
-		differences, err := snapshot.Verify(inv, list)
-		if err != nil {
-			return err
-		}
-		for _, difference := range differences {
-			c.stderr.Diagnostics(diagnostic.List{{Warning: true, Message: "masking changes a result: " + difference}})
-		}
-	}
-	// A snapshot is always YAML or JSON, so there is no text to print.
-	if err := output.Write(c.Out, c.format.value, list, nil); err != nil {
+	taken, err := snapshot.Take(inv, keep)
+	if err != nil {
 		return err
 	}
-	namespaces := len(list.Items) - shapes
+	if err := c.printCaveats(inv, taken); err != nil {
+		return err
+	}
+	// A snapshot is always YAML or JSON, so there is no text to print.
+	if err := output.Write(c.Out, c.format.value, taken.List, nil); err != nil {
+		return err
+	}
+	namespaces := len(taken.List.Items) - taken.Shapes
 	c.stderr.Say("Wrote %s and %s. Read them before you commit them.",
-		plural.Count(namespaces, "namespace"), plural.Count(shapes, "node shape"))
+		plural.Count(namespaces, "namespace"), plural.Count(taken.Shapes, "node shape"))
 	return nil
+}
+
+// attributesToKeep returns the attributes of --keep. It warns of one that no node has, which may be misspelt.
+func (c *snapshotCommand) attributesToKeep(inv *input.Inventory) ([]engine.Attribute, error) {
+	nodes, err := inv.Nodes()
+	if err != nil {
+		return nil, err
+	}
+	var keep []engine.Attribute
+	for _, name := range c.keep {
+		attribute := engine.Attribute(name)
+		hasAttribute := func(node *workload.Node) bool {
+			_, present := node.Get(attribute)
+			return present
+		}
+		if !slices.ContainsFunc(nodes, hasAttribute) {
+			c.stderr.Diagnostics(diagnostic.List{{
+				Warning: true,
+				Message: fmt.Sprintf("--keep: no node has %q", name),
+				Hint:    "give an attribute's whole name, such as label/example.com/pool",
+			}})
+		}
+		keep = append(keep, attribute)
+	}
+	return keep, nil
+}
+
+// printCaveats says where the snapshot may have masked too little, or too much.
+func (c *snapshotCommand) printCaveats(inv *input.Inventory, taken *snapshot.Snapshot) error {
+	if len(taken.Doubted) > 0 {
+		c.stderr.Say("Masked, in case they name a machine: %s. If one does not, add --keep with its name.",
+			explain.ListAttributes(taken.Doubted))
+	}
+	if inv.Policies.Len() == 0 {
+		c.stderr.Say("No policies were read, so what yours deny may be in the snapshot. Give them with -p.")
+		return nil
+	}
+	differences, err := snapshot.Verify(inv, taken.List)
+	for _, difference := range differences {
+		c.stderr.Diagnostics(diagnostic.List{{Warning: true, Message: "masking changes a result: " + difference}})
+	}
+	return err
 }

@@ -62,6 +62,8 @@ type Inventory struct {
 	Tests, Baselines []*manifest.Document
 	// Masked is the attributes that a snapshot has masked. It is nil if no file is a snapshot.
 	Masked map[engine.Attribute]bool
+	// MaskedNamespaceAnnotations has the keys of the annotations that a snapshot has masked on some namespace.
+	MaskedNamespaceAnnotations map[string]bool
 	// Targets lists the workloads that a [Target] picked.
 	Targets []*workload.Workload
 	// ForbiddenWorkloads and ForbiddenAccess list the resources that the cluster would not list.

@@ -1,15 +1,22 @@
 package input
 
 import (
+	"maps"
+	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 )
 
 // KeyMasked is the annotation in which a snapshot lists what it masked on a
-// node. It is not an attribute of that node.
+// node or a namespace. Policies do not see it.
 const KeyMasked = "snapshot." + engine.Group + "/masked"
+
+// maxNames is how many rules or attributes a caveat names.
+const maxNames = 5
 
 // addMasked takes the value of a node's [KeyMasked].
 func (inv *Inventory) addMasked(names string) {
@@ -19,6 +26,17 @@ func (inv *Inventory) addMasked(names string) {
 	for name := range strings.FieldsSeq(names) {
 		inv.Masked[engine.Attribute(name)] = true
 	}
+}
+
+// takeMaskedAnnotations moves a namespace's [KeyMasked] to the inventory.
+func (inv *Inventory) takeMaskedAnnotations(ns *corev1.Namespace) {
+	for key := range strings.FieldsSeq(ns.Annotations[KeyMasked]) {
+		if inv.MaskedNamespaceAnnotations == nil {
+			inv.MaskedNamespaceAnnotations = map[string]bool{}
+		}
+		inv.MaskedNamespaceAnnotations[key] = true
+	}
+	delete(ns.Annotations, KeyMasked)
 }
 
 // MaskingCaveat names the rules that read what a snapshot has masked. It is
@@ -37,7 +55,6 @@ func (inv *Inventory) MaskingCaveat() string {
 	if len(affected) == 0 {
 		return ""
 	}
-	const maxNames = 5
 	return plural.Some(RuleNames(affected), maxNames) +
 		" may read what the snapshot has masked, and so decide otherwise in the cluster"
 }
@@ -47,10 +64,31 @@ func (inv *Inventory) mayReadMasked(set *engine.PolicySet, rule engine.RuleRef) 
 	if reads.NodeName { // a snapshot renames every node
 		return true
 	}
+	// Which of a namespace's annotations a rule reads is not known, so any may be a masked one.
+	if reads.NamespaceAnnotations && len(inv.MaskedNamespaceAnnotations) > 0 {
+		return true
+	}
 	for attribute := range inv.Masked {
 		if reads.AttrValue || reads.Covers(attribute) {
 			return true
 		}
 	}
 	return false
+}
+
+// PlacementCaveat names the labels and taints that workloads are placed by, and that a snapshot
+// has masked. It is empty if there are none.
+func (inv *Inventory) PlacementCaveat() string {
+	masked := map[string]bool{}
+	for _, w := range inv.Workloads() {
+		for _, attribute := range w.PlacementInputs() {
+			if inv.Masked[attribute] {
+				masked[string(attribute)] = true
+			}
+		}
+	}
+	if len(masked) == 0 {
+		return ""
+	}
+	return "workloads choose their nodes by what the snapshot has masked: " + plural.Some(slices.Sorted(maps.Keys(masked)), maxNames)
 }

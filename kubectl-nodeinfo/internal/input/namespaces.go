@@ -81,6 +81,9 @@ func (inv *Inventory) addNamespace(d *manifest.Document) {
 	if ns == nil {
 		return
 	}
+	if !d.IsFromCluster() {
+		inv.takeMaskedAnnotations(ns)
+	}
 	if len(validation.IsDNS1123Label(ns.Name)) > 0 {
 		inv.warn(d.Locate(namePath), fmt.Sprintf("no namespace can be named %q", ns.Name), "use lower-case letters, digits and '-'")
 	}

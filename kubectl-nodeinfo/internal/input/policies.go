@@ -109,6 +109,15 @@ func (p *Policies) Set() *engine.PolicySet {
 	return p.set
 }
 
+// Specs returns the policies as they are written, in order of name.
+func (p *Policies) Specs() []*engine.PolicySpec {
+	var specs []*engine.PolicySpec
+	for _, policy := range p.sorted() {
+		specs = append(specs, policy.spec)
+	}
+	return specs
+}
+
 // CheckSize returns an error if the set is past the limit. The error gives the whole set's
 // size, and is placed on the first policy, in order of name, that does not fit.
 func (p *Policies) CheckSize(limit setlimit.Limit) diagnostic.List {

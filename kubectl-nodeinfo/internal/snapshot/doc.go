@@ -1,5 +1,5 @@
 // Package snapshot reduces a cluster to what an audit needs, in a form that is safe to
-// commit. It masks what is sensitive or unique on each node. Nodes that are then alike
+// commit. It masks what is denied, and what may name a machine. Nodes that are then alike
 // have one shape, and the snapshot has one Node for each shape.
 //
 // Imports: engine, input, manifest, scope, sensitive, workload.

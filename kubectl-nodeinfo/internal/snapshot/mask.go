@@ -1,134 +1,171 @@
 package snapshot
 
 import (
-	"fmt"
-	"net/netip"
+	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/version"
+	corev1 "k8s.io/api/core/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/sensitive"
 )
 
-const placeholder = "masked"
+// standardLabels are those by which Kubernetes itself describes groups of nodes.
+var standardLabels = []string{
+	corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelInstanceTypeStable,
+	corev1.LabelOSStable, corev1.LabelArchStable,
+	corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion, corev1.LabelInstanceType,
+	"beta.kubernetes.io/os", "beta.kubernetes.io/arch",
+}
 
-// mask returns a node's attributes with what is sensitive, or unique to the node, replaced.
-// It also names those that it changed. The guardrails treat all namespaces alike, so any will do.
-func mask(node *engine.Node, anyNamespace *engine.Namespace) (attributes map[engine.Attribute]string, masked []string) {
-	guardrails := sensitive.Guardrails().Set.Decide(anyNamespace, node)
-	marks := secretMarks(node, guardrails)
+// nodeMasker decides which text of each node a snapshot may have. Nodes are given by index.
+type nodeMasker struct {
+	nodes   []*engine.Node
+	keep    []engine.Attribute
+	denials denials
+	// guardrails is what the starter guardrails deny. They treat all namespaces alike.
+	guardrails *engine.View
+	census     census
+	// named has the attributes that some rule looks up by a constant key, and namedByDeny those that a deny does.
+	named, namedByDeny map[engine.Attribute]bool
+	// doubted gathers [Snapshot.Doubted].
+	doubted map[engine.Attribute]bool
+}
 
-	attributes = map[engine.Attribute]string{}
-	for attribute, text := range node.Attributes() {
-		attributes[attribute] = text
-		if isSecret(attribute, guardrails) || mayLeak(attribute, text, marks) {
-			attributes[attribute] = standIn(attribute, text)
+func newNodeMasker(policies *input.Policies, objects []*corev1.Namespace, nodes []*engine.Node, keep []engine.Attribute) *nodeMasker {
+	var namespaces []*engine.Namespace
+	for _, object := range objects {
+		namespaces = append(namespaces, engine.NewNamespace(object))
+	}
+	m := &nodeMasker{
+		nodes:       nodes,
+		keep:        keep,
+		denials:     findDenials(policies, namespaces, nodes),
+		guardrails:  sensitive.Guardrails().Set.Survey(nodes).View(namespaces[0]),
+		census:      takeCensus(nodes),
+		named:       map[engine.Attribute]bool{},
+		namedByDeny: map[engine.Attribute]bool{},
+		doubted:     map[engine.Attribute]bool{},
+	}
+	set := policies.Set()
+	for _, rule := range set.Rules() {
+		for _, attribute := range set.Reads(rule).Attributes {
+			m.named[attribute] = true
+			if rule.Kind == engine.KindDeny {
+				m.namedByDeny[attribute] = true
+			}
 		}
-		if attributes[attribute] != text {
+	}
+	return m
+}
+
+// mask returns a node's attributes as the snapshot has them, and names those that have a stand-in.
+func (m *nodeMasker) mask(node int) (attributes map[engine.Attribute]string, masked []string) {
+	secrets := m.secretsOf(node)
+	attributes = map[engine.Attribute]string{}
+	for attribute, text := range m.nodes[node].Attributes() {
+		attributes[attribute] = text
+		if m.hides(attribute, text, secrets) {
+			// It is named even if the stand-in happens to equal the text, or the list would give that away.
+			attributes[attribute] = standIn(attribute, text)
 			masked = append(masked, string(attribute))
 		}
 	}
 	return attributes, masked
 }
 
-// isSecret reports whether an attribute is masked whatever its text.
-func isSecret(attribute engine.Attribute, guardrails *engine.Decision) bool {
+// secrets is what one node must not show.
+type secrets struct {
+	// attributes has those that are masked for what they are, whatever the census says.
+	attributes map[engine.Attribute]bool
+	// marks are the distinctive pieces of their text, and the node's name.
+	marks []string
+	// deniedWords has the whole text of those that the user's policies deny, which may be too plain to have a mark.
+	deniedWords []string
+}
+
+func (m *nodeMasker) secretsOf(node int) secrets {
+	const shortestWord = 4
+	marker := sensitive.NewMarker(m.nodes[node])
+	found := secrets{attributes: map[engine.Attribute]bool{}, marks: []string{strings.ToLower(m.nodes[node].Name())}}
+	for attribute, text := range m.nodes[node].Attributes() {
+		if isBlank(attribute, text) || slices.Contains(m.keep, attribute) {
+			continue
+		}
+		isDenied := m.denials.covers(attribute, node)
+		if isBool(text) {
+			// A switch that a deny looks at stays, or the snapshot's node would lose that deny.
+			found.attributes[attribute] = isDenied && !m.namedByDeny[attribute]
+			continue
+		}
+		if !isDenied && !m.isSensitive(attribute, node) {
+			continue
+		}
+		found.attributes[attribute] = true
+		found.marks = append(found.marks, marker.Marks(attribute, text)...)
+		if isDenied && isMetadata(attribute) && len(text) >= shortestWord {
+			found.deniedWords = append(found.deniedWords, strings.ToLower(text))
+		}
+	}
+	return found
+}
+
+// isBlank reports whether an attribute has no text to hide. A taint's effect says only how pods are kept off.
+func isBlank(attribute engine.Attribute, text string) bool {
+	return text == "" || (attribute.Source() == "taint" && !taintValue.MatchString(text))
+}
+
+// isSensitive reports whether an attribute is masked even if none of the user's policies denies it.
+func (m *nodeMasker) isSensitive(attribute engine.Attribute, node int) bool {
 	switch attribute.Source() {
 	case "address", "spec":
 		return true
 	case "taint", "condition", "capacity", "allocatable": // they decide where pods land
 		return false
 	}
-	return guardrails.Outcome(attribute).Reason == engine.Denied
+	deniedOn, found := m.guardrails.Denied[attribute]
+	return (found && deniedOn.Has(node)) || attribute == "label/"+corev1.LabelHostname
 }
 
-// secretMarks returns the pieces of text that would give away the node's name or its secret attributes.
-func secretMarks(node *engine.Node, guardrails *engine.Decision) []string {
-	marker := sensitive.NewMarker(node)
-	marks := []string{strings.ToLower(node.Name())}
-	for attribute, text := range node.Attributes() {
-		if isSecret(attribute, guardrails) {
-			marks = append(marks, marker.Marks(attribute, text)...)
-		}
-	}
-	return marks
-}
-
-// mayLeak reports whether a label or an annotation may identify the node, or repeat a secret.
-func mayLeak(attribute engine.Attribute, text string, marks []string) bool {
-	switch attribute.Source() {
-	case "label":
-		return attribute == "label/kubernetes.io/hostname" || sensitive.ContainsMark(strings.ToLower(text), marks)
-	case "annotation":
-		// An annotation may contain anything at all, so only a short word is taken to be harmless.
-		return !isShortWord(text) || sensitive.ContainsMark(strings.ToLower(text), marks)
-	}
-	return false
-}
-
-// isShortWord is false for long text, and for what looks like prose, JSON, a URL or an address.
-func isShortWord(text string) bool {
-	const maxLength, dotsInIPv4 = 63, 3
-	return len(text) <= maxLength && !strings.ContainsAny(text, " \n\"{=:/@") && strings.Count(text, ".") < dotsInIPv4
-}
-
-// standIn returns what replaces an attribute's text. It keeps the text's form, so that
-// expressions which parse it still work.
-func standIn(attribute engine.Attribute, text string) string {
+// hides reports whether an attribute gets a stand-in. The cases follow the table in docs/audit.md.
+func (m *nodeMasker) hides(attribute engine.Attribute, text string, secrets secrets) bool {
+	lowerText := strings.ToLower(text)
+	isTaint := attribute.Source() == "taint"
 	switch {
-	case text == "" || text == "true" || text == "false":
-		// Such text tells nothing that the attribute's name does not.
-		return text
-	case attribute == "info/kubeletVersion":
-		if v, err := version.ParseGeneric(text); err == nil {
-			return fmt.Sprintf("v%d.%d.0", v.Major(), v.Minor())
-		}
-	case attribute == "spec/providerID":
-		if cloud, _, found := strings.Cut(text, "://"); found {
-			return cloud + "://" + placeholder
-		}
-	case attribute.Source() == "address" || attribute == "spec/podCIDRs":
-		addresses := strings.Split(text, ",")
-		for i, address := range addresses {
-			addresses[i] = addressStandIn(address)
-		}
-		return strings.Join(addresses, ",")
-	case isNumber(text):
-		return "0"
-	case attribute.Source() == "label":
-		// The stand-in for an address may not be a valid label.
-		return placeholder
+	case secrets.attributes[attribute]:
+		return true
+	case slices.Contains(m.keep, attribute) || isBlank(attribute, text) || isBool(text):
+		return false
+	case !isMetadata(attribute) && !isTaint:
+		return false
+	case sensitive.ContainsMark(lowerText, secrets.marks):
+		return true
+	case attribute.Source() == "label" && slices.Contains(standardLabels, attribute.Key()):
+		return false
+	case looksGenerated(text) || sensitive.ContainsMark(lowerText, secrets.deniedWords):
+		return true
+	case isTaint:
+		return false
+	case attribute.Source() == "annotation" && !isShortWord(text):
+		// An annotation may contain anything at all.
+		return true
 	}
-	return addressStandIn(text)
+	return m.mayNameMachine(attribute, text)
 }
 
-func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
-
-// addressStandIn replaces an IP address or a CIDR range, and keeps the range's size.
-// It returns the placeholder for any other text.
-func addressStandIn(text string) string {
-	if prefix, err := netip.ParsePrefix(text); err == nil {
-		return netip.PrefixFrom(standInNetwork(prefix.Addr()), prefix.Bits()).Masked().String()
+// mayNameMachine decides on a label or an annotation whose text looks harmless. It is masked unless the
+// nodes show that it describes a group. For one that a rule needs, the burden of proof is the other way round.
+func (m *nodeMasker) mayNameMachine(attribute engine.Attribute, text string) bool {
+	spread := m.census[attribute]
+	if m.named[attribute] {
+		return spread.showsMachines()
 	}
-	address, err := netip.ParseAddr(text)
-	// The zone of an IPv6 address would take in the slash of a malformed range.
-	if err != nil || strings.Contains(text, "/") {
-		return placeholder
+	if spread.showsGroup(text) {
+		return false
 	}
-	return standInNetwork(address).Next().String()
-}
-
-// standInNetwork returns the start of a network of the address's family. It is
-// a private one for a private address, and else one that is reserved for documentation.
-func standInNetwork(address netip.Addr) netip.Addr {
-	switch {
-	case address.Is4() && address.IsPrivate():
-		return netip.MustParseAddr("10.0.0.0")
-	case address.Is4():
-		return netip.MustParseAddr("192.0.2.0")
-	case address.IsPrivate():
-		return netip.MustParseAddr("fd00::")
+	if attribute.Source() == "label" && !spread.showsMachines() {
+		m.doubted[attribute] = true
 	}
-	return netip.MustParseAddr("2001:db8::")
+	return true
 }

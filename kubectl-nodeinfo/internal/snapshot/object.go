@@ -41,12 +41,11 @@ type condition struct {
 	Status string `json:"status"`
 }
 
-func namespaceObject(namespace *corev1.Namespace) object {
+func namespaceObject(namespace *corev1.Namespace, annotations map[string]string) object {
 	o := object{APIVersion: "v1", Kind: "Namespace"}
 	o.Metadata.Name = namespace.Name
 	o.Metadata.Labels = namespace.Labels
-	o.Metadata.Annotations = maps.Clone(namespace.Annotations)
-	delete(o.Metadata.Annotations, corev1.LastAppliedConfigAnnotation) // it only repeats the rest
+	o.Metadata.Annotations = annotations
 	return o
 }
 
@@ -65,13 +64,18 @@ func nodeObject(node *workload.Node, attributes map[engine.Attribute]string) obj
 	o.Spec.Unschedulable = node.Unschedulable
 	for _, taint := range node.Taints {
 		taint.TimeAdded = nil
+		attribute := engine.Attribute("taint/" + taint.Key)
+		realText, _ := node.Get(attribute)
+		if attributes[attribute] != realText && taint.Value != "" {
+			taint.Value = placeholder
+		}
 		o.Spec.Taints = append(o.Spec.Taints, taint)
 	}
 	return o
 }
 
 // setAttribute writes an attribute into the field of a Node that it is read from.
-// It ignores taints, which are copied whole.
+// It ignores taints, which [nodeObject] copies from the node.
 func (o *object) setAttribute(attribute engine.Attribute, text string) {
 	key := attribute.Key()
 	switch attribute.Source() {

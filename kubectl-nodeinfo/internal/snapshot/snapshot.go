@@ -19,34 +19,44 @@ type List struct {
 	Items      []object `json:"items"`
 }
 
-// Take returns the snapshot of an inventory, and how many node shapes it has.
-func Take(inv *input.Inventory) (list *List, shapes int, err error) {
+// Snapshot is the result of [Take].
+type Snapshot struct {
+	List *List
+	// Shapes counts the list's Nodes.
+	Shapes int
+	// Doubted lists the labels that were masked only because nothing showed that they describe a group of nodes.
+	Doubted []engine.Attribute
+}
+
+// Take returns the snapshot of an inventory. The attributes in keep are never masked.
+func Take(inv *input.Inventory, keep []engine.Attribute) (*Snapshot, error) {
 	nodes, err := inv.Nodes()
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	namespaces := inv.NamespaceObjects()
 	if len(namespaces) == 0 {
-		return nil, 0, input.ErrNoNamespaces
+		return nil, input.ErrNoNamespaces
 	}
 
-	list = &List{APIVersion: "v1", Kind: "List"}
+	namespaceMasker := newNamespaceMasker(inv)
+	list := &List{APIVersion: "v1", Kind: "List"}
 	for _, namespace := range namespaces {
-		list.Items = append(list.Items, namespaceObject(namespace))
+		list.Items = append(list.Items, namespaceObject(namespace, namespaceMasker.mask(namespace)))
 	}
-	shapesByName := distinctShapes(inv, nodes)
+	m := newNodeMasker(&inv.Policies, namespaces, workload.EngineNodes(nodes), keep)
+	shapesByName := distinctShapes(inv, m, nodes)
 	for _, name := range slices.Sorted(maps.Keys(shapesByName)) {
 		list.Items = append(list.Items, shapesByName[name])
 	}
-	return list, len(shapesByName), nil
+	return &Snapshot{List: list, Shapes: len(shapesByName), Doubted: slices.Sorted(maps.Keys(m.doubted))}, nil
 }
 
 // distinctShapes masks the nodes, and returns one Node for each shape, by its name.
-func distinctShapes(inv *input.Inventory, nodes []*workload.Node) map[string]object {
-	anyNamespace, _, _ := inv.AssumeNamespace("default")
+func distinctShapes(inv *input.Inventory, m *nodeMasker, nodes []*workload.Node) map[string]object {
 	shapes := map[string]object{}
-	for _, node := range nodes {
-		attributes, masked := mask(node.Node, anyNamespace)
+	for i, node := range nodes {
+		attributes, masked := m.mask(i)
 		// If the input is itself a snapshot, what that one masked is still masked.
 		for attribute := range inv.Masked {
 			if _, ok := attributes[attribute]; ok {

@@ -34,7 +34,8 @@ func Verify(source *input.Inventory, list *List) ([]string, error) {
 
 	found := differences{}
 	for _, namespace := range snapshotScope.Names {
-		realView := realSurvey.View(snapshotScope.Namespaces[namespace])
+		realNamespace, _, _ := source.AssumeNamespace(namespace) // The snapshot has only namespaces that are known.
+		realView := realSurvey.View(realNamespace)
 		snapshotView := snapshotScope.Views[namespace]
 		found.addOnlyIn(realView, snapshotView, namespace, "on the real nodes")
 		found.addOnlyIn(snapshotView, realView, namespace, "in the snapshot")

@@ -1,0 +1,58 @@
+package snapshot
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+)
+
+// namespaceMasker masks namespaces' annotations, in which tools keep IDs, roles and email addresses.
+type namespaceMasker struct {
+	// readers has the expressions that read namespaces' annotations.
+	readers []string
+	// maskedBefore has the keys that the input has masked, if it is itself a snapshot.
+	maskedBefore map[string]bool
+}
+
+func newNamespaceMasker(inv *input.Inventory) namespaceMasker {
+	m := namespaceMasker{maskedBefore: inv.MaskedNamespaceAnnotations}
+	set := inv.Policies.Set()
+	for _, rule := range set.Rules() {
+		if set.Reads(rule).NamespaceAnnotations {
+			m.readers = append(m.readers, inv.Policies.Rule(rule).Expression)
+		}
+	}
+	return m
+}
+
+// mask returns a namespace's annotations as the snapshot has them.
+func (m namespaceMasker) mask(namespace *corev1.Namespace) map[string]string {
+	annotations := map[string]string{}
+	var masked []string
+	for key, text := range namespace.Annotations {
+		if key == corev1.LastAppliedConfigAnnotation || key == input.KeyMasked {
+			continue
+		}
+		annotations[key] = text
+		if !m.keeps(key, text) {
+			annotations[key] = standIn(engine.Attribute("annotation/"+key), text)
+		}
+		if annotations[key] != text || m.maskedBefore[key] {
+			masked = append(masked, key)
+		}
+	}
+	if len(masked) > 0 {
+		slices.Sort(masked)
+		annotations[input.KeyMasked] = strings.Join(masked, " ")
+	}
+	return annotations
+}
+
+func (m namespaceMasker) keeps(key, text string) bool {
+	isNamedByRule := slices.ContainsFunc(m.readers, func(expression string) bool { return strings.Contains(expression, key) })
+	return isNamedByRule || (isShortWord(text) && !looksGenerated(text))
+}
