@@ -21,7 +21,7 @@ type (
 // Survey decides namespaces on many nodes at once. It gives the same answers as
 // [PolicySet.Decide], but evaluates each expression only once for the cases that
 // agree on what it reads. It is not safe for concurrent use.
-type Survey struct{ inner survey.Survey }
+type Survey struct{ inner *survey.Survey }
 
 // Survey indexes nodes. Its results name each node by its index in the slice.
 func (set *PolicySet) Survey(nodes []*Node) *Survey {
@@ -29,7 +29,7 @@ func (set *PolicySet) Survey(nodes []*Node) *Survey {
 	for i, node := range nodes {
 		inner[i] = &node.inner
 	}
-	return &Survey{inner: *survey.New(set.inner, inner)}
+	return &Survey{inner: survey.New(set.inner, inner)}
 }
 
 // View decides one namespace on every node.
@@ -39,6 +39,12 @@ func (s *Survey) View(ns *Namespace) *View { return s.inner.View(ns.unwrap()) }
 // lack a required attribute.
 func (s *Survey) Unready(ns *Namespace, r Request) NodeSet {
 	return s.inner.Unready(ns.unwrap(), pods.Request(r))
+}
+
+// Deliveries returns a function that gives what [Request.Deliver] would, for a pod of ns on
+// the node at an index. Nodes that must get the same answer may share one. Do not change it.
+func (s *Survey) Deliveries(ns *Namespace, r Request) func(node int) *Delivery {
+	return s.inner.Deliveries(ns.unwrap(), pods.Request(r))
 }
 
 // Unused lists the expressions that were true, or gave a result, for nothing in

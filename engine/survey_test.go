@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
@@ -93,6 +95,8 @@ func drawNodes(t *rapid.T) []*Node {
 	return nodes
 }
 
+var byMessage = cmp.Comparer(func(a, b error) bool { return fmt.Sprint(a) == fmt.Sprint(b) })
+
 func TestSurveyAgreesWithPlainEvaluation(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		set := drawSet(t)
@@ -104,6 +108,7 @@ func TestSurveyAgreesWithPlainEvaluation(t *testing.T) {
 		for _, ns := range rapid.SliceOfN(rapid.Custom(drawNamespace), 1, 5).Draw(t, "namespaces") {
 			view := survey.View(ns)
 			unready := survey.Unready(ns, request)
+			deliverTo := survey.Deliveries(ns, request)
 			want := sightings{}
 			for i, node := range nodes {
 				d := set.Decide(ns, node)
@@ -115,6 +120,9 @@ func TestSurveyAgreesWithPlainEvaluation(t *testing.T) {
 					if outcome.Visible || outcome.Reason == Denied {
 						decisive = append(decisive, rulesOf(outcome)...)
 					}
+				}
+				if diff := cmp.Diff(request.Deliver(d), *deliverTo(i), byMessage); diff != "" {
+					t.Fatalf("node %d: %s", i, diff)
 				}
 				if request.Active && request.Deliver(d).Ready == unready.Has(i) {
 					t.Fatalf("node %d: unready is %t", i, unready.Has(i))
@@ -130,6 +138,36 @@ func TestSurveyAgreesWithPlainEvaluation(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A survey evaluates such a rule on only one of the texts of each length that hold nothing it looks for.
+func TestSurveyAgreesOnRulesThatSearchTheText(t *testing.T) {
+	texts := []string{"a", "b", "c", "1", "-", "ab", "ba", "cc", "dd", "c1", "", "22", "-c"}
+	var nodes []*Node
+	for i, text := range texts {
+		meta := metav1.ObjectMeta{Name: fmt.Sprint("n", i), Annotations: pairs{"x": text}}
+		nodes = append(nodes, NewNode(&corev1.Node{ObjectMeta: meta}))
+	}
+	for _, condition := range []string{
+		"attr.value.contains(ns.name)", "!attr.value.startsWith(ns.labels.team)", "attr.value.endsWith(ns.labels['team']) || attr.value == 'dd'",
+		"ns.labels[?'team'].orValue('-') != attr.value", "attr.value.contains(ns.labels[?'team'].orValue(''))",
+		// These also use the text in some other way.
+		"ns.name.contains(attr.value)", "'ab'.endsWith(attr.value)", "attr.value == 'a' || attr.value > 'cd'", "attr.value == ns.name + 'b'",
+		"attr.value == 'a' || cel.bind(v, attr, v.value > 'cd')", "attr.value == 'a' || dyn(attr).value == 'dd'",
+		"attr.value.matches('[cd]d')", "attr.value == ns.labels[?'team'].orValue(ns.name)", "['dd'].exists(v, attr.value == v)",
+	} {
+		set := NewPolicySet(mustCompile(t, "p", spec("allow: "+condition)))
+		survey := set.Survey(nodes)
+		for _, ns := range []*Namespace{namespace("a", pairs{"team": "1"}), namespace("b", nil)} {
+			exposure := survey.View(ns).Exposure("annotation/x")
+			for i, node := range nodes {
+				got := exposure != nil && exposure.Nodes.Has(i)
+				if want := set.Decide(ns, node).Outcome("annotation/x").Visible; got != want {
+					t.Errorf("%s, for %q: visible is %t, want %t", condition, texts[i], got, want)
+				}
+			}
+		}
+	}
 }
 
 func TestTwoPoliciesOfOneNameBothCount(t *testing.T) {

@@ -21,6 +21,9 @@ type Decision struct {
 	// Observe, if set, is told the result of each rule that is evaluated, and the attribute
 	// that the rule was asked about.
 	Observe func(attribute.Attribute, Step)
+	// RelevantDenies, if set, gives the denies to ask about an attribute, in their order. It saves
+	// time and changes no outcome: it may leave out only those that are sure to be false.
+	RelevantDenies func(attribute.Attribute) []SelectedRule
 
 	selection *Selection
 	node      *attribute.Node

@@ -48,7 +48,7 @@ func (d *Decision) evaluateDefinitions(a attribute.Attribute, definitions []Sele
 // pollDeniesOnResults asks the denies about the value itself, once for each text that it could have.
 func (d *Decision) pollDeniesOnResults(a attribute.Attribute, definitions []SelectedRule, facts *valueFacts) {
 	for _, result := range facts.results {
-		facts.against.add(d.poll(d.selection.Deny, a, result.text))
+		facts.against.add(d.pollDenies(a, result.text))
 	}
 	if len(facts.results) > 0 {
 		return
@@ -56,7 +56,7 @@ func (d *Decision) pollDeniesOnResults(a attribute.Attribute, definitions []Sele
 
 	// With no result they are asked about empty text, so that a denied value reads as
 	// Denied whether or not it exists.
-	facts.against.add(d.poll(d.selection.Deny, a, ""))
+	facts.against.add(d.pollDenies(a, ""))
 
 	// A definition whose match failed gives nothing. If it looks up a denied key, it would
 	// give nothing had the match been true either, so the value is Denied and not an Error.

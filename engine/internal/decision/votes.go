@@ -55,6 +55,14 @@ func (d *Decision) poll(conditions []SelectedRule, a attribute.Attribute, text s
 	return result
 }
 
+// pollDenies asks the denies about an attribute with the given text.
+func (d *Decision) pollDenies(a attribute.Attribute, text string) votes {
+	if d.RelevantDenies != nil {
+		return d.poll(d.RelevantDenies(a), a, text)
+	}
+	return d.poll(d.selection.Deny, a, text)
+}
+
 // deniesOf polls the denies on one of the node's own attributes. Where the node lacks it,
 // they are asked all the same, with empty text.
 func (d *Decision) deniesOf(a attribute.Attribute) votes {
@@ -62,7 +70,7 @@ func (d *Decision) deniesOf(a attribute.Attribute) votes {
 		return known
 	}
 	text, _ := d.node.Get(a)
-	denies := d.poll(d.selection.Deny, a, text)
+	denies := d.pollDenies(a, text)
 	if d.denials == nil {
 		d.denials = map[attribute.Attribute]votes{}
 	}

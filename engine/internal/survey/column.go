@@ -21,6 +21,8 @@ type column struct {
 
 	// measured is nil until the texts are first needed, which for most columns is never.
 	measured *textMeasures
+	// groups is nil until a rule first reads the texts.
+	groups []textGroup
 	// sharedSets holds some of the sets that views have for this attribute.
 	sharedSets []*bitset.BitSet
 }
@@ -29,6 +31,32 @@ func (c *column) add(node int, text unique.Handle[string]) {
 	c.present.Set(uint(node))
 	c.nodes = append(c.nodes, int32(node))
 	c.texts = append(c.texts, text)
+}
+
+// textGroup is the nodes that have one text for a column's attribute.
+type textGroup struct {
+	text  string
+	nodes []int32
+	// first is the position in the column of the first of them.
+	first int
+}
+
+// groupByText returns the column's different texts, in the order in which they first occur.
+func (c *column) groupByText() []textGroup {
+	if c.groups != nil {
+		return c.groups
+	}
+	indexOf := map[unique.Handle[string]]int{}
+	for i, text := range c.texts {
+		index, known := indexOf[text]
+		if !known {
+			index = len(c.groups)
+			indexOf[text] = index
+			c.groups = append(c.groups, textGroup{text: text.Value(), first: i})
+		}
+		c.groups[index].nodes = append(c.groups[index].nodes, c.nodes[i])
+	}
+	return c.groups
 }
 
 // textMeasures says which of a column's texts cannot be delivered, and how long the others are.
@@ -43,7 +71,11 @@ func (c *column) measure() *textMeasures {
 		return c.measured
 	}
 	m := &textMeasures{notText: bitset.New(0), tooLong: bitset.New(0)}
+	var lastGood unique.Handle[string]
 	for i, handle := range c.texts {
+		if handle == lastGood {
+			continue
+		}
 		text := handle.Value()
 		switch {
 		case !attribute.IsText(text):
@@ -52,6 +84,7 @@ func (c *column) measure() *textMeasures {
 			m.tooLong.Set(uint(c.nodes[i]))
 		default:
 			m.maxQuotedSize = max(m.maxQuotedSize, quotedSize(text))
+			lastGood = handle
 		}
 	}
 	c.measured = m

@@ -27,9 +27,13 @@ type cell struct {
 	failed *bitset.BitSet
 }
 
-func newConditionTable(f *fleet, rule *policy.Rule, ns *attribute.Namespace) *conditionTable {
+// newConditionTable evaluates a rule on the whole fleet. The needles are the rule's own, and may be nil.
+func newConditionTable(f *fleet, rule *policy.Rule, needles *expr.Needles, ns *attribute.Namespace) *conditionTable {
 	table := &conditionTable{cells: make([]cell, len(f.columns))}
 	filler := tableFiller{table: table, fleet: f, rule: rule, namespace: ns, classes: f.partitionBy(rule.Dependencies().Node)}
+	if needles != nil {
+		filler.isPlain = needles.PlainIn(ns)
+	}
 	if rule.ReadsAttr() {
 		for i, c := range f.columns {
 			table.cells[i] = filler.evaluateColumn(c)
@@ -38,10 +42,7 @@ func newConditionTable(f *fleet, rule *policy.Rule, ns *attribute.Namespace) *co
 	}
 
 	// The answer is the same for every attribute, so one column of all the nodes stands for them all.
-	everyNode := &column{nodes: make([]int32, len(f.nodes))}
-	for i := range everyNode.nodes {
-		everyNode.nodes[i] = int32(i)
-	}
+	everyNode := &column{nodes: f.partitionByIdentity().classOf}
 	shared := filler.evaluateColumn(everyNode)
 	for i := range table.cells {
 		table.cells[i] = shared
@@ -56,10 +57,15 @@ type tableFiller struct {
 	rule      *policy.Rule
 	namespace *attribute.Namespace
 	classes   *partition
+	// isPlain, if set, is true for texts that the rule can tell apart only by their length.
+	isPlain func(text string) bool
 }
 
 // evaluateColumn evaluates the rule once for each case in which its answer can differ.
 func (t *tableFiller) evaluateColumn(c *column) cell {
+	if len(t.classes.firstOf) == 1 && c.texts != nil {
+		return t.evaluateTexts(c)
+	}
 	var result cell
 	answers := answerCache{classCount: len(t.classes.firstOf)}
 	for i, node := range c.nodes {
@@ -76,6 +82,40 @@ func (t *tableFiller) evaluateColumn(c *column) cell {
 			}
 			answers.put(current, truth)
 		}
+		t.record(&result, answer, node)
+	}
+	return result
+}
+
+// evaluateTexts is for a rule that cannot tell the nodes apart, except by the attribute's text.
+func (t *tableFiller) evaluateTexts(c *column) cell {
+	first := t.evaluate(c, 0)
+	if !first.UsedAttributeText {
+		return t.everywhere(combine.AnswerOf(first.IsTrue, first.Err))
+	}
+
+	var result cell
+	plainByLength := map[int]combine.Answer{}
+	for _, group := range c.groupByText() {
+		isPlain := t.isPlain != nil && t.isPlain(group.text)
+		answer, known := plainByLength[len(group.text)]
+		if !isPlain || !known {
+			truth := t.evaluate(c, group.first)
+			answer = combine.AnswerOf(truth.IsTrue, truth.Err)
+		}
+		if isPlain && !known {
+			plainByLength[len(group.text)] = answer
+		}
+		if answer != combine.False {
+			t.record(&result, answer, group.nodes...)
+		}
+	}
+	return result
+}
+
+// record puts in a cell the answer on some nodes.
+func (t *tableFiller) record(result *cell, answer combine.Answer, nodes ...int32) {
+	for _, node := range nodes {
 		switch answer {
 		case combine.True:
 			result.isTrue = t.fleet.withNode(result.isTrue, int(node))
@@ -83,7 +123,6 @@ func (t *tableFiller) evaluateColumn(c *column) cell {
 			result.failed = t.fleet.withNode(result.failed, int(node))
 		}
 	}
-	return result
 }
 
 // evaluate runs the rule on the column's i-th node, and notes in the table whether it was true or failed.

@@ -10,6 +10,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/decision"
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 )
 
@@ -76,9 +77,27 @@ type partition struct {
 	firstOf []int32
 }
 
-// partitionBy returns the classes of the nodes that agree on the given parts.
-func (f *fleet) partitionBy(parts []expr.Part) *partition {
-	id := fmt.Sprintf("%#v", parts)
+// nodePartsOf returns the parts of the variable node that some rules read, with repeats.
+func nodePartsOf(rules []decision.SelectedRule) []expr.Part {
+	var parts []expr.Part
+	for _, rule := range rules {
+		parts = append(parts, rule.Dependencies().Node...)
+	}
+	return parts
+}
+
+// partitionByIdentity gives each node a class of its own.
+func (f *fleet) partitionByIdentity() *partition {
+	indexes := make([]int32, len(f.nodes))
+	for i := range indexes {
+		indexes[i] = int32(i)
+	}
+	return &partition{classOf: indexes, firstOf: indexes}
+}
+
+// partitionBy returns the classes of the nodes that agree on the given parts, and on the given attributes.
+func (f *fleet) partitionBy(parts []expr.Part, attributes ...attribute.Attribute) *partition {
+	id := fmt.Sprintf("%#v %q", parts, attributes)
 	if known, ok := f.partitions[id]; ok {
 		return known
 	}
@@ -88,7 +107,10 @@ func (f *fleet) partitionBy(parts []expr.Part) *partition {
 	for i, node := range f.nodes {
 		key.Reset()
 		key.addNode(node, parts)
-		class, known := classOfKey[key.String()]
+		for _, a := range attributes {
+			key.addOptionalText(node.Get(a))
+		}
+		class, known := classOfKey[string(key.Bytes())]
 		if !known {
 			class = int32(len(p.firstOf))
 			classOfKey[key.String()] = class

@@ -3,12 +3,14 @@ package survey
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/decision"
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/pods"
 )
 
 // cacheKey builds a string that is equal for two inputs only if they agree on all that was
@@ -35,6 +37,14 @@ func keyOfSelection(selection *decision.Selection) string {
 	key.addRules(selection.Namespace, selection.Allow)
 	key.addRules(selection.Namespace, selection.Deny)
 	key.addRules(selection.Namespace, selection.Values)
+	return key.String()
+}
+
+// keyOfDelivery is equal only for requests that get the same delivery on every node, from the rules that bear on each.
+func keyOfDelivery(selection *decision.Selection, request pods.Request) string {
+	var key cacheKey
+	key.addText(keyOfSelection(selection))
+	key.addText(fmt.Sprintf("%#v", request))
 	return key.String()
 }
 

@@ -5,7 +5,8 @@
 // a class, on one member of which the expression is evaluated (fleet.go). The answers are
 // kept as sets of nodes (condition.go), and shared by the namespaces that agree on what the
 // expression reads (key.go). The rules of package combine are then applied to whole sets
-// (nodeattribute.go).
+// (nodeattribute.go). Values and deliveries are decided by package decision, once for each
+// class, and with only the denies that could matter (denies.go).
 //
 // Imports: attribute, combine, decision, delivery, expr, pods, policy.
 package survey
@@ -16,6 +17,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/combine"
 	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 )
 
@@ -27,14 +29,25 @@ type Survey struct {
 	// used holds the expressions that were true, or gave a result, in some view so far.
 	used map[policy.RuleRef]bool
 
-	// These three remember work that was done, each by a [cacheKey].
+	// These remember work that was done, each by a [cacheKey].
 	views      map[string]*View
 	conditions map[string]*conditionTable
-	values     map[string]*valueTable
+	denyLists  map[string]*denyList
+	verdicts   map[string]*verdicts
+	deliveries map[string]*deliveryTable
+
+	// maxConditions bounds the memory of the conditions' tables where every namespace differs.
+	maxConditions int
+	// deliveryCount is how many deliveries the tables in deliveries have room for.
+	deliveryCount int
+	// attributeNumbers numbers the attributes that denies have been asked about, from 0.
+	attributeNumbers map[attribute.Attribute]uint
+	// needles holds the result of [expr.Expression.Needles] for each rule.
+	needles map[*policy.Rule]*expr.Needles
 }
 
-// maxCachedCells bounds the memory of the conditions' tables where every namespace differs.
-const maxCachedCells = 1 << 18
+// spareCells is how many cells the conditions' tables may have, beyond one table for each rule.
+const spareCells = 1 << 18
 
 // New indexes nodes. The caller must not change the slice afterwards.
 func New(policies policy.Set, nodes []*attribute.Node) *Survey {
@@ -46,7 +59,13 @@ func New(policies policy.Set, nodes []*attribute.Node) *Survey {
 		used:       map[policy.RuleRef]bool{},
 		views:      map[string]*View{},
 		conditions: map[string]*conditionTable{},
-		values:     map[string]*valueTable{},
+		denyLists:  map[string]*denyList{},
+		verdicts:   map[string]*verdicts{},
+		deliveries: map[string]*deliveryTable{},
+
+		maxConditions:    len(policies.Rules()) + spareCells/max(len(indexed.columns), 1),
+		attributeNumbers: map[attribute.Attribute]uint{},
+		needles:          map[*policy.Rule]*expr.Needles{},
 	}
 }
 
@@ -82,8 +101,15 @@ func (s *Survey) newView(selection *decision.Selection) *View {
 		s.combiner.addColumn(view, c, allows, denies)
 	}
 	// The source "value" sorts after all others, so the exposures stay in order.
+	definitions := map[string][]decision.SelectedRule{}
+	for _, definition := range selection.Values {
+		definitions[definition.Ref.Name] = append(definitions[definition.Ref.Name], definition)
+	}
+	denyList := s.denyListFor(selection)
 	for _, a := range selection.ValueNames() {
-		s.addValue(view, a, selection)
+		// Allows play no part in a value.
+		ofValue := &decision.Selection{Namespace: selection.Namespace, Deny: selection.Deny, Values: definitions[a.Key()]}
+		s.addValue(view, a, ofValue, denyList)
 	}
 	return view
 }
@@ -112,23 +138,26 @@ func (s *Survey) conditionTableFor(ns *attribute.Namespace, rule decision.Select
 	if table, known := s.conditions[key]; known {
 		return table
 	}
-	if len(s.conditions)*len(s.fleet.columns) > maxCachedCells {
+	if len(s.conditions) > s.maxConditions {
 		clear(s.conditions)
 	}
-	table := newConditionTable(s.fleet, rule.Rule, ns)
+	needles, known := s.needles[rule.Rule]
+	if !known {
+		needles = rule.Needles()
+		s.needles[rule.Rule] = needles
+	}
+	table := newConditionTable(s.fleet, rule.Rule, needles, ns)
 	s.conditions[key] = table
 	return table
 }
 
-// addValue adds one value's exposure and faults to the view.
-func (s *Survey) addValue(view *View, a attribute.Attribute, selection *decision.Selection) {
-	// Allows play no part in a value.
-	rules := append(selection.DefinitionsOf(a), selection.Deny...)
-	key := keyOfRules(selection.Namespace, rules...)
-	table, known := s.values[key]
+// addValue adds one value's exposure and faults to the view. The selection has only its definitions, and the denies.
+func (s *Survey) addValue(view *View, a attribute.Attribute, selection *decision.Selection, denies *denyList) {
+	key := keyOfRules(selection.Namespace, selection.Values...)
+	table, known := denies.values[key]
 	if !known {
-		table = newValueTable(s.fleet, a, selection, rules)
-		s.values[key] = table
+		table = newValueTable(s.fleet, a, selection, denies)
+		denies.values[key] = table
 		for rule := range table.used {
 			s.used[rule] = true
 		}

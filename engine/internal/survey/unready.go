@@ -2,8 +2,6 @@ package survey
 
 import (
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
-	"nodeinfo.dev/nodeinfo/engine/internal/decision"
-	"nodeinfo.dev/nodeinfo/engine/internal/delivery"
 	"nodeinfo.dev/nodeinfo/engine/internal/pods"
 )
 
@@ -67,10 +65,10 @@ func (v *View) maxSizeOf(a attribute.Attribute) int {
 // deliverToEach returns those of the nodes on which the pod would be ready, by working out
 // its delivery on each. That is slow, but nothing else can tell whether a size limit is passed.
 func (s *Survey) deliverToEach(nodes NodeSet, ns *attribute.Namespace, request pods.Request) NodeSet {
-	selection := decision.Select(s.policies, ns)
+	deliverTo := s.Deliveries(ns, request)
 	ready := s.fleet.newSet()
 	for i := range nodes.All() {
-		if delivery.Deliver(request, decision.New(selection, s.fleet.nodes[i]), delivery.Holding{}).Ready {
+		if deliverTo(i).Ready {
 			ready.Set(uint(i))
 		}
 	}

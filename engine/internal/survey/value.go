@@ -24,18 +24,15 @@ type valueTable struct {
 func (t *valueTable) isVisibleSomewhere() bool { return t.exposure.Nodes.bits != nil }
 
 // newValueTable decides a value once for each class of nodes, with the very code that decides
-// for a pod. The rules are its definitions and the denies.
-func newValueTable(f *fleet, a attribute.Attribute, selection *decision.Selection, rules []decision.SelectedRule) *valueTable {
-	var parts []expr.Part
-	for _, rule := range rules {
-		parts = append(parts, rule.Dependencies().Node...)
-	}
-	classes := f.partitionBy(expr.SortParts(parts))
+// for a pod. The selection has only its definitions, and the denies.
+func newValueTable(f *fleet, a attribute.Attribute, selection *decision.Selection, denies *denyList) *valueTable {
+	classes := f.partitionBy(expr.SortParts(append(nodePartsOf(selection.Values), denies.nodeParts...)))
 
 	table := &valueTable{used: map[policy.RuleRef]bool{}}
 	exposure := newExposureBuilder(a, classes)
 	node := 0
 	d := decision.New(selection, nil)
+	d.RelevantDenies = denies.relevantTo
 	d.Observe = func(about attribute.Attribute, step decision.Step) { table.observe(about, step, node) }
 	for class, first := range classes.firstOf {
 		node = int(first)

@@ -1,0 +1,90 @@
+package survey
+
+import (
+	"github.com/bits-and-blooms/bitset"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+)
+
+// denyList is the denies of the namespaces that have the same ones, and agree on what those read.
+//
+// Most denies name the attributes that they are about, and are false for any other on every
+// node. Leaving those out keeps many values under many denies from costing their product on each class.
+type denyList struct {
+	survey *Survey
+	// namespace is any one of those that have the list.
+	namespace *attribute.Namespace
+	rules     []decision.SelectedRule
+	// nodeParts holds the parts of the variable node that the rules read, sorted.
+	nodeParts []expr.Part
+	// relevant remembers the results of relevantTo.
+	relevant map[attribute.Attribute][]decision.SelectedRule
+	// verdicts has one entry for each of the rules.
+	verdicts []*verdicts
+	// values holds the values that have been decided under these denies, by the key of their definitions.
+	values map[string]*valueTable
+}
+
+// verdicts remembers for which attributes one deny is false on every node, in the namespaces that agree on what it reads.
+type verdicts struct {
+	// Each set holds attributes by their numbers in the survey.
+	asked, surelyFalse bitset.BitSet
+}
+
+func (s *Survey) denyListFor(selection *decision.Selection) *denyList {
+	key := keyOfRules(selection.Namespace, selection.Deny...)
+	if list, known := s.denyLists[key]; known {
+		return list
+	}
+	list := &denyList{
+		survey:    s,
+		namespace: selection.Namespace,
+		rules:     selection.Deny,
+		nodeParts: expr.SortParts(nodePartsOf(selection.Deny)),
+		relevant:  map[attribute.Attribute][]decision.SelectedRule{},
+		values:    map[string]*valueTable{},
+	}
+	for _, rule := range selection.Deny {
+		ruleKey := keyOfRules(selection.Namespace, rule)
+		if s.verdicts[ruleKey] == nil {
+			s.verdicts[ruleKey] = &verdicts{}
+		}
+		list.verdicts = append(list.verdicts, s.verdicts[ruleKey])
+	}
+	s.denyLists[key] = list
+	return list
+}
+
+// relevantTo returns the denies that may be true, or fail, for an attribute on some node.
+func (l *denyList) relevantTo(a attribute.Attribute) []decision.SelectedRule {
+	if relevant, known := l.relevant[a]; known {
+		return relevant
+	}
+	number, known := l.survey.attributeNumbers[a]
+	if !known {
+		number = uint(len(l.survey.attributeNumbers))
+		l.survey.attributeNumbers[a] = number
+	}
+
+	var relevant []decision.SelectedRule
+	for i, rule := range l.rules {
+		v := l.verdicts[i]
+		if !v.asked.Test(number) {
+			v.asked.Set(number)
+			v.surelyFalse.SetTo(number, isSurelyFalse(rule, l.namespace, a))
+		}
+		if !v.surelyFalse.Test(number) {
+			relevant = append(relevant, rule)
+		}
+	}
+	l.relevant[a] = relevant
+	return relevant
+}
+
+// isSurelyFalse reports whether a rule is false for an attribute without a look at the node or the text.
+func isSurelyFalse(rule decision.SelectedRule, ns *attribute.Namespace, a attribute.Attribute) bool {
+	truth := rule.Test(expr.Input{Namespace: ns, Node: attribute.UnknownNode(), Attribute: a})
+	return !truth.IsTrue && truth.Err == nil && !truth.UsedNode && !truth.UsedAttributeText
+}
