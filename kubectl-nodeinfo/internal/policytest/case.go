@@ -84,7 +84,8 @@ func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
 		return w.Problems
 	}
 
-	delivery, containers := preview.Previewer{Inventory: r.inv}.OnNode(w, ns, r.node)
+	previewer := preview.Previewer{Inventory: r.inv}
+	delivery, containers := previewer.OnNode(w, ns, r.node)
 	r.record(delivery.Outcomes)
 	if r.Expect.Labels != nil {
 		r.compareMaps("label ", r.Expect.Labels, delivery.Labels)

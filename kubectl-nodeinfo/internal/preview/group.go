@@ -1,6 +1,12 @@
 package preview
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
+)
 
 // resultGroups merges the results of nodes that give the same. Groups, and the nodes
 // within each, stay in the order in which they were added. The zero value is ready to use.
@@ -11,8 +17,8 @@ type resultGroups struct {
 }
 
 // add puts a node in the group whose result equals the given one, and starts that group
-// if there is none. The pointer is valid until the next call.
-func (g *resultGroups) add(node string, result Result) (group *Result, isNew bool) {
+// if there is none. It returns the index of the group.
+func (g *resultGroups) add(node string, result Result) (group int, isNew bool) {
 	key := fmt.Sprintf("%q %q %q %#v %#v", result.Attributes, result.Labels, result.Notes, result.Missing, result.Explanations)
 	i, seen := g.indexByKey[key]
 	if !seen {
@@ -23,7 +29,55 @@ func (g *resultGroups) add(node string, result Result) (group *Result, isNew boo
 		g.indexByKey[key] = i
 		g.results = append(g.results, result)
 	}
-	group = &g.results[i]
-	group.Nodes = append(group.Nodes, node)
-	return group, !seen
+	g.addTo(i, node)
+	return i, !seen
+}
+
+func (g *resultGroups) addTo(group int, node string) {
+	g.results[group].Nodes = append(g.results[group].Nodes, node)
+}
+
+// workloadGroups gathers the results of one workload.
+type workloadGroups struct {
+	resultGroups
+	previewer *Previewer
+	workload  *workload.Workload
+	namespace *engine.Namespace
+	// deliverTo gives the delivery on a node. It is nil for a workload that is bound, or is not served.
+	deliverTo func(node int) *engine.Delivery
+	// groupOf has the group of each delivery that gives the same result on all of its nodes.
+	groupOf map[*engine.Delivery]int
+}
+
+// addNode adds the previewer's node at an index. The obstacle is why the workload would not land there, if there is one.
+func (g *workloadGroups) addNode(index int, obstacle string) {
+	node := g.previewer.Nodes[index]
+	var shared *engine.Delivery
+	if g.deliverTo != nil && obstacle == "" {
+		shared = g.deliverTo(index)
+	}
+	if group, known := g.groupOf[shared]; known {
+		g.addTo(group, node.Name())
+		return
+	}
+
+	result, delivery := g.previewer.workloadResult(g.workload, g.namespace, node, shared)
+	if obstacle != "" {
+		result.Notes = append(result.Notes, "it would not land here: "+obstacle)
+	}
+	group, isNew := g.add(node.Name(), result)
+	// What the containers read follows from the attributes, so it is worked out once for each group.
+	if isNew {
+		g.results[group].Containers = g.workload.Containers(delivery.Annotations)
+		if g.workload.IsOn(node) {
+			g.workload.SetContainerStates(g.results[group].Containers)
+		}
+	}
+
+	// The explanation of what is withheld may point at any of the node's attributes.
+	isWithheld := func(outcome engine.Outcome) bool { return !outcome.Visible }
+	dependsOnNode := g.previewer.Explain && slices.ContainsFunc(delivery.Outcomes, isWithheld)
+	if shared != nil && !dependsOnNode {
+		g.groupOf[shared] = group
+	}
 }

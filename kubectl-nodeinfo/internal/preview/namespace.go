@@ -2,6 +2,7 @@ package preview
 
 import (
 	"fmt"
+	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
@@ -10,19 +11,39 @@ import (
 )
 
 // Namespace previews everything that a namespace may see. Nodes on which it sees the same share a result.
-func (p Previewer) Namespace(name string) ([]Result, error) {
+func (p *Previewer) Namespace(name string) ([]Result, error) {
 	ns, err := p.Inventory.NamespaceFor(&p.Inventory.Policies, name)
 	if err != nil {
 		return nil, err
 	}
+	if !p.Inventory.Installation.Serves(name) {
+		return p.namespaceResults(name, ns), nil
+	}
+
+	// Namespaces that share a view have the same results, but for their names.
+	view := p.surveyed().View(ns)
+	if p.resultsOfView == nil {
+		p.resultsOfView = map[*engine.View][]Result{}
+	}
+	if p.resultsOfView[view] == nil {
+		p.resultsOfView[view] = p.namespaceResults(name, ns)
+	}
+	results := slices.Clone(p.resultsOfView[view])
+	for i := range results {
+		results[i].Namespace = name
+	}
+	return results, nil
+}
+
+func (p *Previewer) namespaceResults(name string, ns *engine.Namespace) []Result {
 	var groups resultGroups
 	for _, node := range p.Nodes {
 		groups.add(node.Name(), p.namespaceResult(name, ns, node))
 	}
-	return groups.results, nil
+	return groups.results
 }
 
-func (p Previewer) namespaceResult(name string, ns *engine.Namespace, node *workload.Node) Result {
+func (p *Previewer) namespaceResult(name string, ns *engine.Namespace, node *workload.Node) Result {
 	result := Result{Namespace: name, Attributes: map[engine.Attribute]string{}}
 	if !p.Inventory.Installation.Serves(name) {
 		result.Notes = []string{p.unservedNote(name)}
@@ -54,7 +75,7 @@ func isFault(reason engine.Reason) bool {
 }
 
 // unservedNote says why the controller does not serve a namespace.
-func (p Previewer) unservedNote(namespace string) string {
+func (p *Previewer) unservedNote(namespace string) string {
 	if namespace == p.Inventory.Installation.Namespace {
 		return "the controller does not serve its own namespace"
 	}

@@ -1,7 +1,9 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -26,35 +28,40 @@ type Previewer struct {
 	IgnorePlacement bool
 	// Explain is true to say which rules decided each attribute.
 	Explain bool
+
+	// survey lets nodes and namespaces that must decide alike share the work. It is made on first use.
+	survey *engine.Survey
+	// resultsOfView holds the results of each view, for some namespace that has it.
+	resultsOfView map[*engine.View][]Result
+}
+
+func (p *Previewer) surveyed() *engine.Survey {
+	if p.survey == nil {
+		p.survey = p.Inventory.Policies.Set().Survey(workload.EngineNodes(p.Nodes))
+	}
+	return p.survey
 }
 
 // Workload previews w on each node that it could land on. Nodes on which it gets the
 // same share a result. It is an error if w fits no node.
-func (p Previewer) Workload(w *workload.Workload) ([]Result, error) {
+func (p *Previewer) Workload(w *workload.Workload) ([]Result, error) {
 	ns, err := p.Inventory.NamespaceFor(&p.Inventory.Policies, w.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	var groups resultGroups
+	groups := workloadGroups{previewer: p, workload: w, namespace: ns, groupOf: map[*engine.Delivery]int{}}
+	if w.Served && w.Pod.Spec.NodeName == "" {
+		groups.deliverTo = p.surveyed().Deliveries(ns, w.Request)
+	}
 	placement := w.Placement()
 	nodesByObstacle := map[string]int{}
-	for _, node := range p.Nodes {
+	for i, node := range p.candidates(w) {
 		obstacle := placement.Obstacle(node)
 		if obstacle != "" && !p.IgnorePlacement {
 			nodesByObstacle[obstacle]++
 			continue
 		}
-		result, delivery := p.workloadResult(w, ns, node)
-		if obstacle != "" {
-			result.Notes = append(result.Notes, "it would not land here: "+obstacle)
-		}
-		// What the containers read follows from the attributes, so it is worked out once for each group.
-		if group, isNew := groups.add(node.Name(), result); isNew {
-			group.Containers = w.Containers(delivery.Annotations)
-			if w.IsOn(node) {
-				w.SetContainerStates(group.Containers)
-			}
-		}
+		groups.addNode(i, obstacle)
 	}
 	if len(groups.results) == 0 {
 		return nil, fitsNoNodeError(w, nodesByObstacle)
@@ -62,13 +69,24 @@ func (p Previewer) Workload(w *workload.Workload) ([]Result, error) {
 	return groups.results, nil
 }
 
+// candidates yields the nodes to try, each with its index. A pod that is bound to one of them needs no other.
+func (p *Previewer) candidates(w *workload.Workload) iter.Seq2[int, *workload.Node] {
+	i, isBound := slices.BinarySearchFunc(p.Nodes, w.Pod.Spec.NodeName, func(node *workload.Node, name string) int {
+		return cmp.Compare(node.Name(), name)
+	})
+	if !isBound || p.IgnorePlacement || w.Placement().Obstacle(p.Nodes[i]) != "" {
+		return slices.All(p.Nodes)
+	}
+	return func(yield func(int, *workload.Node) bool) { yield(i, p.Nodes[i]) }
+}
+
 // OnNode returns what w is given on one node, and what its containers then read.
-func (p Previewer) OnNode(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (engine.Delivery, []workload.Container) {
+func (p *Previewer) OnNode(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (engine.Delivery, []workload.Container) {
 	_, delivery := deliver(w, p.decide(ns, node), node)
 	return delivery, w.Containers(delivery.Annotations)
 }
 
-func (p Previewer) decide(ns *engine.Namespace, node *workload.Node) *engine.Decision {
+func (p *Previewer) decide(ns *engine.Namespace, node *workload.Node) *engine.Decision {
 	return p.Inventory.Policies.Set().Decide(ns, node.Node)
 }
 
@@ -86,9 +104,20 @@ func deliver(w *workload.Workload, decision *engine.Decision, node *workload.Nod
 }
 
 // workloadResult returns the result for one node, without its containers, and the delivery that it describes.
-func (p Previewer) workloadResult(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (Result, engine.Delivery) {
-	decision := p.decide(ns, node)
-	asks, delivery := deliver(w, decision, node)
+// shared is the delivery if that is known already, or else nil.
+func (p *Previewer) workloadResult(
+	w *workload.Workload, ns *engine.Namespace, node *workload.Node, shared *engine.Delivery,
+) (Result, engine.Delivery) {
+	var decision *engine.Decision
+	if shared == nil || p.Explain {
+		decision = p.decide(ns, node)
+	}
+	asks, delivery := w.Request.Asks, engine.Delivery{}
+	if shared == nil {
+		asks, delivery = deliver(w, decision, node)
+	} else {
+		delivery = *shared
+	}
 	result := Result{
 		Namespace:  w.Namespace,
 		Workload:   w.String(),
@@ -116,7 +145,7 @@ func (p Previewer) workloadResult(w *workload.Workload, ns *engine.Namespace, no
 }
 
 // workloadNote says why w may not have what the policies alone would suggest. It is empty if nothing stands in the way.
-func (p Previewer) workloadNote(w *workload.Workload, node *workload.Node, delivery engine.Delivery) string {
+func (p *Previewer) workloadNote(w *workload.Workload, node *workload.Node, delivery engine.Delivery) string {
 	switch {
 	case w.Static:
 		return "static pods receive nothing: the kubelet runs them from a file, not from the API"
