@@ -73,14 +73,18 @@ func (a *Audit) skip(reason string, checks ...Check) {
 // checkEachView calls find once for each view, and adds its findings to every namespace that shares the view.
 func (a *Audit) checkEachView(check Check, find func(*engine.View) []Finding) {
 	findingsByView := map[*engine.View][]Finding{}
+	total := 0
 	for _, name := range a.scope.Names {
 		view := a.scope.Views[name]
-		findings, done := findingsByView[view]
-		if !done {
-			findings = find(view)
-			findingsByView[view] = findings
+		if _, done := findingsByView[view]; !done {
+			findingsByView[view] = find(view)
 		}
-		for _, finding := range findings {
+		total += len(findingsByView[view])
+	}
+
+	a.report.Findings = slices.Grow(a.report.Findings, total)
+	for _, name := range a.scope.Names {
+		for _, finding := range findingsByView[a.scope.Views[name]] {
 			finding.Namespace = name
 			a.add(check, finding)
 		}

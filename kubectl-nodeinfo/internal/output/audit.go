@@ -20,6 +20,8 @@ const bypassNote = "Can see more than the policies give, through rbac-bypass: "
 // WriteAudit prints an audit.
 func WriteAudit(w io.Writer, format Format, report *audit.Report) error {
 	switch format {
+	case JSON, YAML:
+		return writeAuditData(w, format, report)
 	case SARIF:
 		return writeSARIF(w, report)
 	case JUnit:

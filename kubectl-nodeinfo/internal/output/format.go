@@ -2,9 +2,9 @@ package output
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -42,12 +42,15 @@ func Write[T any](w io.Writer, format Format, report *T, printText func(*termina
 	return t.Err()
 }
 
+// bufferSize is how much JSON or YAML is gathered before it is written.
+const bufferSize = 64 << 10
+
 func writeData[T any](w io.Writer, format Format, report *T) error {
 	encode := writeYAML[T]
 	if format == JSON {
 		encode = writeJSON[T]
 	}
-	buffered := bufio.NewWriterSize(w, 64<<10)
+	buffered := bufio.NewWriterSize(w, bufferSize)
 	encodeErr := encode(escapingWriter{buffered}, report)
 	flushErr := buffered.Flush()
 	if encodeErr != nil {
@@ -62,11 +65,16 @@ func writeJSON[T any](w io.Writer, report *T) error {
 }
 
 func writeYAML[T any](w io.Writer, report *T) error {
-	text, err := json.Marshal(report, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	text, err := marshal(report)
 	if err != nil {
 		return err
 	}
-	return yamltree.WriteYAML(w, text)
+	return new(yamltree.Converter).Write(w, text)
+}
+
+// marshal returns a value as compact JSON.
+func marshal[T any](value *T) ([]byte, error) {
+	return json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // escapingWriter escapes what JSON and YAML may leave raw, yet a terminal or a CI log
@@ -83,7 +91,7 @@ func (w escapingWriter) Write(p []byte) (int, error) {
 func escapeQuoted(text []byte) []byte {
 	// The encoders have escaped the control characters that come before DEL.
 	const del = 0x7f
-	if !slices.ContainsFunc(text, func(b byte) bool { return b >= del || b == '#' }) {
+	if isASCII(text) && bytes.IndexByte(text, del) < 0 && bytes.IndexByte(text, '#') < 0 {
 		return text
 	}
 	var escaped []byte
@@ -95,4 +103,12 @@ func escapeQuoted(text []byte) []byte {
 		}
 	}
 	return escaped
+}
+
+func isASCII(text []byte) bool {
+	var anyByte byte
+	for _, b := range text {
+		anyByte |= b
+	}
+	return anyByte < utf8.RuneSelf
 }

@@ -2,74 +2,11 @@ package yamltree
 
 import (
 	"bytes"
-	"fmt"
-	"io"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
-
-// batchSize is how many items of a long list are encoded at once.
-const batchSize = 64
-
-// WriteYAML writes a JSON object as YAML. It writes a long list in batches, since the
-// YAML encoder keeps in memory all that it has been given.
-func WriteYAML(w io.Writer, object []byte) error {
-	for key, value := range Members(object) {
-		head, laterItems := cutLongArray(value)
-		if err := writeBlock(w, fmt.Appendf(nil, "{%q:%s}", key, head)); err != nil {
-			return err
-		}
-		// The dashes of a top-level member are not indented, so a bare list continues it.
-		for batch := range slices.Chunk(laterItems, batchSize) {
-			if err := writeBlock(w, arrayOf(batch)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// cutLongArray splits a long array into its first batch and the later items.
-// It returns any other value whole.
-func cutLongArray(value jsontext.Value) (head jsontext.Value, laterItems []jsontext.Value) {
-	if value.Kind() != '[' {
-		return value, nil
-	}
-	var items []jsontext.Value
-	if err := json.Unmarshal(value, &items); err != nil || len(items) <= batchSize {
-		return value, nil
-	}
-	return arrayOf(items[:batchSize]), items[batchSize:]
-}
-
-func arrayOf(items []jsontext.Value) jsontext.Value {
-	text := []byte{'['}
-	for i, item := range items {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = append(text, item...)
-	}
-	return append(text, ']')
-}
-
-func writeBlock(w io.Writer, value jsontext.Value) error {
-	tree, err := FromJSON(value)
-	if err != nil {
-		return err
-	}
-	text, err := BlockYAML(tree)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(text)
-	return err
-}
 
 // BlockYAML writes a tree of JSON as YAML in block style.
 func BlockYAML(tree *yaml.Node) ([]byte, error) {
