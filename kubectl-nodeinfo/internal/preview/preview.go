@@ -54,17 +54,15 @@ func (p *Previewer) Workload(w *workload.Workload) ([]Result, error) {
 		groups.deliverTo = p.surveyed().Deliveries(ns, w.Request)
 	}
 	placement := w.Placement()
-	nodesByObstacle := map[string]int{}
 	for i, node := range p.candidates(w) {
-		obstacle := placement.Obstacle(node)
-		if obstacle != "" && !p.IgnorePlacement {
-			nodesByObstacle[obstacle]++
-			continue
+		if placement.Fits(node) {
+			groups.addNode(i, "")
+		} else if p.IgnorePlacement {
+			groups.addNode(i, placement.Obstacle(node, p.decide(ns, node)))
 		}
-		groups.addNode(i, obstacle)
 	}
 	if len(groups.results) == 0 {
-		return nil, fitsNoNodeError(w, nodesByObstacle)
+		return nil, p.fitsNoNodeError(w, ns)
 	}
 	return groups.results, nil
 }
@@ -74,7 +72,7 @@ func (p *Previewer) candidates(w *workload.Workload) iter.Seq2[int, *workload.No
 	i, isBound := slices.BinarySearchFunc(p.Nodes, w.Pod.Spec.NodeName, func(node *workload.Node, name string) int {
 		return cmp.Compare(node.Name(), name)
 	})
-	if !isBound || p.IgnorePlacement || w.Placement().Obstacle(p.Nodes[i]) != "" {
+	if !isBound || p.IgnorePlacement || !w.Placement().Fits(p.Nodes[i]) {
 		return slices.All(p.Nodes)
 	}
 	return func(yield func(int, *workload.Node) bool) { yield(i, p.Nodes[i]) }
@@ -165,7 +163,12 @@ func (p *Previewer) workloadNote(w *workload.Workload, node *workload.Node, deli
 	return ""
 }
 
-func fitsNoNodeError(w *workload.Workload, nodesByObstacle map[string]int) error {
+func (p *Previewer) fitsNoNodeError(w *workload.Workload, ns *engine.Namespace) error {
+	placement := w.Placement()
+	nodesByObstacle := map[string]int{}
+	for _, node := range p.Nodes {
+		nodesByObstacle[placement.Obstacle(node, p.decide(ns, node))]++
+	}
 	var reasons []string
 	for _, obstacle := range slices.Sorted(maps.Keys(nodesByObstacle)) {
 		reasons = append(reasons, fmt.Sprintf("%s (%s)", obstacle, plural.Count(nodesByObstacle[obstacle], "node")))

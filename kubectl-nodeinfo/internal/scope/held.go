@@ -30,7 +30,7 @@ func (s *Scope) WhereHeld(w *workload.Workload) Held {
 	var held Held
 	placement := w.Placement()
 	for i, node := range s.Nodes {
-		if placement.Obstacle(node) != "" {
+		if !placement.Fits(node) {
 			continue
 		}
 		held.Fits++

@@ -82,22 +82,34 @@ func daemonSetTolerations(pod *corev1.Pod) []corev1.Toleration {
 	return tolerations
 }
 
-// Obstacle says why the workload cannot land on node. It is empty if it can.
-func (p *Placement) Obstacle(node *Node) string {
+// Fits reports whether the workload can land on node.
+func (p *Placement) Fits(node *Node) bool {
 	// A pod that names its node bypasses the scheduler.
 	if p.nodeName != "" {
-		if node.Name() != p.nodeName {
-			return "it is bound to node " + p.nodeName
-		}
-		return ""
+		return node.Name() == p.nodeName
+	}
+	if !p.matchesAffinity(node) {
+		return false
+	}
+	_, isKeptOff := p.untoleratedTaint(node)
+	return !isKeptOff
+}
+
+// Obstacle says why the workload cannot land on a node that it does not fit. The decision
+// is for that node, and the message leaves out a taint's value if it may be denied.
+func (p *Placement) Obstacle(node *Node, decision *engine.Decision) string {
+	if p.nodeName != "" {
+		return "it is bound to node " + p.nodeName
 	}
 	if !p.matchesAffinity(node) {
 		return "its nodeSelector or affinity does not match"
 	}
-	if taint, found := p.untoleratedTaint(node); found {
-		return "it does not tolerate " + taint.ToString()
+	taint, _ := p.untoleratedTaint(node)
+	reason := decision.Outcome(engine.Attribute("taint/" + taint.Key)).Reason
+	if reason == engine.Denied || reason == engine.Error {
+		taint.Value = ""
 	}
-	return ""
+	return "it does not tolerate " + taint.ToString()
 }
 
 func (p *Placement) matchesAffinity(node *Node) bool {
