@@ -121,10 +121,11 @@ func TestSurveyAgreesWithPlainEvaluation(t *testing.T) {
 						decisive = append(decisive, rulesOf(outcome)...)
 					}
 				}
-				if diff := cmp.Diff(request.Deliver(d), *deliverTo(i), byMessage); diff != "" {
-					t.Fatalf("node %d: %s", i, diff)
+				delivery := request.Deliver(d)
+				if !cmp.Equal(delivery, *deliverTo(i), byMessage) {
+					t.Fatalf("node %d: %s", i, cmp.Diff(delivery, *deliverTo(i), byMessage))
 				}
-				if request.Active && request.Deliver(d).Ready == unready.Has(i) {
+				if request.Active && delivery.Ready == unready.Has(i) {
 					t.Fatalf("node %d: unready is %t", i, unready.Has(i))
 				}
 			}

@@ -1,10 +1,10 @@
 package attribute
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,11 +22,11 @@ type Node struct {
 	unknown   bool
 }
 
-// Entry is one attribute of a node with its text. Both are interned, so that
+// Entry is one attribute of a node with its text. The attribute is interned, so that
 // thousands of nodes are cheap to keep and to compare.
 type Entry struct {
 	Attribute unique.Handle[Attribute]
-	Text      unique.Handle[string]
+	Text      string
 }
 
 // UnknownNode returns a stand-in for a node of which nothing is known, as when its
@@ -35,8 +35,9 @@ func UnknownNode() *Node { return &Node{unknown: true} }
 
 // NewNode takes the attributes of node, and keeps no reference to it.
 func NewNode(node *corev1.Node) Node {
-	const usualOtherEntries = 32
-	entries := make(entryList, 0, len(node.Labels)+len(node.Annotations)+usualOtherEntries)
+	entries := entryLists.Get().(*entryList)
+	defer entryLists.Put(entries)
+	entries.added = entries.added[:0]
 	entries.addMetadata(node)
 	entries.addSpec(&node.Spec)
 	entries.addStatus(&node.Status)
@@ -44,10 +45,16 @@ func NewNode(node *corev1.Node) Node {
 }
 
 // entryList gathers a node's entries in any order. An attribute may be added more than once.
-type entryList []Entry
+type entryList struct {
+	added []Entry
+	interner
+}
+
+// entryLists lends a list to each call of [NewNode]. The garbage collector frees those that lie idle.
+var entryLists = sync.Pool{New: func() any { return &entryList{interner: newInterner()} }}
 
 func (l *entryList) add(source, key, text string) {
-	*l = append(*l, Entry{Attribute: unique.Make(New(source, key)), Text: unique.Make(text)})
+	l.added = append(l.added, Entry{Attribute: l.attribute(source, key), Text: l.text(text)})
 }
 
 // addIfSet is for the fields of a struct, where empty means absent.
@@ -115,30 +122,41 @@ func (l *entryList) addStatus(status *corev1.NodeStatus) {
 // sortAndJoin returns one entry for each attribute, in order. The texts of an
 // attribute that was added several times are joined by commas, in the order added.
 func (l *entryList) sortAndJoin() []Entry {
-	rest := *l
-	slices.SortStableFunc(rest, func(a, b Entry) int { return cmp.Compare(a.Attribute.Value(), b.Attribute.Value()) })
-	joined := make([]Entry, 0, len(rest))
-	for len(rest) > 0 {
+	// Moving indexes is much cheaper than moving entries.
+	order := make([]int, len(l.added))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int {
+		if l.added[i].Attribute == l.added[j].Attribute {
+			return i - j
+		}
+		return compare(l.added[i].Attribute.Value(), l.added[j].Attribute.Value())
+	})
+
+	joined := make([]Entry, 0, len(order))
+	for len(order) > 0 {
 		count := 1
-		for count < len(rest) && rest[count].Attribute == rest[0].Attribute {
+		for count < len(order) && l.added[order[count]].Attribute == l.added[order[0]].Attribute {
 			count++
 		}
-		joined = append(joined, join(rest[:count]))
-		rest = rest[count:]
+		joined = append(joined, l.join(order[:count]))
+		order = order[count:]
 	}
 	return joined
 }
 
-// join makes one entry out of those of one attribute.
-func join(entries []Entry) Entry {
-	if len(entries) == 1 {
-		return entries[0]
+// join makes one entry out of those at some indexes, which are of one attribute.
+func (l *entryList) join(indexes []int) Entry {
+	first := l.added[indexes[0]]
+	if len(indexes) == 1 {
+		return first
 	}
-	texts := make([]string, len(entries))
-	for i, entry := range entries {
-		texts[i] = entry.Text.Value()
+	texts := make([]string, len(indexes))
+	for i, index := range indexes {
+		texts[i] = l.added[index].Text
 	}
-	return Entry{Attribute: entries[0].Attribute, Text: unique.Make(strings.Join(texts, ","))}
+	return Entry{Attribute: first.Attribute, Text: strings.Join(texts, ",")}
 }
 
 // Name is the node's name, which every pod may know.
@@ -151,7 +169,7 @@ func (n *Node) IsUnknown() bool { return n.unknown }
 func (n *Node) Attributes() iter.Seq2[Attribute, string] {
 	return func(yield func(Attribute, string) bool) {
 		for _, entry := range n.entries {
-			if !yield(entry.Attribute.Value(), entry.Text.Value()) {
+			if !yield(entry.Attribute.Value(), entry.Text) {
 				return
 			}
 		}
@@ -164,7 +182,7 @@ func (n *Node) Get(a Attribute) (text string, present bool) {
 	if !found {
 		return "", false
 	}
-	return n.entries[i].Text.Value(), true
+	return n.entries[i].Text, true
 }
 
 // Equal reports whether no policy can tell the nodes apart.
@@ -189,6 +207,9 @@ func (n *Node) Addresses() []corev1.NodeAddress { return n.addresses }
 // search returns the index at which a is, or would be.
 func (n *Node) search(a Attribute) (index int, found bool) {
 	return slices.BinarySearchFunc(n.entries, a, func(entry Entry, a Attribute) int {
-		return cmp.Compare(entry.Attribute.Value(), a)
+		return compare(entry.Attribute.Value(), a)
 	})
 }
+
+// compare makes one pass over the names, where cmp.Compare may make two.
+func compare(a, b Attribute) int { return strings.Compare(string(a), string(b)) }

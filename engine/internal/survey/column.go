@@ -2,7 +2,6 @@ package survey
 
 import (
 	"slices"
-	"unique"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -17,7 +16,7 @@ type column struct {
 	// present and nodes both hold the nodes that have the attribute, and texts has one text for each of nodes.
 	present *bitset.BitSet
 	nodes   []int32
-	texts   []unique.Handle[string]
+	texts   []string
 
 	// measured is nil until the texts are first needed, which for most columns is never.
 	measured *textMeasures
@@ -27,7 +26,7 @@ type column struct {
 	sharedSets []*bitset.BitSet
 }
 
-func (c *column) add(node int, text unique.Handle[string]) {
+func (c *column) add(node int, text string) {
 	c.present.Set(uint(node))
 	c.nodes = append(c.nodes, int32(node))
 	c.texts = append(c.texts, text)
@@ -46,13 +45,13 @@ func (c *column) groupByText() []textGroup {
 	if c.groups != nil {
 		return c.groups
 	}
-	indexOf := map[unique.Handle[string]]int{}
+	indexOf := map[string]int{}
 	for i, text := range c.texts {
 		index, known := indexOf[text]
 		if !known {
 			index = len(c.groups)
 			indexOf[text] = index
-			c.groups = append(c.groups, textGroup{text: text.Value(), first: i})
+			c.groups = append(c.groups, textGroup{text: text, first: i})
 		}
 		c.groups[index].nodes = append(c.groups[index].nodes, c.nodes[i])
 	}
@@ -71,12 +70,11 @@ func (c *column) measure() *textMeasures {
 		return c.measured
 	}
 	m := &textMeasures{notText: bitset.New(0), tooLong: bitset.New(0)}
-	var lastGood unique.Handle[string]
-	for i, handle := range c.texts {
-		if handle == lastGood {
+	lastGood := ""
+	for i, text := range c.texts {
+		if text == lastGood && text != "" {
 			continue
 		}
-		text := handle.Value()
 		switch {
 		case !attribute.IsText(text):
 			m.notText.Set(uint(c.nodes[i]))
@@ -84,7 +82,7 @@ func (c *column) measure() *textMeasures {
 			m.tooLong.Set(uint(c.nodes[i]))
 		default:
 			m.maxQuotedSize = max(m.maxQuotedSize, quotedSize(text))
-			lastGood = handle
+			lastGood = text
 		}
 	}
 	c.measured = m

@@ -1,8 +1,6 @@
 package survey
 
 import (
-	"unique"
-
 	"github.com/bits-and-blooms/bitset"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
@@ -130,7 +128,7 @@ func (t *tableFiller) evaluate(c *column, i int) expr.Truth {
 	node := int(c.nodes[i])
 	input := expr.Input{Namespace: t.namespace, Node: t.fleet.nodes[node], Attribute: c.attribute}
 	if c.texts != nil {
-		input.AttributeText = c.texts[i].Value()
+		input.AttributeText = c.texts[i]
 	}
 	truth := t.rule.Test(input)
 	if truth.IsTrue {
@@ -157,7 +155,7 @@ func (t *tableFiller) everywhere(answer combine.Answer) cell {
 // testCase is all that can differ, within one column, between two evaluations of a rule.
 type testCase struct {
 	class int32
-	text  unique.Handle[string]
+	text  string
 }
 
 // anyClass is the class of a case whose evaluation did not read the node.

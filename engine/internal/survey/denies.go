@@ -59,28 +59,45 @@ func (s *Survey) denyListFor(selection *decision.Selection) *denyList {
 
 // relevantTo returns the denies that may be true, or fail, for an attribute on some node.
 func (l *denyList) relevantTo(a attribute.Attribute) []decision.SelectedRule {
-	if relevant, known := l.relevant[a]; known {
-		return relevant
+	if _, known := l.relevant[a]; !known {
+		l.learn([]attribute.Attribute{a})
 	}
-	number, known := l.survey.attributeNumbers[a]
-	if !known {
-		number = uint(len(l.survey.attributeNumbers))
-		l.survey.attributeNumbers[a] = number
-	}
+	return l.relevant[a]
+}
 
-	var relevant []decision.SelectedRule
+// learn works out which denies are relevant to some attributes. It takes a rule at a time,
+// since a program runs several times as fast while it stays in the processor's cache.
+func (l *denyList) learn(attributes []attribute.Attribute) {
+	var unknown []attribute.Attribute
+	var numbers []uint
+	for _, a := range attributes {
+		if _, known := l.relevant[a]; !known {
+			l.relevant[a] = nil
+			unknown = append(unknown, a)
+			numbers = append(numbers, l.survey.numberOf(a))
+		}
+	}
 	for i, rule := range l.rules {
 		v := l.verdicts[i]
-		if !v.asked.Test(number) {
-			v.asked.Set(number)
-			v.surelyFalse.SetTo(number, isSurelyFalse(rule, l.namespace, a))
-		}
-		if !v.surelyFalse.Test(number) {
-			relevant = append(relevant, rule)
+		for j, a := range unknown {
+			if !v.asked.Test(numbers[j]) {
+				v.asked.Set(numbers[j])
+				v.surelyFalse.SetTo(numbers[j], isSurelyFalse(rule, l.namespace, a))
+			}
+			if !v.surelyFalse.Test(numbers[j]) {
+				l.relevant[a] = append(l.relevant[a], rule)
+			}
 		}
 	}
-	l.relevant[a] = relevant
-	return relevant
+}
+
+func (s *Survey) numberOf(a attribute.Attribute) uint {
+	number, known := s.attributeNumbers[a]
+	if !known {
+		number = uint(len(s.attributeNumbers))
+		s.attributeNumbers[a] = number
+	}
+	return number
 }
 
 // isSurelyFalse reports whether a rule is false for an attribute without a look at the node or the text.

@@ -42,7 +42,7 @@ func newFleet(nodes []*attribute.Node) *fleet {
 			attribute: name.Value(),
 			present:   f.newSet(),
 			nodes:     make([]int32, 0, count),
-			texts:     make([]unique.Handle[string], 0, count),
+			texts:     make([]string, 0, count),
 		}
 	}
 	for i, node := range nodes {

@@ -117,7 +117,7 @@ func (k *cacheKey) addPartOfNode(node *attribute.Node, part expr.Part) {
 	default:
 		for _, entry := range node.EntriesOf(source) {
 			k.addText(string(entry.Attribute.Value()))
-			k.addText(entry.Text.Value())
+			k.addText(entry.Text)
 		}
 	}
 }

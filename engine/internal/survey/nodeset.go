@@ -43,6 +43,17 @@ func (s NodeSet) Intersect(other NodeSet) NodeSet {
 	return NodeSet{s.bits.Intersection(other.bits)}
 }
 
+// Union returns the nodes that are in either set.
+func (s NodeSet) Union(other NodeSet) NodeSet {
+	switch {
+	case s.bits == nil:
+		return other
+	case other.bits == nil:
+		return s
+	}
+	return NodeSet{s.bits.Union(other.bits)}
+}
+
 // Without returns the nodes of s that are not in other.
 func (s NodeSet) Without(other NodeSet) NodeSet {
 	if s.bits == nil || other.bits == nil {

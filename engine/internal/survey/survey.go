@@ -101,16 +101,7 @@ func (s *Survey) newView(selection *decision.Selection) *View {
 		s.combiner.addColumn(view, c, allows, denies)
 	}
 	// The source "value" sorts after all others, so the exposures stay in order.
-	definitions := map[string][]decision.SelectedRule{}
-	for _, definition := range selection.Values {
-		definitions[definition.Ref.Name] = append(definitions[definition.Ref.Name], definition)
-	}
-	denyList := s.denyListFor(selection)
-	for _, a := range selection.ValueNames() {
-		// Allows play no part in a value.
-		ofValue := &decision.Selection{Namespace: selection.Namespace, Deny: selection.Deny, Values: definitions[a.Key()]}
-		s.addValue(view, a, ofValue, denyList)
-	}
+	s.addValues(view, selection)
 	return view
 }
 
@@ -149,6 +140,22 @@ func (s *Survey) conditionTableFor(ns *attribute.Namespace, rule decision.Select
 	table := newConditionTable(s.fleet, rule.Rule, needles, ns)
 	s.conditions[key] = table
 	return table
+}
+
+// addValues adds to the view each value that the selection defines, in order.
+func (s *Survey) addValues(view *View, selection *decision.Selection) {
+	definitions := map[string][]decision.SelectedRule{}
+	for _, definition := range selection.Values {
+		definitions[definition.Ref.Name] = append(definitions[definition.Ref.Name], definition)
+	}
+	values := selection.ValueNames()
+	denies := s.denyListFor(selection)
+	denies.learn(values)
+	for _, a := range values {
+		// Allows play no part in a value.
+		ofValue := &decision.Selection{Namespace: selection.Namespace, Deny: selection.Deny, Values: definitions[a.Key()]}
+		s.addValue(view, a, ofValue, denies)
+	}
 }
 
 // addValue adds one value's exposure and faults to the view. The selection has only its definitions, and the denies.

@@ -30,27 +30,46 @@ func (a *Audit) checkCopies() {
 	})
 }
 
-// attributeUse says what the policies do with an attribute, in any namespace and on any node.
+// attributeUse says on which nodes the policies do something with an attribute, in any namespace.
 type attributeUse struct {
-	// denied is true if it is denied somewhere, and a snapshot has not masked its content.
-	denied bool
-	// exposed is true if it is visible somewhere, or a visible value reads it.
-	exposed bool
+	// denied is empty if a snapshot has masked the attribute's content.
+	denied engine.NodeSet
+	// exposed is where it is visible, or a visible value may read it.
+	exposed engine.NodeSet
 }
 
 func (a *Audit) attributeUses() map[engine.Attribute]attributeUse {
 	uses := map[engine.Attribute]attributeUse{}
-	markExposed := func(attribute engine.Attribute) {
-		uses[attribute] = attributeUse{denied: uses[attribute].denied, exposed: true}
+	// Views share most of their sets, and each needs adding only once.
+	type addition struct {
+		attribute engine.Attribute
+		use       attributeUse
 	}
+	added := map[addition]bool{}
+	add := func(attribute engine.Attribute, more attributeUse) {
+		if !added[addition{attribute, more}] {
+			added[addition{attribute, more}] = true
+			old := uses[attribute]
+			uses[attribute] = attributeUse{denied: old.denied.Union(more.denied), exposed: old.exposed.Union(more.exposed)}
+		}
+	}
+
+	visited := map[*engine.View]bool{}
 	for _, view := range a.scope.Views {
-		for attribute := range view.Denied {
-			uses[attribute] = attributeUse{denied: !a.inv.Masked[attribute], exposed: uses[attribute].exposed}
+		if visited[view] {
+			continue
+		}
+		visited[view] = true
+		for attribute, nodes := range view.Denied {
+			if !a.inv.Masked[attribute] {
+				add(attribute, attributeUse{denied: nodes})
+			}
 		}
 		for i := range view.Exposures {
-			markExposed(view.Exposures[i].Attribute)
-			for _, input := range view.Exposures[i].DerivedFrom {
-				markExposed(input)
+			exposure := &view.Exposures[i]
+			add(exposure.Attribute, attributeUse{exposed: exposure.Nodes})
+			for _, input := range exposure.DerivedFrom {
+				add(input, attributeUse{exposed: exposure.Nodes})
 			}
 		}
 	}
@@ -71,10 +90,10 @@ func (a *Audit) findLeaks() map[leak][]int {
 		exposed = exposed[:0]
 		for attribute, text := range node.Attributes() {
 			use := uses[attribute]
-			if use.denied {
+			if use.denied.Has(i) {
 				denied = append(denied, attributeText{attribute, text})
 			}
-			if use.exposed && len(text) >= sensitive.ShortestMark {
+			if len(text) >= sensitive.ShortestMark && use.exposed.Has(i) {
 				exposed = append(exposed, attributeText{attribute, strings.ToLower(text)})
 			}
 		}

@@ -139,11 +139,23 @@ var kubernetesUnmarshalers = json.WithUnmarshalers(json.JoinUnmarshalers(
 	json.UnmarshalFromFunc(skipValue[[]corev1.ContainerImage]),
 	json.UnmarshalFromFunc(skipValue[[]metav1.ManagedFieldsEntry]),
 	json.UnmarshalFromFunc(skipValue[corev1.NodeDaemonEndpoints]),
+	json.UnmarshalFromFunc(makeRoom),
 	json.UnmarshalFunc(unmarshalTime),
 	json.UnmarshalFunc(unmarshalQuantity),
 ))
 
 func skipValue[T any](decoder *jsontext.Decoder, _ *T) error { return decoder.SkipValue() }
+
+// makeRoom sizes a map before the decoder fills it as usual. Growing it would take longer than filling it.
+func makeRoom(decoder *jsontext.Decoder, entries *map[string]string) error {
+	if decoder.PeekKind() == '{' && *entries == nil {
+		// This is only an estimate, since a string may have these characters in it.
+		object, _, _ := bytes.Cut(decoder.UnreadBuffer(), []byte("}"))
+		const maxRoom = 256
+		*entries = make(map[string]string, min(bytes.Count(object, []byte(`":`)), maxRoom))
+	}
+	return errors.ErrUnsupported
+}
 
 // unmarshalTime leaves a malformed time zero, since redacted dumps have other text in its place.
 func unmarshalTime(text []byte, t *metav1.Time) error {
