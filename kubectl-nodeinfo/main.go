@@ -7,7 +7,6 @@ package main
 import (
 	"context"
 	"os"
-	"runtime/debug"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // This registers the auth providers that kubectl has.
@@ -19,11 +18,7 @@ import (
 var version = "dev"
 
 func main() {
-	// A run is short, so it trades memory for time, up to a point. The user's own settings come first.
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(400 << 20)
-	}
+	tuneHeap()
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	os.Exit(command.Run(context.Background(), version, os.Args[1:], streams))
 }
