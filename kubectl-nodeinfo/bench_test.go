@@ -3,27 +3,35 @@
 package main
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 )
 
-// measure runs the built plugin as a whole process, and returns its peak memory in MiB.
+// run runs the built plugin once.
+func run(b *testing.B, args ...string) *os.ProcessState {
+	var stderr strings.Builder
+	cmd := exec.Command("../bin/kubectl-nodeinfo", args...)
+	cmd.Stderr = &stderr
+	// Exit code 1 only means that there are findings.
+	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
+		b.Fatalf("%v (run `make bench`)\n%s", err, &stderr)
+	}
+	return cmd.ProcessState
+}
+
+// measure times the built plugin as a whole process, and returns its peak memory in MiB.
 func measure(b *testing.B, args ...string) float64 {
 	var peakKiB int64
 	var cpu time.Duration
 	for b.Loop() {
-		var stderr strings.Builder
-		cmd := exec.Command("../bin/kubectl-nodeinfo", args...)
-		cmd.Stderr = &stderr
-		// Exit code 1 only means that there are findings.
-		if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
-			b.Fatalf("%v (run `make bench`)\n%s", err, &stderr)
-		}
-		peakKiB = max(peakKiB, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		process := run(b, args...)
+		peakKiB = max(peakKiB, process.SysUsage().(*syscall.Rusage).Maxrss)
+		cpu += process.UserTime() + process.SystemTime()
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s")
@@ -43,12 +51,40 @@ func BenchmarkAudit(b *testing.B) {
 		{"rules-read-values", fleet{nodes: 5000, namespaces: 1000, teams: 15, extraPolicy: `
 {match: "true", deny: [{name: text, expression: "attr.value.matches('i-[0-9a-f]{8}')"}],
  allow: [{name: mine, expression: "attr.value == ns.labels[?'team'].orValue('-')"}]}`}},
+		{"rule-reads-both-names", fleet{nodes: 5000, namespaces: 1000, teams: 15, extraPolicy: `
+{match: "true", deny: [{name: named, expression: "attr.value.contains(ns.name)"}]}`}},
+		{"200-policies", fleet{nodes: 5000, namespaces: 1000, teams: 15, morePolicies: 200}},
+		{"2000-policies", fleet{nodes: 5000, namespaces: 1000, teams: 15, morePolicies: 2000}},
 	} {
 		b.Run(test.name, func(b *testing.B) {
 			policies, objects := test.write(b)
 			b.ReportMetric(measure(b, "audit", "--local", "-p", policies, "-f", objects, "-o", "json"), "MiB")
 		})
 	}
+}
+
+func BenchmarkTenThousandNamespaces(b *testing.B) {
+	policies, objects := fleet{nodes: 5000, namespaces: 10_000, teams: 15}.write(b)
+	audit := func(flags ...string) []string {
+		return append([]string{"audit", "--local", "-p", policies, "-f", objects}, flags...)
+	}
+	baseline := filepath.Join(b.TempDir(), "baseline.yaml")
+	check := audit("-o", "json", "--baseline", baseline)
+	update := audit("-o", "json", "--baseline", baseline, "--update-baseline")
+
+	b.Run("json", func(b *testing.B) { b.ReportMetric(measure(b, audit("-o", "json")...), "MiB") })
+	b.Run("yaml", func(b *testing.B) { b.ReportMetric(measure(b, audit("-o", "yaml")...), "MiB") })
+	// The first run writes the baseline, and any other finds it up to date.
+	b.Run("update", func(b *testing.B) { b.ReportMetric(measure(b, update...), "MiB") })
+	b.Run("baseline", func(b *testing.B) {
+		run(b, update...)
+		b.ReportMetric(measure(b, check...), "MiB")
+	})
+}
+
+func BenchmarkPreviewDeployments(b *testing.B) {
+	policies, objects := fleet{nodes: 5000, namespaces: 1000, teams: 15, deployments: 500}.write(b)
+	b.ReportMetric(measure(b, "preview", "--local", "-A", "-p", policies, "-f", objects, "-o", "json"), "MiB")
 }
 
 func BenchmarkQuickstartPreview(b *testing.B) {

@@ -18,7 +18,9 @@ import (
 // fleet is a synthetic cluster for the benchmarks. Its random numbers have a fixed seed,
 // so every run measures the same input.
 type fleet struct {
-	nodes, namespaces, teams, pods int
+	nodes, namespaces, teams, pods, deployments int
+	// morePolicies counts the policies, beyond benchPolicies, that match every namespace and have a deny and a value.
+	morePolicies int
 	// extraPolicy is one more policy's spec, in the form of benchPolicies.
 	extraPolicy string
 }
@@ -46,8 +48,15 @@ func (f fleet) write(b *testing.B) (policies, objects string) {
 
 func (f fleet) writePolicies(path string) error {
 	const document = "---\n{apiVersion: nodeinfo.dev/v1alpha1, kind: NodeInfoPolicy, metadata: {name: p%d}, spec: {%s}\n"
+	const another = `
+{match: "true", deny: [{name: x, expression: "attr.name == 'label/x%d'"}],
+ values: [{name: x%[1]d, expression: "node.labels[?'example.com/rack']"}]}`
+	specs := benchPolicies + f.extraPolicy
+	for i := range f.morePolicies {
+		specs += fmt.Sprintf(another, i)
+	}
 	var text bytes.Buffer
-	for i, spec := range strings.Split(benchPolicies+f.extraPolicy, "\n{")[1:] {
+	for i, spec := range strings.Split(specs, "\n{")[1:] {
 		fmt.Fprintf(&text, document, i, spec)
 	}
 	return os.WriteFile(path, text.Bytes(), 0o644)
@@ -69,6 +78,9 @@ func (f fleet) writeObjects(path string) error {
 	}
 	for i := range f.pods {
 		list.add(f.pod(i, random))
+	}
+	for i := range f.deployments {
+		list.add(f.deployment(i))
 	}
 	fmt.Fprint(list.out, `], "kind": "List"}`)
 	return errors.Join(list.err, list.out.Flush(), file.Close())
@@ -129,6 +141,13 @@ func (f fleet) pod(i int, random *rand.Rand) string {
 	return fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"pod-%d","namespace":"ns-%d"},
 		"spec":{"nodeName":"node-%d","containers":[{"name":"app","env":[%s%s]}]}}`,
 		i, random.IntN(f.namespaces), random.IntN(f.nodes), request, repeat(8, random, `{"name":"V%d","value":"%d"}`))
+}
+
+// deployment returns a Deployment that asks for value/zone, and fits every node.
+func (f fleet) deployment(i int) string {
+	return fmt.Sprintf(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"app-%d","namespace":"ns-%d"},
+		"spec":{"template":{"metadata":{"annotations":{"env.nodeinfo.dev/ZONE":"value/zone"}},"spec":{"containers":[{"name":"app"}]}}}}`,
+		i, i%f.namespaces)
 }
 
 // featureLabels gives each node a different set of labels, as Node Feature Discovery does.
