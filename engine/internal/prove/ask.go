@@ -34,7 +34,7 @@ func (a answer) isNo() bool { return a.example == nil && a.doubt == nil }
 
 // The reasons for a doubt.
 const (
-	reasonInexact     = "the prover does not follow this exactly, and no input that it tried shows a difference"
+	reasonInexact     = "the prover does not follow that exactly, and no input that it tried settles it"
 	reasonTooHard     = "the prover ran out of steps"
 	reasonUnconfirmed = "the only examples that the prover found are not valid objects, or do not hold for the real engine"
 )

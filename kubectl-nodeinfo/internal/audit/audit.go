@@ -38,6 +38,7 @@ func (a *Audit) Report(reviewed *baseline.File) *Report {
 	}
 	a.listExposures()
 	a.checkBaseline(reviewed)
+	a.checkWiderPolicy(reviewed)
 	a.checkApplied()
 	a.checkFaults(policyError, engine.Error)
 	a.checkFaults(valueConflict, engine.Conflict)

@@ -67,7 +67,7 @@ func (a *Audit) UpdateBaseline(reviewed *baseline.File) (changed bool, err error
 	dormant := func(namespace string, attribute, input engine.Attribute) bool {
 		return a.keepsApproval(namespace, attribute, input, isOnSomeNode)
 	}
-	return reviewed.Update(a.scope.Views, dormant)
+	return reviewed.Update(baseline.Current{Seen: a.scope.Views, Dormant: dormant, Everywhere: a.shownEverywhere, Policies: a.scope.Policies})
 }
 
 // nodeAttributeFinder returns a function that reports whether some node has an attribute.

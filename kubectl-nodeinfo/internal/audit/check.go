@@ -18,6 +18,11 @@ var (
 		Finds:   "An exposure, or an input of a value, that the baseline does not approve",
 		Matters: "Someone would see more of a node than the baseline's owners have agreed to.",
 	}
+	widerPolicy = Check{
+		Name: "wider-policy", Severity: Error,
+		Finds:   "A change since the baseline's policies that is not proved to expose nothing new",
+		Matters: "A namespace or a node that does not exist yet could get more than was approved.",
+	}
 	unappliedPolicy = Check{
 		Name: "unapplied-policy", Severity: Error,
 		Finds:   "A policy with denies or values that kubectl apply would leave out",
@@ -92,7 +97,7 @@ var (
 
 // Checks lists every check, in the order of a report.
 var Checks = []Check{
-	newExposure, unappliedPolicy, policyError, valueConflict, unmetRequest, drift, unwired, sensitiveExposure, deniedCopy,
+	newExposure, widerPolicy, unappliedPolicy, policyError, valueConflict, unmetRequest, drift, unwired, sensitiveExposure, deniedCopy,
 	rbacBypass, namespaceWritable, builtinTopology, staleEnv, uncheckedWorkload, unusedRule,
 }
 

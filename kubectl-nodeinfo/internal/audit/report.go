@@ -176,8 +176,9 @@ func (r *Report) KeepOnly(matches func(engine.Attribute) bool) {
 		return !keep
 	})
 	isUnrelated := func(finding Finding) bool {
-		// Whoever can read Nodes sees every attribute, so that finding always stays.
-		return !kept[finding.Attribute] && !matches(finding.Attribute) && finding.Check != rbacBypass.Name
+		// Whoever can read Nodes sees every attribute, and a wider policy may expose more than its one example.
+		mayConcernAny := finding.Check == rbacBypass.Name || finding.Check == widerPolicy.Name
+		return !kept[finding.Attribute] && !matches(finding.Attribute) && !mayConcernAny
 	}
 	r.Findings = slices.DeleteFunc(r.Findings, isUnrelated)
 	r.Accepted = slices.DeleteFunc(r.Accepted, isUnrelated)

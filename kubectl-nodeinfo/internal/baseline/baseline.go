@@ -1,6 +1,10 @@
 package baseline
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"nodeinfo.dev/nodeinfo/engine"
+)
 
 // NodeInfoBaseline records what has been reviewed. Node names and counts play
 // no part in it.
@@ -12,6 +16,17 @@ type NodeInfoBaseline struct {
 	Approved []Approval `json:"approved,omitempty"`
 	// The findings that someone has decided to live with.
 	Accepted []Acceptance `json:"accepted,omitempty"`
+	// The policies as they were approved, which --update-baseline writes. An audit proves that
+	// the current ones expose no more.
+	Policies []ApprovedPolicy `json:"policies,omitempty"`
+}
+
+// ApprovedPolicy is the record of one NodeInfoPolicy.
+type ApprovedPolicy struct {
+	// The policy's name.
+	Name string `json:"name"`
+	// The policy's spec, without its descriptions.
+	Spec engine.PolicySpec `json:"spec"`
 }
 
 // Approval lets each of some namespaces see each of some attributes. One with a

@@ -114,6 +114,7 @@ func Parse(d *manifest.Document, checks []string) (*NodeInfoBaseline, diagnostic
 	for i, acceptance := range baseline.Accepted {
 		v.validateAcceptance(strconv.Itoa(i), acceptance)
 	}
+	v.validatePolicies(baseline.Policies)
 	if v.problems.HasErrors() {
 		return nil, v.problems
 	}

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/textfile"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
@@ -20,12 +21,22 @@ type Seen map[string]*engine.View
 // It is asked about only one of the namespaces that share a view, and one of those that were not audited.
 type Dormant func(namespace string, attribute, input engine.Attribute) bool
 
-// Update approves exactly what is seen or dormant, and writes the file. It reports whether
-// the approvals changed. Call it at most once.
+// Current is what an update approves.
+type Current struct {
+	Seen    Seen
+	Dormant Dormant
+	// Everywhere returns those of some attributes that every namespace there could be is proved to see.
+	Everywhere func([]engine.Attribute) []engine.Attribute
+	Policies   *input.Policies
+}
+
+// Update approves exactly what is seen or dormant, records the policies, and writes the file. It
+// reports whether that changed what the file says. Call it at most once.
 //
 // Accepted findings and approvals with globs stay as they are. An approval with a comment
 // can only get narrower, and when it goes, the comment goes too. The rest are made anew.
-func (f *File) Update(seen Seen, dormant Dormant) (changed bool, err error) {
+func (f *File) Update(current Current) (changed bool, err error) {
+	seen, dormant := current.Seen, current.Dormant
 	commented, err := f.editor.CommentedItems(f.document, approvedPath)
 	if err != nil {
 		return false, err
@@ -54,7 +65,8 @@ func (f *File) Update(seen Seen, dormant Dormant) (changed bool, err error) {
 		}
 	}
 
-	approved := approveTheRest(seen, classes, dormant, withGlobs, narrowed)
+	universal := f.approveForAll(classes, current.Everywhere)
+	approved := append(universal, approveTheRest(seen, classes, dormant, slices.Concat(withGlobs, universal), narrowed)...)
 	newIndexes := map[int]int{}
 	for _, i := range slices.Sorted(maps.Keys(successors)) {
 		if successors[i] != nil {
@@ -70,7 +82,34 @@ func (f *File) Update(seen Seen, dormant Dormant) (changed bool, err error) {
 	}
 	f.Approved = approved
 	f.approvals = newApprovalIndex(approved)
-	return changed, f.write()
+	recordChanged, err := f.recordPolicies(current.Policies)
+	if err != nil {
+		return false, err
+	}
+	return changed || recordChanged, f.write()
+}
+
+// approveForAll returns sorted approvals for "*", of what is not approved yet and is visible in every
+// namespace. Without them, each new namespace would need a review that could show nothing.
+func (f *File) approveForAll(classes []*class, everywhere func([]engine.Attribute) []engine.Attribute) []Approval {
+	visible := exposures{}
+	isNew := map[engine.Attribute]bool{}
+	for _, c := range classes {
+		rest := c.visible()
+		for attribute, inputs := range rest {
+			visible.add(attribute, inputs...)
+		}
+		rest.removeApproved(f.For(c.example()))
+		for attribute := range rest {
+			isNew[attribute] = true
+		}
+	}
+	universal := exposures{}
+	for _, attribute := range everywhere(slices.Sorted(maps.Keys(isNew))) {
+		universal[attribute] = visible[attribute]
+	}
+	all := []*class{{namespaces: []string{"*"}}}
+	return groupIntoApprovals(all, func(*class) exposures { return universal }, nil)
 }
 
 var approvedPath = engine.Path{"approved"}

@@ -29,9 +29,14 @@ func newDiffCommand(a *app) *cobra.Command {
 		Use:   "diff -p NEW [--from OLD]",
 		Short: "Show who gains and loses what under new policies",
 		Long: `Show who gains and loses what under new policies, and which pods would be held.
-OLD defaults to the cluster's policies. It exits 1 if anything differs.`,
+OLD defaults to the cluster's policies. With no -p, the policies in -f are laid
+over the cluster's. It exits 1 if anything differs on the given nodes and
+namespaces, or if something could be gained on others.`,
 		Example: `  # Before applying policies
   kubectl nodeinfo diff -p policies/
+
+  # Before applying one file
+  kubectl nodeinfo diff -f policies/streaming.yaml
 
   # Between two checkouts, for a pull request comment
   kubectl nodeinfo diff --local -f cluster.yaml --from base/policies -p policies -o markdown`,
@@ -67,7 +72,7 @@ func (c *diffCommand) run(ctx context.Context) error {
 		return err
 	}
 
-	report := diff.Compare(inv, before, after)
+	report := diff.Compare(inv, before, after, options.Namespace)
 	if err := output.WriteDiff(c.Out, c.format.value, report); err != nil {
 		return err
 	}
@@ -75,8 +80,8 @@ func (c *diffCommand) run(ctx context.Context) error {
 }
 
 func (c *diffCommand) validate() error {
-	if len(c.inputs.policies) == 0 {
-		return errors.New("give the new policies with -p")
+	if len(c.inputs.policies) == 0 && len(c.inputs.files) == 0 {
+		return errors.New("give the new policies with -p, or with -f to add them to the cluster's")
 	}
 	if c.local && len(c.from) == 0 {
 		return errors.New("with --local, give the old policies with --from")
@@ -86,11 +91,7 @@ func (c *diffCommand) validate() error {
 
 // printBasis says what the new policies are compared with, and what the comparison cannot see.
 func (c *diffCommand) printBasis(inv *input.Inventory) {
-	if inv.Before.Len() == 0 {
-		c.stderr.Say("Before: no policies")
-	} else {
-		c.stderr.Say("Before: %s", inv.Before.Origin())
-	}
+	c.printBefore(inv.Before)
 	if len(inv.ForbiddenWorkloads) > 0 {
 		c.stderr.Say("You may not list %s, so those that would be held are not shown.", strings.Join(inv.ForbiddenWorkloads, ", "))
 	}

@@ -114,6 +114,15 @@ func (a *app) printInputs(inv *input.Inventory) {
 	a.printOrigins(inv.Origins())
 }
 
+// printBefore says where the old policies of a comparison came from.
+func (a *app) printBefore(old *input.Policies) {
+	if old.Len() == 0 {
+		a.stderr.Say("Before: no policies")
+	} else {
+		a.stderr.Say("Before: %s", old.Origin())
+	}
+}
+
 func (a *app) printOrigins(origins []string) {
 	prefix := "Using"
 	for _, origin := range origins {

@@ -6,15 +6,21 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/verify"
 )
 
-// Compare reports what changes between two scopes, which must both be over inv.
-func Compare(inv *input.Inventory, before, after *scope.Scope) *Report {
+// Compare reports what changes between two scopes, which must both be over inv. If they are
+// limited to one namespace, onlyNamespace names it.
+func Compare(inv *input.Inventory, before, after *scope.Scope, onlyNamespace string) *Report {
+	changes := exposureChanges(before, after)
+	addReaders(changes, after.Workloads(inv))
 	return &Report{
 		APIVersion: engine.APIVersion,
 		Kind:       "Diff",
-		Changes:    exposureChanges(before, after),
+		Changes:    changes,
 		Held:       newlyHeld(inv, before, after),
+		Rules:      ruleChanges(before.Policies, after.Policies),
+		Beyond:     verify.NoNewExposure(before.Policies, after.Policies, onlyNamespace),
 	}
 }
 
@@ -30,6 +36,7 @@ func exposureChanges(before, after *scope.Scope) []Change {
 		changes, done := compared[views]
 		if !done {
 			changes = compareViews(views.before, views.after)
+			addTexts(changes, before, after, name)
 			compared[views] = changes
 		}
 		for _, change := range changes {

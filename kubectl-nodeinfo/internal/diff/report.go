@@ -1,6 +1,9 @@
 package diff
 
-import "nodeinfo.dev/nodeinfo/engine"
+import (
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/verify"
+)
 
 // Report is what a change of policies would do.
 type Report struct {
@@ -9,10 +12,16 @@ type Report struct {
 	Changes    []Change `json:"changes"`
 	// Held lists the workloads that would be held on nodes where they start today.
 	Held []Held `json:"held"`
+	// Rules lists the rules that were added, changed or removed.
+	Rules []RuleChange `json:"rules"`
+	// Beyond is the claim that nothing is gained on any node and in any namespace, given or not.
+	Beyond verify.Claim `json:"beyond"`
 }
 
-// Differs reports whether the new policies change anything.
-func (r *Report) Differs() bool { return len(r.Changes) > 0 || len(r.Held) > 0 }
+// Differs reports whether the new policies change anything on the given objects, or may give more on others.
+func (r *Report) Differs() bool {
+	return len(r.Changes) > 0 || len(r.Held) > 0 || r.Beyond.Verdict != engine.Proved
+}
 
 // Direction is how an exposure changes.
 type Direction string
@@ -35,6 +44,18 @@ type Change struct {
 	// Rules and DerivedFrom are the new policies', or for a loss the old ones'.
 	Rules       []string           `json:"rules"`
 	DerivedFrom []engine.Attribute `json:"derivedFrom"`
+	// Text is set for a value whose text changes. It is for the first node on which it does.
+	Text *TextChange `json:"text,omitempty"`
+	// Workloads names, as KIND/NAME, those of the namespace that ask for a changed value.
+	Workloads []string `json:"workloads,omitempty"`
+}
+
+// TextChange is a value's text on one node, under the old policies and the new.
+type TextChange struct {
+	Node string `json:"node"`
+	// Before is nil if the new policies deny something that the old text was made from.
+	Before *string `json:"before"`
+	After  string  `json:"after"`
 }
 
 // Held is a workload that the gate would keep from starting, on some number of nodes.

@@ -67,7 +67,10 @@ func (inv *Inventory) loadBefore(ctx context.Context) error {
 		return err
 	}
 	inv.Before = &old.Policies
-	return old.fetchPolicies(ctx, PoliciesOptional)
+	if err := old.fetchPolicies(ctx, PoliciesOptional); err != nil {
+		return err
+	}
+	return inv.fetchPolicies(ctx, PoliciesOptional)
 }
 
 // checkWorkloads adds the workloads' problems to the inventory's, and fails if any is an error.

@@ -64,8 +64,8 @@ const (
 	PoliciesOptional
 	// PoliciesRequired fails with [ErrNoPolicies] if there are none.
 	PoliciesRequired
-	// PoliciesCompared loads two sets, before anything else is listed. The new one is
-	// required, and must be in the files. The old one is [Config.OldPolicies], or else
-	// the cluster's, and may be empty, since having had no policies is how everyone starts.
+	// PoliciesCompared loads two sets, before anything else is listed. The files must have
+	// some of the new one. The old one is [Config.OldPolicies], or else the cluster's, and
+	// may be empty, since having had no policies is how everyone starts.
 	PoliciesCompared
 )

@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -27,6 +28,8 @@ type policy struct {
 	compiled *engine.Policy
 	spec     *engine.PolicySpec
 	document *manifest.Document
+	// within leads from the document to the policy. It is empty unless the policy is recorded in another object.
+	within engine.Path
 }
 
 // addPolicy compiles a policy and stores it, even if it has errors.
@@ -137,7 +140,18 @@ func (p *Policies) CheckSize(limit setlimit.Limit) diagnostic.List {
 
 // Locate returns where a rule is written.
 func (p *Policies) Locate(rule engine.RuleRef) diagnostic.Position {
-	return p.byName[rule.Policy].object.document.Locate(rule.Path())
+	owner := p.byName[rule.Policy].object
+	return owner.document.Locate(slices.Concat(owner.within, rule.Path()))
+}
+
+// LocateWithin returns where a part of a rule's expression is written. The offset is in runes.
+func (p *Policies) LocateWithin(rule engine.RuleRef, offset int) diagnostic.Position {
+	owner := p.byName[rule.Policy].object
+	path := slices.Concat(owner.within, rule.Path())
+	if rule.Kind != engine.KindMatch {
+		path = append(path, "expression")
+	}
+	return owner.document.Diagnose(engine.Problem{Path: path, Offset: offset, Length: 1}).Position
 }
 
 // Rule returns a rule as it is written.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diff"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
@@ -21,7 +22,27 @@ func WriteDiff(w io.Writer, format Format, report *diff.Report) error {
 
 func printDiff(t *terminal.Terminal, report *diff.Report) {
 	const maxWorkloads = 20
+	const maxRules, maxTexts = 20, 20
+	printRows(t, "Rules:", []string{"CHANGE", "KIND", "RULE", "WHERE"}, ruleRows(report), maxRules, "rule")
 	printBlocks(t, changeBlocks(report), []string{"CHANGE", "ATTRIBUTE", "NODES", "RULES"})
+	if texts := textChanges(report); len(texts) > 0 {
+		t.Paragraph(0, terminal.Bold, "Changed text:")
+		shown := t.Limit(len(texts), maxTexts)
+		for _, text := range texts[:shown] {
+			t.Paragraph(2, terminal.Plain, fmt.Sprintf("%s on %s: %s becomes %s", text.attribute, text.node, text.before, text.after))
+			t.Paragraph(6, terminal.Plain, "in "+t.Names(text.namespaces, t.Width()/2))
+			if len(text.readers) > 0 {
+				t.Paragraph(6, terminal.Plain, "read by "+t.Names(text.readers, t.Width()))
+			}
+		}
+		t.More(2, len(texts)-shown, "value")
+		t.WriteLine("")
+	}
+	if report.Beyond.Verdict != engine.Proved {
+		t.Paragraph(0, colorOfVerdict[report.Beyond.Verdict], beyondTitle+":")
+		printObjections(t, report.Beyond)
+		t.WriteLine("")
+	}
 	if len(report.Held) > 0 {
 		t.Paragraph(0, terminal.Red, "Would be HELD:")
 		shown := t.Limit(len(report.Held), maxWorkloads)
@@ -45,8 +66,83 @@ func writeDiffMarkdown(w io.Writer, report *diff.Report) error {
 		rows = append(rows, []string{markdownCode(held.Namespace), markdownCode(held.Workload), strconv.Itoa(held.Nodes), missing})
 	}
 	comment.addTable("### Would be held", []string{"Namespace", "Workload", "Nodes", "Missing"}, rows)
+	comment.addObjections("### "+beyondTitle, report.Beyond)
+
+	rows = nil
+	for _, text := range textChanges(report) {
+		rows = append(rows, []string{
+			markdownCode(string(text.attribute)), markdownNames(text.namespaces), markdownCode(text.node),
+			markdownText(text.before), markdownText(text.after), markdownNames(text.readers),
+		})
+	}
+	comment.addTable("### Changed text", []string{"Value", "Namespaces", "As on node", "Before", "After", "Read by"}, rows)
 	comment.addBlocks(changeBlocks(report), []string{"Change", "Attribute", "Nodes", "Rules"})
+
+	rows = ruleRows(report)
+	for _, row := range rows {
+		row[2], row[3] = markdownCode(row[2]), markdownCode(row[3])
+	}
+	comment.addTable("### Rules", []string{"Change", "Kind", "Rule", "Where"}, rows)
 	return comment.writeTo(w)
+}
+
+const beyondTitle = "On nodes and in namespaces that there could be"
+
+// printRows prints a title and a table, unless there are no rows.
+func printRows(t *terminal.Terminal, title string, header []string, rows [][]string, limit int, noun string) {
+	if len(rows) == 0 {
+		return
+	}
+	t.Paragraph(0, terminal.Bold, title)
+	shown := t.Limit(len(rows), limit)
+	t.Table(2, header, rows[:shown])
+	t.More(2, len(rows)-shown, noun)
+	t.WriteLine("")
+}
+
+// ruleRows returns rows of a change, the kind of a rule, its name and its position.
+func ruleRows(report *diff.Report) [][]string {
+	var rows [][]string
+	for _, rule := range report.Rules {
+		rows = append(rows, []string{string(rule.Change), string(rule.Kind), rule.Name, rule.Position.String()})
+	}
+	return rows
+}
+
+// textChange is a change of text that some namespaces have in common.
+type textChange struct {
+	textChangeKey
+	namespaces, readers []string
+}
+
+type textChangeKey struct {
+	attribute           engine.Attribute
+	node, before, after string
+}
+
+func textChanges(report *diff.Report) []textChange {
+	var texts []textChange
+	indexByKey := map[textChangeKey]int{}
+	for _, change := range report.Changes {
+		if change.Text == nil {
+			continue
+		}
+		key := textChangeKey{attribute: change.Attribute, node: change.Text.Node, before: "(denied text)", after: strconv.Quote(change.Text.After)}
+		if change.Text.Before != nil {
+			key.before = strconv.Quote(*change.Text.Before)
+		}
+		i, seen := indexByKey[key]
+		if !seen {
+			i = len(texts)
+			indexByKey[key] = i
+			texts = append(texts, textChange{textChangeKey: key})
+		}
+		texts[i].namespaces = append(texts[i].namespaces, change.Namespace)
+		for _, reader := range change.Workloads {
+			texts[i].readers = append(texts[i].readers, change.Namespace+"/"+reader)
+		}
+	}
+	return texts
 }
 
 // changeBlocks returns rows of a direction, an attribute, its number of nodes, and its rules.
@@ -66,7 +162,10 @@ func changeBlocks(report *diff.Report) []block {
 
 func diffSummary(report *diff.Report) string {
 	if !report.Differs() {
-		return "No namespace gains or loses anything."
+		return "No namespace gains or loses anything. None could gain anything on other nodes either, nor could a new one."
+	}
+	if len(report.Changes) == 0 && len(report.Held) == 0 {
+		return "No given namespace gains or loses anything on the given nodes, but that is not so for all: " + countObjections(report.Beyond) + "."
 	}
 	counts := map[diff.Direction]int{}
 	for _, change := range report.Changes {

@@ -1,0 +1,88 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/verify"
+)
+
+// checkWiderPolicy proves that the policies expose no more than those that the baseline records.
+func (a *Audit) checkWiderPolicy(reviewed *baseline.File) {
+	if reviewed == nil {
+		a.skip("no --baseline was given", widerPolicy)
+		return
+	}
+	approved := reviewed.ApprovedPolicies(a.scope.Policies)
+	if approved == nil {
+		a.skip(reviewed.Path+" records no policies: add them with --update-baseline", widerPolicy)
+		return
+	}
+
+	approve := fmt.Sprintf("approve it: run again with --update-baseline, and commit %s", reviewed.Path)
+	claim := verify.NoNewExposure(approved, a.scope.Policies, a.onlyNamespace)
+	for _, counterexample := range claim.Counterexamples {
+		a.add(widerPolicy, Finding{
+			Attribute: counterexample.Attribute,
+			Object:    counterexample.Rules[0],
+			Message:   counterexample.Message,
+			Fix:       "if that is meant, " + approve,
+			Position:  counterexample.Position,
+		})
+	}
+	for _, unknown := range claim.Unknowns {
+		a.add(widerPolicy, Finding{
+			Object:   unknown.Rules[0],
+			Message:  unknown.Message,
+			Fix:      "review the change yourself, and if it is right, " + approve,
+			Position: unknown.Position,
+		})
+	}
+}
+
+// shownEverywhere returns those of some attributes that every namespace is proved to see. For each it
+// asks about one node, on which all the audited namespaces see it.
+func (a *Audit) shownEverywhere(attributes []engine.Attribute) []engine.Attribute {
+	if a.onlyNamespace != "" {
+		return nil // An update for one namespace approves nothing for others.
+	}
+	isView := map[*engine.View]bool{}
+	for _, view := range a.scope.Views {
+		isView[view] = true
+	}
+	views := slices.Collect(maps.Keys(isView))
+
+	attributesByNode := map[int][]engine.Attribute{}
+	for _, attribute := range attributes {
+		if node, found := firstNodeThatAllSee(views, attribute); found {
+			attributesByNode[node] = append(attributesByNode[node], attribute)
+		}
+	}
+	var shown []engine.Attribute
+	for node, candidates := range attributesByNode {
+		shown = append(shown, a.scope.Policies.Set().ShownEverywhere(a.scope.Nodes[node].Node, candidates)...)
+	}
+	return shown
+}
+
+func firstNodeThatAllSee(views []*engine.View, attribute engine.Attribute) (int, bool) {
+	var common engine.NodeSet
+	for i, view := range views {
+		exposure := view.Exposure(attribute)
+		switch {
+		case exposure == nil:
+			return 0, false
+		case i == 0:
+			common = exposure.Nodes
+		default:
+			common = common.Intersect(exposure.Nodes)
+		}
+	}
+	for node := range common.All() {
+		return node, true
+	}
+	return 0, false
+}

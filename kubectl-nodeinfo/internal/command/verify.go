@@ -1,0 +1,96 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/verify"
+)
+
+// verifyCommand holds the flags of `kubectl nodeinfo verify`.
+type verifyCommand struct {
+	*app
+	inputs     inputFlags
+	format     formatFlag
+	failOn     failOnFlag
+	from       []string
+	guarantees []string
+}
+
+func newVerifyCommand(a *app) *cobra.Command {
+	c := &verifyCommand{app: a}
+	cmd := &cobra.Command{
+		Use:   "verify [-p PATH] [--from OLD] [--guarantee PATH]...",
+		Short: "Prove what policies expose, on every possible node and namespace",
+		Long: `Prove what policies expose, on every possible node and in every possible
+namespace. It reads no nodes or namespaces, and with -p it contacts no cluster.
+
+Each claim is proved, violated or unknown. It exits 0 only if all are proved.
+It also warns of rules that can fail, conflict or never show anything.`,
+		Example: `  # Does this change show anyone anything new?
+  kubectl nodeinfo verify --from base/policies -p policies
+
+  # Do the cluster's policies show anything that the guardrails would deny?
+  kubectl nodeinfo verify --guarantee guardrails.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
+	}
+	c.inputs.addPolicies(cmd)
+	c.format.addCommon(cmd, output.Markdown)
+	c.failOn.add(cmd)
+	cmd.Flags().StringArrayVar(&c.from, "from", nil, "Prove that nothing is shown that this old set withheld: a `PATH` (repeatable)")
+	cmd.Flags().StringArrayVar(&c.guarantees, "guarantee", nil, "Prove that the denies in this `PATH` would change nothing (repeatable)")
+	return cmd
+}
+
+func (c *verifyCommand) run(ctx context.Context) error {
+	resolve := c.resolve
+	if len(c.inputs.policies) > 0 {
+		resolve = c.resolveLocal
+	}
+	config, err := resolve(&c.inputs)
+	if err != nil {
+		return err
+	}
+	inv, loadErr := input.Load(ctx, config, input.Needs{Policies: input.PoliciesRequired})
+	old, oldErr := readOptionalPolicies(config, c.from)
+	guarantees, guaranteesErr := readOptionalPolicies(config, c.guarantees)
+	if err := diagnostic.Join(loadErr, oldErr, guaranteesErr); err != nil {
+		return err
+	}
+	if guarantees != nil && !hasDeny(guarantees) {
+		return errors.New("--guarantee names no deny, so there is nothing to prove\ngive a policy whose denies say what must stay hidden")
+	}
+
+	c.printInputs(inv)
+	if old != nil {
+		c.printBefore(old)
+	}
+	if *c.kube.Namespace != "" {
+		c.stderr.Say("-n %s has no effect: a claim is about every namespace.", *c.kube.Namespace)
+	}
+	report := verify.Run(&inv.Policies, old, guarantees)
+	if err := output.WriteVerification(c.Out, c.format.value, report); err != nil {
+		return err
+	}
+	return findingsIf(report.Failed(c.failOn.warnings))
+}
+
+// readOptionalPolicies returns nil if there are no paths.
+func readOptionalPolicies(config input.Config, paths []string) (*input.Policies, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	return input.ReadPolicies(paths, config.Stdin)
+}
+
+func hasDeny(policies *input.Policies) bool {
+	return slices.ContainsFunc(policies.Set().Rules(), func(rule engine.RuleRef) bool { return rule.Kind == engine.KindDeny })
+}

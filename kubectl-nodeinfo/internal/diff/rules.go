@@ -1,0 +1,77 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+)
+
+// Edit is what happened to a rule.
+type Edit string
+
+// A rule is known by its policy, its kind and its name. So one that is renamed is removed and added.
+const (
+	Added   Edit = "added"
+	Edited  Edit = "changed"
+	Removed Edit = "removed"
+)
+
+// RuleChange is a match, an allow, a deny or a value that is not as it was.
+type RuleChange struct {
+	// Name is POLICY/NAME.
+	Name   string          `json:"name"`
+	Kind   engine.RuleKind `json:"kind"`
+	Change Edit            `json:"change"`
+	// Position is in the new policies, or for a removed rule in the old.
+	Position diagnostic.Position `json:"position"`
+	// Before and After are the expression. One is empty if the rule was added or removed.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// ruleChanges lists the changes by policy, and then in the order in which the rules are written.
+func ruleChanges(before, after *input.Policies) []RuleChange {
+	withoutIndex := func(rule engine.RuleRef) engine.RuleRef {
+		rule.Index = 0
+		return rule
+	}
+	unpaired := map[engine.RuleRef]engine.RuleRef{}
+	for _, rule := range before.Set().Rules() {
+		unpaired[withoutIndex(rule)] = rule
+	}
+
+	type policyChange struct {
+		policy string
+		RuleChange
+	}
+	var changes []policyChange
+	for _, rule := range after.Set().Rules() {
+		change := RuleChange{Name: rule.String(), Kind: rule.Kind, Change: Added, After: after.Rule(rule).Expression}
+		if old, wasThere := unpaired[withoutIndex(rule)]; wasThere {
+			change.Change = Edited
+			change.Before = before.Rule(old).Expression
+		}
+		delete(unpaired, withoutIndex(rule))
+		if change.Change == Added || change.Before != change.After {
+			change.Position = after.Locate(rule)
+			changes = append(changes, policyChange{rule.Policy, change})
+		}
+	}
+	for _, rule := range before.Set().Rules() {
+		if _, isGone := unpaired[withoutIndex(rule)]; isGone {
+			change := RuleChange{Name: rule.String(), Kind: rule.Kind, Change: Removed, Position: before.Locate(rule)}
+			change.Before = before.Rule(rule).Expression
+			changes = append(changes, policyChange{rule.Policy, change})
+		}
+	}
+
+	slices.SortStableFunc(changes, func(a, b policyChange) int { return cmp.Compare(a.policy, b.policy) })
+	sorted := make([]RuleChange, len(changes))
+	for i, change := range changes {
+		sorted[i] = change.RuleChange
+	}
+	return sorted
+}

@@ -1,0 +1,165 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+)
+
+// Run proves what it can of some policies. Old and guarantees may each be nil.
+func Run(policies, old, guarantees *input.Policies) *Report {
+	report := &Report{APIVersion: engine.APIVersion, Kind: "Verification"}
+	prover := engine.NewProver(policies.Set())
+	if old != nil {
+		claim := prover.NoNewExposure(old.Set())
+		report.Claims = append(report.Claims, sets{current: policies, other: old, isOtherOld: true}.place(claim))
+	}
+	if guarantees != nil {
+		for _, claim := range prover.Guarantees(guarantees.Set()) {
+			report.Claims = append(report.Claims, sets{current: policies, other: guarantees}.place(claim))
+		}
+	}
+	for _, warning := range prover.Warnings() {
+		report.addWarning(warning, policies)
+	}
+	return report
+}
+
+// NoNewExposure claims that the policies show nothing that the old ones did not. If onlyNamespace
+// is not empty, the claim is about the namespace of that name, whatever its labels.
+func NoNewExposure(old, policies *input.Policies, onlyNamespace string) Claim {
+	oldSet, newSet := old.Set(), policies.Set()
+	if onlyNamespace != "" {
+		blind := blindingAllBut(onlyNamespace)
+		oldSet, newSet = old.SetWith(blind), policies.SetWith(blind)
+	}
+	return sets{current: policies, other: old, isOtherOld: true}.place(engine.NewProver(newSet).NoNewExposure(oldSet))
+}
+
+// blindingAllBut returns a policy under which only one namespace sees anything.
+func blindingAllBut(namespace string) *engine.Policy {
+	source := &engine.NodeInfoPolicy{Spec: engine.PolicySpec{
+		Match: fmt.Sprintf("ns.name != %q", namespace),
+		Deny:  []engine.Rule{{Name: "all", Expression: "true"}},
+	}}
+	// It has no name, which Compile reports and then does without. So it cannot be taken for one of the user's.
+	compiled, _ := engine.Compile(source)
+	return compiled
+}
+
+// sets is the policies that a claim is about, and those that it compares them with.
+type sets struct {
+	current, other *input.Policies
+	// isOtherOld is false if the others are guarantees.
+	isOtherOld bool
+}
+
+func (s sets) holding(inOther bool) *input.Policies {
+	if inOther {
+		return s.other
+	}
+	return s.current
+}
+
+// place gives each part of a claim its position and its message.
+func (s sets) place(claim engine.Claim) Claim {
+	placed := Claim{Name: claim.Name, Verdict: claim.Verdict()}
+	for _, found := range claim.Counterexamples {
+		placed.Counterexamples = append(placed.Counterexamples, Counterexample{
+			Attribute: found.Attribute,
+			Rules:     []string{found.Rule.String()},
+			Message:   found.Sentence + ", " + s.cause(found),
+			Position:  s.holding(found.InOther).Locate(found.Rule),
+			Namespace: namespaceObject(found.Namespace),
+			Node:      nodeObject(found.Node),
+		})
+	}
+	slices.SortStableFunc(placed.Counterexamples, func(a, b Counterexample) int { return a.Position.Compare(b.Position) })
+
+	question := "shows what " + claim.Name + " denies"
+	if s.isOtherOld {
+		question = "is exposed any more than before"
+	}
+	for _, doubt := range claim.Doubts {
+		placed.Unknowns = append(placed.Unknowns, unknownOf(doubt, s.holding(doubt.InOther), doubt.Subject+" "+question))
+	}
+	return placed
+}
+
+// cause ends the sentence of a counterexample, by naming the rule to blame and what became of it.
+func (s sets) cause(found engine.Counterexample) string {
+	rule := found.Rule
+	if !s.isOtherOld {
+		return "through " + rule.String()
+	}
+	if found.InOther {
+		return fmt.Sprintf("since the %s %s was removed", rule.Kind, rule)
+	}
+	oldRules := s.other.Set().Rules()
+	i := slices.IndexFunc(oldRules, func(old engine.RuleRef) bool {
+		return old.Policy == rule.Policy && old.Kind == rule.Kind && old.Name == rule.Name
+	})
+	switch {
+	case i < 0:
+		return fmt.Sprintf("since the %s %s was added", rule.Kind, rule)
+	case s.other.Rule(oldRules[i]).Expression != s.current.Rule(rule).Expression:
+		return fmt.Sprintf("since the %s %s was changed", rule.Kind, rule)
+	case s.other.Spec(rule.Policy).Match != s.current.Spec(rule.Policy).Match:
+		return fmt.Sprintf("since the match of %s was changed", rule)
+	default:
+		return "through " + rule.String()
+	}
+}
+
+// unknownOf describes a doubt about whether something is so.
+func unknownOf(doubt engine.Doubt, policies *input.Policies, question string) Unknown {
+	const longestExcerpt = 100
+	excerpt := []rune(strings.Join(strings.Fields(doubt.Excerpt), " "))
+	if len(excerpt) > longestExcerpt {
+		excerpt = append(excerpt[:longestExcerpt], []rune("...")...)
+	}
+	return Unknown{
+		Rules:      []string{doubt.Rule.String()},
+		Expression: doubt.Excerpt,
+		Message:    fmt.Sprintf("it is unknown whether %s, because of `%s` in %s: %s", question, string(excerpt), doubt.Rule, doubt.Reason),
+		Position:   policies.LocateWithin(doubt.Rule, doubt.Offset),
+	}
+}
+
+// wordsOfWarning gives, for each kind of warning, what it asks of a rule and how to fix it.
+var wordsOfWarning = map[string]struct{ question, fix string }{
+	"can-fail": {
+		question: "a rule can fail",
+		fix:      "what a failing rule decides is withheld, so test the input first, or look it up with [?'KEY']",
+	},
+	"can-conflict": {
+		question: "values can conflict",
+		fix:      "make the policies' matches exclude each other, or give the values different names",
+	},
+	"dead-rule": {
+		question: "a rule is dead",
+		fix:      "correct the rule, or remove it",
+	},
+}
+
+func (r *Report) addWarning(warning engine.Warning, policies *input.Policies) {
+	check := string(warning.Kind)
+	if warning.Doubt != nil {
+		r.Skipped = append(r.Skipped, Skip{Check: check, Unknown: unknownOf(*warning.Doubt, policies, wordsOfWarning[check].question)})
+		return
+	}
+	r.Findings = append(r.Findings, Finding{
+		Check:     check,
+		Severity:  "warning",
+		Attribute: warning.Attribute,
+		Rules:     input.RuleNames(warning.Rules),
+		Message:   warning.Sentence,
+		Fix:       wordsOfWarning[check].fix,
+		Position:  policies.Locate(warning.Rules[0]),
+		Namespace: namespaceObject(warning.Namespace),
+		Node:      nodeObject(warning.Node),
+	})
+}
