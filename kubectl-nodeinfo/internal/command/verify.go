@@ -65,6 +65,9 @@ func (c *verifyCommand) run(ctx context.Context) error {
 	if err := diagnostic.Join(loadErr, oldErr, guaranteesErr); err != nil {
 		return err
 	}
+	if err := refuseUnapplied(inv); err != nil {
+		return err
+	}
 	if guarantees != nil && !hasDeny(guarantees) {
 		return errors.New("--guarantee names no deny, so there is nothing to prove\ngive a policy whose denies say what must stay hidden")
 	}
@@ -81,6 +84,19 @@ func (c *verifyCommand) run(ctx context.Context) error {
 		return err
 	}
 	return findingsIf(report.Failed(c.failOn.warnings))
+}
+
+// refuseUnapplied fails if a proof could rest on a policy that `kubectl apply` would leave out.
+func refuseUnapplied(inv *input.Inventory) error {
+	var problems diagnostic.List
+	for _, unapplied := range inv.Unapplied {
+		if unapplied.Withholds {
+			problem := unapplied.Warning
+			problem.Warning = false
+			problems = append(problems, problem)
+		}
+	}
+	return problems.Err()
 }
 
 // readOptionalPolicies returns nil if there are no paths.
