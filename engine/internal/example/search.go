@@ -41,11 +41,14 @@ const (
 // Run returns an example that passes the test. A model that rests on opaque terms may not be a real
 // case. Then it tries the strings that those terms' expressions mention, and texts that real objects have.
 func (s Search) Run() (Example, bool) {
-	asFound := s.Evaluator.GuessFrom(s.Model)
 	var start draft
-	for _, padding := range []string{"", "a"} {
-		start = draft{guess: asFound.Clone()}
-		start.guess.Mend(s.Model, padding)
+	for _, mend := range []func(*symbolic.Guess){
+		func(g *symbolic.Guess) { g.TakeApart(s.Model) },
+		func(g *symbolic.Guess) { g.PutTogether(s.Model, "") },
+		func(g *symbolic.Guess) { g.PutTogether(s.Model, "a") },
+	} {
+		start = draft{guess: s.Evaluator.GuessFrom(s.Model)}
+		mend(start.guess)
 		if x := s.finish(start); x.passes(s.Test) {
 			return x, true
 		}

@@ -29,6 +29,18 @@ type domains struct {
 	keys, texts map[string]*logic.Domain
 }
 
+// patternOf returns a pattern that matches at least every string that a variable can hold. The variable may be nil.
+func (d domains) patternOf(variable *logic.Variable) string {
+	switch {
+	case variable != nil && variable.Domain() == d.namespaceName:
+		return dnsLabel
+	case variable != nil && variable.Domain() == d.texts[attribute.SourceLabel]:
+		return `(` + labelName + `)?`
+	default:
+		return `(?s:.*)`
+	}
+}
+
 func newDomains(catalog *regular.Catalog) domains {
 	whole := func(pattern string) regular.Constraint {
 		return regular.Constraint{Language: catalog.MustMatch(`\A(?:` + pattern + `)\z`), IsIn: true}

@@ -31,6 +31,8 @@ type Evaluator struct {
 	entryOfText    map[*Term]*Entry
 	questions      map[logic.Formula]question
 	bounds         map[logic.Formula]bound
+	shapes         map[logic.Formula]shape
+	quantifiers    map[logic.Formula]*quantifier
 	patternOrigins map[logic.Formula][]Origin
 
 	programs map[string]*program
@@ -86,6 +88,8 @@ func New(graph *logic.Graph, node *attribute.Node) *Evaluator {
 		entryOfText:    map[*Term]*Entry{},
 		questions:      map[logic.Formula]question{},
 		bounds:         map[logic.Formula]bound{},
+		shapes:         map[logic.Formula]shape{},
+		quantifiers:    map[logic.Formula]*quantifier{},
 		patternOrigins: map[logic.Formula][]Origin{},
 		programs:       map[string]*program{},
 		results:        map[runKey]value{},

@@ -83,9 +83,9 @@ func (g *Guess) SetText(t *Term, text string) {
 	}
 }
 
-// Mend makes true the opaque comparisons between strings that a model takes to be true, by building one
+// PutTogether makes true the opaque comparisons between strings that a model takes to be true, by building one
 // string out of the other. The padding stands for whatever else that string may hold.
-func (g *Guess) Mend(model *logic.Model, padding string) {
+func (g *Guess) PutTogether(model *logic.Model, padding string) {
 	e := g.evaluator
 	for _, literal := range model.Literals {
 		q := e.questions[literal]

@@ -2,7 +2,6 @@ package symbolic
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
@@ -132,10 +131,9 @@ func (e *Evaluator) findAmong(pairs []*Term, key *Term) value {
 }
 
 func (e *Evaluator) findInOpaque(container, key *Term, elementType *types.Type) value {
-	isAddressList := strings.HasPrefix(container.name, addressesOperation+" ")
-	if isAddressList && key.constant == types.IntZero {
+	if container.isResultOf(addressesOperation) && key.constant == types.IntZero {
 		// The node has a list for a type only if it has an address of that type.
 		return e.just(e.optional(e.opaque("first address", elementType, container)))
 	}
-	return e.opaqueCall("find", types.NewOptionalType(elementType), true, container, key)
+	return e.opaqueCall("look up", types.NewOptionalType(elementType), true, container, key)
 }

@@ -126,6 +126,8 @@ func (e *Evaluator) opaqueLoop(loop ast.ComprehensionExpr, initial value, collec
 	isTotal := initial.fails == logic.False && stepAfterSuccess.fails == logic.False
 	final := e.opaqueCall(operation, accumulatorType, isTotal, collection, e.reaching(reached))
 
+	e.noteQuantifier(loop, collection, final)
+
 	loopReads := final.reads
 	final.reads = reads{}
 	result := e.evalWith(loop.Result(), binding{name: loop.AccuVar(), value: final})

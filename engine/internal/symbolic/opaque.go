@@ -3,6 +3,7 @@ package symbolic
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
@@ -68,6 +69,11 @@ func (e *Evaluator) opaque(operation string, celType *types.Type, args ...*Term)
 		e.giveVariable(known, e.domains.anyText)
 	}
 	return known
+}
+
+// isResultOf reports whether t is the opaque result of an operation whose name is one word.
+func (t *Term) isResultOf(operation string) bool {
+	return t.kind == kindOpaque && strings.HasPrefix(t.name, operation+" ")
 }
 
 // canHoldMap reports whether a value of some type may be, or lead to, a map of the node.

@@ -3,7 +3,6 @@ package symbolic
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
@@ -105,7 +104,7 @@ func (e *Evaluator) isWithin(b bound) logic.Formula {
 func (e *Evaluator) hasAtMostSize(size *Term, limit types.Int) (logic.Formula, bool) {
 	const longestRepeat = 300
 	switch {
-	case !strings.HasPrefix(size.name, "size "):
+	case !size.isResultOf("size"):
 		return logic.False, false
 	case limit < 0:
 		return logic.False, true

@@ -28,17 +28,20 @@ func (e *Evaluator) SameText(a, b *Term) logic.Formula {
 		return logic.Constant(a == b)
 	case isConstant && a.variable != nil:
 		return e.graph.In(a.variable, e.graph.Languages.Word(text))
-	case isConstant && text == "" && slices.ContainsFunc(a.args, func(t *Term) bool { return t.kind == kindConstant && a.kind == kindJoined }):
-		return logic.False
-	case isConstant:
+	case isConstant && hasOneUnknown(a):
 		return e.matches(a, regular.Exactly(text))
 	case a.variable != nil && b.variable != nil:
 		return e.graph.Equal(a.variable, b.variable)
 	case b.kind == kindCased && b.args[0] == a:
 		return e.matches(a, changedLetters[b.letterCase]).Not()
 	default:
-		return e.flag(sameTextQuestion, a, b)
+		return e.graph.And(e.hasShape(a, b, `\A`, `\z`), e.hasShape(b, a, `\A`, `\z`), e.flag(sameTextQuestion, a, b))
 	}
+}
+
+func hasOneUnknown(t *Term) bool {
+	variable, _ := frameOf(t)
+	return variable != nil
 }
 
 const sameTextQuestion = "is the same text"

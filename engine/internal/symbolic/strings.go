@@ -180,13 +180,16 @@ func frameOf(t *Term) (*logic.Variable, regular.Frame) {
 
 // matches says where a valid pattern finds a match in t.
 func (e *Evaluator) matches(t *Term, pattern string) logic.Formula {
+	if t.kind == kindJoined && !hasOneUnknown(t) {
+		t = e.opaque(wholeOperation, types.StringType, t)
+	}
 	variable, frame := frameOf(t)
 	language, err := e.graph.Languages.Matching(pattern, frame, e.graph.Steps)
 	switch {
 	case t.kind == kindConstant && err == nil:
 		// All of a constant is the frame's prefix.
 		return logic.Constant(language.Contains("", e.graph.Steps))
-	case variable == nil || err != nil:
+	case err != nil:
 		return e.flag("matches", t, e.stringTerm(pattern))
 	}
 	f := e.graph.In(variable, language)
@@ -199,7 +202,7 @@ func (e *Evaluator) hasPart(function string, t, part *Term, anchor string) logic
 	if text, isConstant := part.text(); isConstant {
 		return e.matches(t, regexp.QuoteMeta(text)+anchor)
 	}
-	return e.flag(function, t, part)
+	return e.graph.And(e.hasShape(t, part, "", anchor), e.flag(function, t, part))
 }
 
 // startsWith takes an unknown part of the prefix off the string, and asks the rest of the string about the
@@ -218,11 +221,14 @@ func (e *Evaluator) startsWith(t, prefix *Term) logic.Formula {
 		return e.matches(t, `\A`+regexp.QuoteMeta(text))
 	}
 
-	startsWithFirst := logic.False
+	startsWithFirst := e.hasShape(t, prefix, `\A`, "")
+	if startsWithFirst == logic.False {
+		return logic.False
+	}
 	if isConstant {
-		startsWithFirst = e.startsWith(t, parts[0])
+		startsWithFirst = e.graph.And(startsWithFirst, e.startsWith(t, parts[0]))
 	} else {
-		startsWithFirst = e.flag("startsWith", t, parts[0])
+		startsWithFirst = e.graph.And(startsWithFirst, e.flag("startsWith", t, parts[0]))
 	}
 	rest := e.opaque(restOperation, types.StringType, t, parts[0])
 	return e.graph.And(startsWithFirst, e.startsWith(rest, e.join(parts[1:]...)))
