@@ -18,7 +18,7 @@ type Search struct {
 	// Related holds entries that may matter though the model does not speak of them.
 	Related []*symbolic.Entry
 	Test    Test
-	// MayGoOn is asked before each try but the first.
+	// MayGoOn is asked before each try of something other than the model itself.
 	MayGoOn func() bool
 }
 
@@ -54,6 +54,9 @@ func (s Search) Run() (Example, bool) {
 		}
 	}
 
+	if !s.MayGoOn() {
+		return Example{}, false
+	}
 	changes := s.changes(start.guess)
 	// The seed is fixed, so that a question always gets the same answer.
 	random := rand.New(rand.NewPCG(1, 1))

@@ -3,11 +3,8 @@ package prove
 import (
 	"slices"
 
-	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
-	"nodeinfo.dev/nodeinfo/engine/internal/decision"
 	"nodeinfo.dev/nodeinfo/engine/internal/example"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
-	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 	"nodeinfo.dev/nodeinfo/engine/internal/symbolic"
 )
 
@@ -48,6 +45,30 @@ func (p *Prover) problemOf(formula logic.Formula) *logic.Problem {
 	problem.Require(formula)
 	problem.Require(p.evaluator.Axioms(formula))
 	return problem
+}
+
+// isImpossible reports whether a formula is proved to have no model.
+func (p *Prover) isImpossible(formula logic.Formula) bool {
+	if formula == logic.False || p.graph.Steps.IsSpent() {
+		return formula == logic.False
+	}
+	_, result := p.problemOf(formula).Solve()
+	return result == logic.Unsatisfiable
+}
+
+// isEasilyShown reports whether the first model of a formula gives an example as it stands.
+func (p *Prover) isEasilyShown(q question) bool {
+	if q.formula == logic.False || p.graph.Steps.IsSpent() {
+		return false
+	}
+	model, result := p.problemOf(q.formula).Solve()
+	if result != logic.Satisfiable {
+		return false
+	}
+	search := p.search(q, model)
+	search.MayGoOn = func() bool { return false }
+	_, found := search.Run()
+	return found
 }
 
 // ask looks for an example. Where a model gives none, it rules that model out and tries another. To run out
@@ -119,86 +140,4 @@ func (p *Prover) weakPoints(model *logic.Model) (literals []logic.Formula, reaso
 		origins = append(origins, originsOf(literal)...)
 	}
 	return literals, reason, origins
-}
-
-// doubt names the best of some origins. That is one in the rule that the question is about, and
-// else one in a rule that only one of the two worlds has.
-func (p *Prover) doubt(q question, reason string, origins []symbolic.Origin) *Doubt {
-	doubt := &Doubt{Place: q.about, Reason: reason}
-	if q.target.Subject != nil {
-		doubt.Subject = q.target.String()
-	}
-	current := placesBySource(p.current, q.about, false)
-	other := placesBySource(q.other, q.about, true)
-	doubt.Excerpt = sourceOf(q.about, current, other)
-
-	bestRank := 0
-	for _, origin := range origins {
-		place, isCurrent := current[origin.Source()]
-		otherPlace, isOther := other[origin.Source()]
-		if !isCurrent {
-			place = otherPlace
-		}
-		if !isCurrent && !isOther {
-			continue
-		}
-		rank := 1 + 4*count(isCurrent != isOther) + 2*count(place.Rule.Policy == q.about.Rule.Policy) + count(place == q.about)
-		if rank > bestRank {
-			bestRank = rank
-			excerpt := origin.Excerpt()
-			doubt.Place, doubt.Excerpt, doubt.Offset = place, excerpt.Text, excerpt.Offset
-		}
-	}
-	return doubt
-}
-
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// placesBySource finds a rule of a world by its text. Of several with one text, it prefers those of one policy.
-func placesBySource(w *world, preferred Place, inOther bool) map[string]Place {
-	places := map[string]Place{}
-	if w == nil {
-		return places
-	}
-	for _, owner := range w.set {
-		for _, r := range owner.Rules() {
-			known, isKnown := places[r.Source()]
-			if !isKnown || known != preferred && owner.Name == preferred.Rule.Policy {
-				places[r.Source()] = Place{Rule: r.Ref, InOther: inOther}
-			}
-		}
-	}
-	return places
-}
-
-func sourceOf(wanted Place, indexes ...map[string]Place) string {
-	for _, places := range indexes {
-		for source, place := range places {
-			if place == wanted {
-				return source
-			}
-		}
-	}
-	return ""
-}
-
-// decide asks the real engine.
-func decide(set policy.Set, namespace *attribute.Namespace, node *attribute.Node) *decision.Decision {
-	return decision.New(decision.Select(set, namespace), node)
-}
-
-func outcomeOf(set policy.Set, inputs example.Inputs) decision.Outcome {
-	return decide(set, inputs.Namespace, inputs.Node).Outcome(inputs.Attribute)
-}
-
-// looksTheSame reports whether a pod would get the same from two outcomes.
-func looksTheSame(a, b decision.Outcome) bool { return a.Visible == b.Visible && a.Value == b.Value }
-
-func isCause(outcome decision.Outcome, ref policy.RuleRef) bool {
-	return outcome.Visible && slices.ContainsFunc(outcome.Causes, func(c decision.Cause) bool { return c.Rule == ref })
 }

@@ -35,7 +35,14 @@ type inquiry struct {
 
 // run fills in the claim. It is proved only if no target's violation has a model.
 func (q *inquiry) run(targets []target) Claim {
+	if len(q.suspects) == 0 {
+		return q.claim // No rule has changed, or none shows anything.
+	}
 	for _, t := range targets {
+		if q.graph.Steps.IsSpent() {
+			q.giveUp(t)
+			break
+		}
 		q.examine(t)
 	}
 	for _, s := range q.suspects {
@@ -44,6 +51,18 @@ func (q *inquiry) run(targets []target) Claim {
 		}
 	}
 	return q.claim
+}
+
+// giveUp records that the steps ran out on a target, so that the rest is not examined.
+func (q *inquiry) giveUp(t target) {
+	unfinished := question{target: t, other: q.other, about: q.anySuspect()}
+	q.addDoubt(*q.doubt(unfinished, reasonTooHard, nil))
+}
+
+// anySuspect returns a rule to name where none is known to be to blame.
+func (q *inquiry) anySuspect() Place {
+	i := slices.IndexFunc(q.suspects, func(s *suspect) bool { return !s.isConvicted })
+	return q.suspects[max(i, 0)].Place
 }
 
 func (q *inquiry) addDoubt(doubt Doubt) {
@@ -66,10 +85,18 @@ func (q *inquiry) examine(t target) {
 	open := slices.DeleteFunc(slices.Clone(q.suspects), func(s *suspect) bool { return s.isConvicted })
 	blames := map[*suspect]logic.Formula{}
 	for _, s := range open {
+		if q.graph.Steps.IsSpent() {
+			q.giveUp(t)
+			return
+		}
 		blames[s] = s.blame(t)
 	}
 	open = slices.DeleteFunc(open, func(s *suspect) bool { return blames[s] == logic.False })
 	for len(open) > 0 {
+		if q.graph.Steps.IsSpent() {
+			q.giveUp(t)
+			return
+		}
 		i := q.nextSuspect(problem, open, blames)
 		if i < 0 {
 			break
@@ -116,9 +143,7 @@ func (q *inquiry) try(s *suspect, whole question, blame logic.Formula) {
 
 // tryWithoutSuspect looks for any violation, and blames the rule that shows the attribute.
 func (q *inquiry) tryWithoutSuspect(whole question, hasDoubt bool) {
-	if len(q.suspects) > 0 {
-		whole.about = q.suspects[0].Place
-	}
+	whole.about = q.anySuspect()
 	found := q.ask(whole)
 	if found.doubt != nil && !hasDoubt {
 		q.addDoubt(*found.doubt)
@@ -128,7 +153,7 @@ func (q *inquiry) tryWithoutSuspect(whole question, hasDoubt bool) {
 	}
 	x := found.example.Shrink(whole.test)
 	inputs, _ := x.Inputs()
-	if outcome := outcomeOf(q.current.set, inputs); outcome.Visible {
+	if outcome := q.current.outcome(inputs); outcome.Visible {
 		whole.about = Place{Rule: outcome.Causes[0].Rule}
 	}
 	q.addCounterexample(x, whole.about)

@@ -19,131 +19,55 @@ const NoNewExposureName = "no-new-exposure"
 // or show other text for it.
 func (p *Prover) NoNewExposure(oldSet policy.Set) Claim {
 	p.renewBudget()
-	old := p.newWorld(oldSet)
-	changes := changesBetween(old, p.current)
+	oldRules := rulesOf(oldSet)
+	changes := p.changesBetween(oldRules, rulesOf(p.current.set))
+	old := p.newWorld(oldSet, withRewritesUndone(oldRules, changes))
+	changes = slices.DeleteFunc(changes, func(c change) bool { return c.direction == doesTheSame })
 	q := &inquiry{
 		Prover:    p,
 		other:     old,
 		claim:     Claim{Name: NoNewExposureName},
 		violation: func(t target) logic.Formula { return p.current.showsMoreThan(old, t) },
 		isViolated: func(inputs example.Inputs) bool {
-			now := outcomeOf(p.current.set, inputs)
-			return now.Visible && !looksTheSame(now, outcomeOf(oldSet, inputs))
+			now := p.current.outcome(inputs)
+			return now.Visible && !looksTheSame(now, old.outcome(inputs))
 		},
-		sentence: func(x example.Example) string { return exposureInWords(x, oldSet, p.current.set) },
+		sentence: func(x example.Example) string { return exposureInWords(x, old, p.current) },
 	}
 	for _, c := range changes {
 		q.suspects = append(q.suspects, &suspect{
 			Place:     c.place(),
 			blame:     func(t target) logic.Formula { return p.blame(c, old, t) },
-			isToBlame: func(inputs example.Inputs) bool { return p.isToBlame(c, oldSet, inputs) },
+			isToBlame: func(inputs example.Inputs) bool { return p.isToBlame(c, old, inputs) },
 		})
 	}
 
-	isUntouched := func(t target) bool { return !slices.ContainsFunc(changes, func(c change) bool { return c.bearsOn(t) }) }
+	isUntouched := func(t target) bool {
+		return !slices.ContainsFunc(changes, func(c change) bool { return p.mayExpose(c, t) })
+	}
 	return q.run(slices.DeleteFunc(p.current.targets(), isUntouched))
 }
 
-func exposureInWords(x example.Example, oldSet, newSet policy.Set) string {
+func exposureInWords(x example.Example, old, current *world) string {
 	inputs, _ := x.Inputs()
-	before := outcomeOf(oldSet, inputs)
+	before := old.outcome(inputs)
 	name := example.Quoted(string(x.Attribute))
 	if before.Visible {
-		now := outcomeOf(newSet, inputs)
+		now := current.outcome(inputs)
 		name = fmt.Sprintf("%s as %+q, and not %+q,", name, now.Value, before.Value)
 	}
 	return fmt.Sprintf("%s would now see %s on %s", x.NamespaceInWords(), name, x.NodeInWords())
 }
 
-// change is a rule that does something else than before, since its expression or its policy's match is
-// another. One of the two is nil if the rule was added or removed.
-type change struct {
-	before, after *rule
-}
-
-// effectOf is all that decides what a rule does.
-type effectOf struct {
-	kind                        expr.RuleKind
-	valueName                   string
-	match, expression           string
-	isMatchBroken, isExprBroken bool
-}
-
-func (r rule) effect() effectOf {
-	effect := effectOf{
-		kind:          r.Ref.Kind,
-		match:         r.policy.Match.Source(),
-		isMatchBroken: r.policy.Match.Err() != nil,
-		expression:    r.Source(),
-		isExprBroken:  r.Err() != nil,
-	}
-	if r.Ref.Kind == kindValue {
-		effect.valueName = r.Ref.Name
-	}
-	return effect
-}
-
-// onlyIn returns the rules of one world whose effect no rule of another has.
-func onlyIn(w, other *world) []rule {
-	isInOther := map[effectOf]bool{}
-	for _, r := range other.rules() {
-		isInOther[r.effect()] = true
-	}
-	return slices.DeleteFunc(w.rules(), func(r rule) bool { return isInOther[r.effect()] })
-}
-
-// changesBetween pairs the rules that differ by their names. It leaves out an allow that was removed, which cannot widen anything.
-func changesBetween(old, current *world) []change {
-	var changes []change
-	indexOf := map[policy.RuleRef]int{}
-	nameOf := func(r rule) policy.RuleRef {
-		return policy.RuleRef{Policy: r.Ref.Policy, Kind: r.Ref.Kind, Name: r.Ref.Name}
-	}
-	for _, r := range onlyIn(current, old) {
-		indexOf[nameOf(r)] = len(changes)
-		changes = append(changes, change{after: &r})
-	}
-	for _, r := range onlyIn(old, current) {
-		i, isPaired := indexOf[nameOf(r)]
-		delete(indexOf, nameOf(r))
-		switch {
-		case isPaired:
-			changes[i].before = &r
-		case r.Ref.Kind != kindAllow:
-			changes = append(changes, change{before: &r})
-		}
-	}
-	return changes
-}
-
-func (c change) place() Place {
-	if c.after != nil {
-		return Place{Rule: c.after.Ref}
-	}
-	return Place{Rule: c.before.Ref, InOther: true}
-}
-
-// bearsOn reports whether the change can make any difference to a target.
-func (c change) bearsOn(t target) bool {
-	switch ref := c.place().Rule; ref.Kind {
-	case kindAllow:
-		return !t.isValue()
-	case kindValue:
-		return t.isValue() && t.valueName == ref.Name
-	default:
-		return true
-	}
-}
-
 // blame says where a change has a part in a new exposure. An allow or a value has if it gives what no old
 // rule gave. A deny or a value has if it used to stand in the way.
 func (p *Prover) blame(c change, old *world, t target) logic.Formula {
-	if !c.bearsOn(t) {
+	if !p.mayExpose(c, t) {
 		return logic.False
 	}
 	switch c.place().Rule.Kind {
 	case kindAllow:
-		return p.graph.And(p.current.gives(*c.after, t), p.tally(old.allows, t.Subject).IsTrue.Not())
+		return p.graph.And(p.current.gives(*c.after, t), old.allowance(t.Subject).IsTrue.Not())
 	case kindValue:
 		return p.graph.Or(p.givesNewText(c.after, old, t), p.wouldSpoil(c.before, t))
 	default:
@@ -201,16 +125,15 @@ func (p *Prover) changesView(c change, old *world, t target) logic.Formula {
 				votes[i] = p.vote(*deny, old.witnessOf(source))
 			}
 		}
-		isSame := p.graph.And(p.graph.Same(votes[0].IsTrue, votes[1].IsTrue), p.graph.Same(votes[0].Fails, votes[1].Fails))
-		where = p.graph.Or(where, isSame.Not())
+		where = p.graph.Or(where, p.truthsDiffer(votes[0], votes[1]))
 	}
 	return where
 }
 
 // isToBlame asks the real engine what [Prover.blame] asks the solver.
-func (p *Prover) isToBlame(c change, oldSet policy.Set, inputs example.Inputs) bool {
-	now := outcomeOf(p.current.set, inputs)
-	if c.after != nil && isCause(now, c.after.Ref) && !wasGiven(oldSet, inputs, now.Value) {
+func (p *Prover) isToBlame(c change, old *world, inputs example.Inputs) bool {
+	now := p.current.outcome(inputs)
+	if c.after != nil && isCause(now, c.after.Ref) && !old.wouldGive(inputs, now.Value) {
 		return true
 	}
 	switch c.place().Rule.Kind {
@@ -223,9 +146,9 @@ func (p *Prover) isToBlame(c change, oldSet policy.Set, inputs example.Inputs) b
 	}
 }
 
-// wasGiven reports whether an old allow or definition gave an attribute its present text, denies aside.
-func wasGiven(oldSet policy.Set, inputs example.Inputs, text string) bool {
-	selection := decision.Select(oldSet, inputs.Namespace)
+// wouldGive reports whether an allow or a definition gives an attribute some text, denies aside.
+func (w *world) wouldGive(inputs example.Inputs, text string) bool {
+	selection := w.selection(inputs.Namespace)
 	input := expr.Input{Namespace: inputs.Namespace, Node: inputs.Node, Attribute: inputs.Attribute, AttributeText: text}
 	if _, isOnNode := inputs.Node.Get(inputs.Attribute); isOnNode {
 		return slices.ContainsFunc(selection.Allow, func(r decision.SelectedRule) bool { return r.MatchFailure == nil && r.Test(input).IsTrue })

@@ -13,6 +13,7 @@ import (
 // Guarantees makes one claim for each deny of some other policies: that adding it, under its
 // policy's match, would change nothing that is visible.
 func (p *Prover) Guarantees(guarantees policy.Set) []Claim {
+	p.renewBudget()
 	var claims []Claim
 	for _, owner := range guarantees {
 		for _, deny := range owner.Deny {
@@ -24,45 +25,49 @@ func (p *Prover) Guarantees(guarantees policy.Set) []Claim {
 
 func (p *Prover) guarantee(deny rule) Claim {
 	claim := Claim{Name: deny.Ref.String()}
-	if slices.ContainsFunc(p.current.denies, func(r rule) bool { return r.effect() == deny.effect() }) {
+	if slices.ContainsFunc(p.current.denies, func(r rule) bool { return r.writing() == deny.writing() }) {
 		return claim // A deny that is there twice does no more than one.
 	}
 
-	p.renewBudget()
-	guarded := p.newWorld(withRule(p.current.set, &deny))
+	guardedSet := withRule(p.current.set, &deny)
+	guarded := p.newWorld(guardedSet, append(rulesOf(p.current.set), deny))
 	q := &inquiry{
 		Prover: p,
 		other:  guarded,
 		claim:  claim,
 		// A deny can also show something: a value that loops over a map gives other text once a key is left out.
 		violation: func(t target) logic.Formula {
-			if !t.isValue() || p.current.value(t.valueName).wholeSources == nil {
-				return p.graph.And(p.wouldDeny(&deny, t), p.current.shows(t))
+			if t.isValue() && p.readsWholeMap(t.valueName) {
+				return p.graph.Or(p.current.showsMoreThan(guarded, t), guarded.showsMoreThan(p.current, t))
 			}
-			return p.graph.Or(p.current.showsMoreThan(guarded, t), guarded.showsMoreThan(p.current, t))
+			wouldDeny := p.wouldDeny(&deny, t)
+			if wouldDeny == logic.False {
+				return logic.False
+			}
+			return p.graph.And(wouldDeny, p.current.shows(t))
 		},
 		isViolated: func(inputs example.Inputs) bool {
-			return !looksTheSame(outcomeOf(p.current.set, inputs), outcomeOf(guarded.set, inputs))
+			return !looksTheSame(p.current.outcome(inputs), guarded.outcome(inputs))
 		},
-		sentence: func(x example.Example) string { return breachInWords(x, p.current.set, guarded.set) },
+		sentence: func(x example.Example) string { return breachInWords(x, p.current, guarded) },
 	}
-	for _, r := range p.current.rules() {
+	for _, r := range rulesOf(p.current.set) {
 		if r.Ref.Kind == kindDeny {
 			continue
 		}
 		q.suspects = append(q.suspects, &suspect{
 			Place:     Place{Rule: r.Ref},
 			blame:     func(t target) logic.Formula { return p.current.gives(r, t) },
-			isToBlame: func(inputs example.Inputs) bool { return isCause(outcomeOf(p.current.set, inputs), r.Ref) },
+			isToBlame: func(inputs example.Inputs) bool { return isCause(p.current.outcome(inputs), r.Ref) },
 		})
 	}
 	return q.run(p.current.targets())
 }
 
-func breachInWords(x example.Example, set, guarded policy.Set) string {
+func breachInWords(x example.Example, current, guarded *world) string {
 	inputs, _ := x.Inputs()
-	now := outcomeOf(set, inputs)
-	then := outcomeOf(guarded, inputs)
+	now := current.outcome(inputs)
+	then := guarded.outcome(inputs)
 	name := example.Quoted(string(x.Attribute))
 	switch {
 	case !then.Visible:
@@ -92,7 +97,7 @@ func ShownEverywhere(set policy.Set, node *attribute.Node, attributes []attribut
 		if a.Source() != attribute.SourceValue {
 			t = target{Subject: p.evaluator.Attribute(a)}
 		}
-		if _, result := p.problemOf(p.current.shows(t).Not()).Solve(); result == logic.Unsatisfiable {
+		if p.isImpossible(p.current.shows(t).Not()) {
 			shown = append(shown, a)
 		}
 	}

@@ -20,9 +20,9 @@ import (
 // The budgets, in steps.
 const (
 	// stepsPerCall bounds one call of a [Prover]'s method.
-	stepsPerCall = 150_000_000
+	stepsPerCall = 60_000_000
 	// stepsPerQuestion bounds one formula, so that a hard one leaves steps for the others.
-	stepsPerQuestion = 20_000_000
+	stepsPerQuestion = 8_000_000
 )
 
 // Prover answers questions about one set of policies. It is not safe for concurrent use.
@@ -42,7 +42,7 @@ func New(set policy.Set) *Prover { return newProver(set, nil) }
 func newProver(set policy.Set, node *attribute.Node) *Prover {
 	graph := logic.NewGraph(budget.Of(stepsPerCall))
 	p := &Prover{graph: graph, evaluator: symbolic.New(graph, node), votes: map[ballot]symbolic.Truth{}}
-	p.current = p.newWorld(set)
+	p.current = p.newWorld(set, rulesOf(set))
 	return p
 }
 

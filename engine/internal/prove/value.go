@@ -76,7 +76,7 @@ func (w *world) hasEffect(access combine.Access, subject *symbolic.Subject, effe
 // witnessOf returns an attribute on which the denies of this world and of the current one disagree, if
 // there is any in the source. The solver is free to choose it, so if they disagree anywhere, it can find where.
 func (w *world) witnessOf(source string) *symbolic.Subject {
-	return w.evaluator.AnyAttribute(source, fmt.Sprint("a difference from view ", w.view))
+	return w.evaluator.AnyLookup(source, fmt.Sprint("a difference from view ", w.view))
 }
 
 // hasCurrentView says where values see some sources just as they do in the current world.
@@ -94,9 +94,9 @@ func (w *world) hasCurrentView(sources []string) logic.Formula {
 
 // valueOutcome is what all the definitions of one value come to.
 type valueOutcome struct {
-	isVisible logic.Formula
 	// texts holds each text once. Where the value is visible, all those that hold are equal.
-	texts        []symbolic.Choice
+	texts []symbolic.Choice
+	// facts lacks ResultsDiffer until [world.factsOfValue] adds it.
 	facts        facts
 	lookups      []symbolic.Lookup
 	wholeSources []string
@@ -109,7 +109,7 @@ func (w *world) value(name string) *valueOutcome {
 	return w.values[name]
 }
 
-// decideValue applies [combine.ForValue]. It is exact about whether the value is visible. It leaves out
+// decideValue gathers the facts for [combine.ForValue]. It is exact about whether the value is visible. It leaves out
 // what only chooses among the reasons for withholding a value that has no result.
 func (w *world) decideValue(name string) *valueOutcome {
 	outcome := &valueOutcome{}
@@ -131,25 +131,35 @@ func (w *world) decideValue(name string) *valueOutcome {
 	outcome.wholeSources = slices.Compact(outcome.wholeSources)
 
 	outcome.texts = w.byTerm(texts)
-	for i, text := range outcome.texts {
+	for _, text := range outcome.texts {
 		denial := w.denial(w.evaluator.Value(name, text.Term))
 		note(combine.DenyIsTrue, w.graph.And(text.When, denial.IsTrue))
 		note(combine.DenyFails, w.graph.And(text.When, denial.Fails))
 		note(combine.HasResult, text.When)
-		if len(w.definitions[name]) > 1 {
-			note(combine.ResultsDiffer, w.differ(outcome.texts[:i], outcome.texts[i:i+1]))
-		}
 	}
 
 	outcome.facts = facts{combine.IsTooLong: logic.False}
 	for _, fact := range []combine.Fact{
 		combine.DenyIsTrue, combine.DenyFails, combine.IsDefined, combine.MatchFails,
-		combine.DefinitionFails, combine.HasResult, combine.ResultsDiffer,
+		combine.DefinitionFails, combine.HasResult,
 	} {
 		outcome.facts[fact] = w.graph.Or(where[fact]...)
 	}
-	outcome.isVisible = w.noneApplies(combine.ForValue, outcome.facts)
 	return outcome
+}
+
+// factsOfValue returns all the facts. Whether results differ is worked out only here, since it takes every pair of them.
+func (w *world) factsOfValue(name string) facts {
+	outcome := w.value(name)
+	if _, isKnown := outcome.facts[combine.ResultsDiffer]; isKnown {
+		return outcome.facts
+	}
+	var differs []logic.Formula
+	for i := 0; i < len(outcome.texts) && len(w.definitions[name]) > 1; i++ {
+		differs = append(differs, w.differ(outcome.texts[i:i+1], outcome.texts[:i]))
+	}
+	outcome.facts[combine.ResultsDiffer] = w.graph.Or(differs...)
+	return outcome.facts
 }
 
 // byTerm joins the choices that have the same text.

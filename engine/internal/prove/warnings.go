@@ -112,12 +112,18 @@ func (p *Prover) fails(r rule, t target) logic.Formula {
 	case r.Ref.Kind == expr.KindMatch:
 		return match.Fails
 	case r.Ref.Kind == kindValue:
+		if p.evaluator.Define(r.Expression, p.current.view).Fails == logic.False {
+			return logic.False
+		}
 		d := p.current.define(r)
 		return p.graph.And(d.fails, d.isDenied.Not(), d.denyFails.Not())
 	case r.Ref.Kind == kindAllow:
 		return p.graph.And(match.IsTrue, t.IsPresent, p.evaluator.Test(r.Expression, t.Subject).Fails)
 	case t.Subject == nil || !t.isValue():
 		return p.graph.And(match.IsTrue, p.evaluator.Test(r.Expression, t.Subject).Fails)
+	}
+	if p.evaluator.Test(r.Expression, p.evaluator.AnyValue()).Fails == logic.False {
+		return logic.False
 	}
 	var where []logic.Formula
 	for _, text := range p.current.value(t.valueName).texts {
@@ -141,7 +147,7 @@ func (p *Prover) errorOf(r rule, inputs example.Inputs) error {
 	}
 
 	var err error
-	d := decide(p.current.set, inputs.Namespace, inputs.Node)
+	d := decision.New(p.current.selection(inputs.Namespace), inputs.Node)
 	note := func(step decision.Step) {
 		if step.Rule == r.Ref && step.Err != nil {
 			err = step.Err
@@ -161,15 +167,14 @@ func (p *Prover) errorOf(r rule, inputs example.Inputs) error {
 }
 
 func (p *Prover) isDead(r rule) []Warning {
-	shows := func(t target) logic.Formula {
-		gives := p.current.gives(r, t)
-		if gives == logic.False {
-			return logic.False
+	test := func(inputs example.Inputs) bool { return isCause(p.current.outcome(inputs), r.Ref) }
+	// Most rules are alive in the first case that they are true for, whatever the other rules are.
+	for _, t := range p.targetsOf(r) {
+		if p.isEasilyShown(question{formula: p.graph.And(t.IsPresent, p.current.gives(r, t)), test: test, target: t}) {
+			return nil
 		}
-		return p.graph.And(gives, p.current.shows(t))
 	}
-	test := func(inputs example.Inputs) bool { return isCause(outcomeOf(p.current.set, inputs), r.Ref) }
-	found := p.askEach(r, p.targetsOf(r), shows, test)
+	found := p.askEach(r, p.targetsOf(r), func(t target) logic.Formula { return p.current.showsThrough(r, t) }, test)
 	if found.example != nil {
 		return nil
 	}
@@ -182,13 +187,9 @@ func (p *Prover) isDead(r rule) []Warning {
 
 // whyDead finds the first step on the way to a pod that a dead rule never gets past.
 func (p *Prover) whyDead(r rule) string {
-	isNever := func(f logic.Formula) bool {
-		_, result := p.problemOf(f).Solve()
-		return result == logic.Unsatisfiable
-	}
-	mayGive := func(t target) bool { return !isNever(p.graph.And(t.IsPresent, p.current.gives(r, t))) }
+	mayGive := func(t target) bool { return !p.isImpossible(p.graph.And(t.IsPresent, p.current.gives(r, t))) }
 	switch {
-	case isNever(p.matchOf(r).IsTrue):
+	case p.isImpossible(p.matchOf(r).IsTrue):
 		return "no namespace meets its policy's match"
 	case !slices.ContainsFunc(p.targetsOf(r), mayGive) && r.Ref.Kind == kindAllow:
 		return "it is true for no attribute that a node can have"
@@ -206,10 +207,10 @@ func (p *Prover) canConflict(name string) []Warning {
 	if len(definitions) < 2 {
 		return nil
 	}
-	known := p.current.value(name).facts
+	known := p.current.factsOfValue(name)
 	row := slices.IndexFunc(combine.ForValue, func(row combine.Row) bool { return row.Reason == combine.Conflict })
 	conflicts := p.graph.And(p.applies(combine.ForValue[row], known), p.noneApplies(combine.ForValue[:row], known))
-	test := func(inputs example.Inputs) bool { return outcomeOf(p.current.set, inputs).Reason == combine.Conflict }
+	test := func(inputs example.Inputs) bool { return p.current.outcome(inputs).Reason == combine.Conflict }
 	found := p.ask(question{formula: conflicts, test: test, target: p.valueTarget(name), about: Place{Rule: definitions[0].Ref}})
 	if found.isNo() {
 		return nil
@@ -222,7 +223,7 @@ func (p *Prover) canConflict(name string) []Warning {
 	inputs, _ := x.Inputs()
 	warning := Warning{Kind: CanConflict}
 	var names string
-	for i, cause := range outcomeOf(p.current.set, inputs).Causes {
+	for i, cause := range p.current.outcome(inputs).Causes {
 		warning.Rules = append(warning.Rules, cause.Rule)
 		if i > 0 {
 			names += " and "

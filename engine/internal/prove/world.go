@@ -6,6 +6,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/decision"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 	"nodeinfo.dev/nodeinfo/engine/internal/symbolic"
@@ -25,11 +26,26 @@ type world struct {
 	allows, denies []rule
 	definitions    map[string][]rule
 
-	denials map[*symbolic.Subject]symbolic.Truth
-	values  map[string]*valueOutcome
+	// The rest remembers results.
+	denials, allowances map[*symbolic.Subject]symbolic.Truth
+	values              map[string]*valueOutcome
+	selections          []*decision.Selection
+	rulesBySource       map[string][]*policy.Rule
 }
 
-func (p *Prover) newWorld(set policy.Set) *world {
+// rulesOf lists the allows, denies and values of a set.
+func rulesOf(set policy.Set) []rule {
+	var rules []rule
+	for _, owner := range set {
+		for _, r := range slices.Concat(owner.Allow, owner.Deny, owner.Values) {
+			rules = append(rules, rule{r, owner})
+		}
+	}
+	return rules
+}
+
+// newWorld returns the world of a set. Its formulas are made from rules, which must decide as the set's own do.
+func (p *Prover) newWorld(set policy.Set, rules []rule) *world {
 	p.worlds++
 	w := &world{
 		Prover:      p,
@@ -37,39 +53,29 @@ func (p *Prover) newWorld(set policy.Set) *world {
 		view:        symbolic.View(p.worlds),
 		definitions: map[string][]rule{},
 		denials:     map[*symbolic.Subject]symbolic.Truth{},
+		allowances:  map[*symbolic.Subject]symbolic.Truth{},
 		values:      map[string]*valueOutcome{},
 	}
-	for _, owner := range set {
-		for _, allow := range owner.Allow {
-			w.allows = append(w.allows, rule{allow, owner})
-		}
-		for _, deny := range owner.Deny {
-			w.denies = append(w.denies, rule{deny, owner})
-		}
-		for _, value := range owner.Values {
-			w.definitions[value.Ref.Name] = append(w.definitions[value.Ref.Name], rule{value, owner})
+	for _, r := range rules {
+		switch r.Ref.Kind {
+		case kindAllow:
+			w.allows = append(w.allows, r)
+		case kindDeny:
+			w.denies = append(w.denies, r)
+		default:
+			w.definitions[r.Ref.Name] = append(w.definitions[r.Ref.Name], r)
 		}
 	}
 	return w
 }
 
-// rules returns the allows, the denies and then the values by name.
-func (w *world) rules() []rule {
-	all := slices.Concat(w.allows, w.denies)
-	for _, name := range slices.Sorted(maps.Keys(w.definitions)) {
-		all = append(all, w.definitions[name]...)
-	}
-	return all
-}
-
 // target is what one question is about: any attribute of one source of the node, or one value.
 type target struct {
 	*symbolic.Subject
-	// valueName is empty for a source.
 	valueName string
 }
 
-func (t target) isValue() bool { return t.valueName != "" || t.Source == attribute.SourceValue }
+func (t target) isValue() bool { return t.Source == attribute.SourceValue }
 
 func (t target) String() string {
 	if t.isValue() {
@@ -88,7 +94,7 @@ func (p *Prover) sourceTargets() []target {
 	}
 	var targets []target
 	for _, source := range sources {
-		targets = append(targets, target{Subject: p.evaluator.AnyAttribute(source, "the question")})
+		targets = append(targets, target{Subject: p.evaluator.AnyAttribute(source)})
 	}
 	return targets
 }
@@ -186,6 +192,13 @@ func (w *world) denial(subject *symbolic.Subject) symbolic.Truth {
 	return w.denials[subject]
 }
 
+func (w *world) allowance(subject *symbolic.Subject) symbolic.Truth {
+	if _, ok := w.allowances[subject]; !ok {
+		w.allowances[subject] = w.tally(w.allows, subject)
+	}
+	return w.allowances[subject]
+}
+
 // facts says where each [combine.Fact] is true.
 type facts map[combine.Fact]logic.Formula
 
@@ -221,9 +234,13 @@ func (p *Prover) noneApplies(table combine.Table, known facts) logic.Formula {
 // policies are, so where two sets give the same text, they also agree on withholding it.
 func (w *world) shows(t target) logic.Formula {
 	if t.isValue() {
-		return w.value(t.valueName).isVisible
+		return w.noneApplies(combine.ForValue, w.factsOfValue(t.valueName))
 	}
-	allows := w.tally(w.allows, t.Subject)
+	return w.showsIfAllowed(t, w.allowance(t.Subject))
+}
+
+// showsIfAllowed says where an attribute of the node is visible, given what the allows say.
+func (w *world) showsIfAllowed(t target, allows symbolic.Truth) logic.Formula {
 	if allows.IsTrue == logic.False {
 		return logic.False
 	}
@@ -249,4 +266,17 @@ func (w *world) gives(r rule, t target) logic.Formula {
 	default:
 		return logic.False
 	}
+}
+
+// showsThrough says where a target is visible, and one allow or definition is among those that give it.
+// That is a far smaller formula than [world.shows] where many rules give the same attribute.
+func (w *world) showsThrough(r rule, t target) logic.Formula {
+	gives := w.gives(r, t)
+	if gives == logic.False || !t.isValue() {
+		return w.showsIfAllowed(t, symbolic.Truth{IsTrue: gives})
+	}
+	outcome := w.value(t.valueName)
+	known := maps.Clone(outcome.facts)
+	known[combine.ResultsDiffer] = w.differ(w.define(r).texts, outcome.texts)
+	return w.graph.And(gives, w.noneApplies(combine.ForValue, known))
 }

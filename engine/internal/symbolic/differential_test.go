@@ -82,7 +82,7 @@ func (t trial) allows(happened logic.Formula) bool {
 
 // condition says that a condition gives what it really does.
 func (t trial) condition(condition *expr.Expression) (logic.Formula, error) {
-	subject := t.AnyAttribute(t.input.Attribute.Source(), "the test")
+	subject := t.AnyAttribute(t.input.Attribute.Source())
 	t.Attribute(t.input.Attribute)
 	truth := t.Test(condition, subject)
 	actual := condition.Test(t.input)

@@ -115,11 +115,15 @@ func (e *Evaluator) contentOf(entry *Entry) *Term {
 
 const addressesOperation = "addresses"
 
-// AnyAttribute returns an attribute of one source whose key is unknown. Calls with the same role
-// give the same attribute, and others may or may not.
-func (e *Evaluator) AnyAttribute(source, role string) *Subject {
-	key := e.input("key of "+role+" in "+source, e.domains.keys[source])
-	return e.subjectOf(e.entry(Map{Source: source}, key))
+// AnyAttribute returns an attribute of one source that a node could have, and whose key is unknown.
+func (e *Evaluator) AnyAttribute(source string) *Subject {
+	return e.subjectOf(e.entry(Map{Source: source}, e.input("a key in "+source, e.domains.keys[source])))
+}
+
+// AnyLookup returns an attribute of one source that a value could look up. Its key may be any text, since
+// the denies are asked about a key even if no node could have it. Each role has an attribute of its own.
+func (e *Evaluator) AnyLookup(source, role string) *Subject {
+	return e.subjectOf(e.entry(Map{Source: source}, e.input("the key of "+role+" in "+source, e.domains.anyText)))
 }
 
 // Attribute returns one attribute of the node.
@@ -141,10 +145,18 @@ func (e *Evaluator) subjectOf(entry *Entry) *Subject {
 
 // Value returns the attribute value/NAME with some text. Without a text it has the empty one.
 func (e *Evaluator) Value(name string, text *Term) *Subject {
-	key := e.stringTerm(name)
 	if text == nil {
 		text = e.stringTerm("")
 	}
+	return e.valueSubject(e.stringTerm(name), text)
+}
+
+// AnyValue returns a value whose name and text are unknown.
+func (e *Evaluator) AnyValue() *Subject {
+	return e.valueSubject(e.input("a value's name", e.domains.anyText), e.input("a value's text", e.domains.anyText))
+}
+
+func (e *Evaluator) valueSubject(key, text *Term) *Subject {
 	object := e.attrObject(attribute.SourceValue, key, text)
 	if object.subject == nil {
 		object.subject = &Subject{Source: attribute.SourceValue, Key: key, IsPresent: logic.True, text: e.just(text), object: object}

@@ -1,0 +1,44 @@
+package prove
+
+import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+	"nodeinfo.dev/nodeinfo/engine/internal/example"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// This file asks the real engine, which has the last word on every example.
+
+func decide(set policy.Set, namespace *attribute.Namespace, node *attribute.Node) *decision.Decision {
+	return decision.New(decision.Select(set, namespace), node)
+}
+
+func outcomeOf(set policy.Set, inputs example.Inputs) decision.Outcome {
+	return decide(set, inputs.Namespace, inputs.Node).Outcome(inputs.Attribute)
+}
+
+func (w *world) outcome(inputs example.Inputs) decision.Outcome {
+	return decision.New(w.selection(inputs.Namespace), inputs.Node).Outcome(inputs.Attribute)
+}
+
+// selection evaluates every match for a namespace. It keeps the last few results, since most tries
+// at an example change only its node.
+func (w *world) selection(namespace *attribute.Namespace) *decision.Selection {
+	const mostKept = 16
+	if i := slices.IndexFunc(w.selections, func(s *decision.Selection) bool { return s.Namespace.Equal(namespace) }); i >= 0 {
+		return w.selections[i]
+	}
+	selection := decision.Select(w.set, namespace)
+	w.selections = slices.Insert(w.selections[:min(len(w.selections), mostKept)], 0, selection)
+	return selection
+}
+
+// looksTheSame reports whether a pod would get the same from two outcomes.
+func looksTheSame(a, b decision.Outcome) bool { return a.Visible == b.Visible && a.Value == b.Value }
+
+// isCause reports whether a rule is among those that make an attribute visible.
+func isCause(outcome decision.Outcome, ref policy.RuleRef) bool {
+	return outcome.Visible && slices.ContainsFunc(outcome.Causes, func(c decision.Cause) bool { return c.Rule == ref })
+}
