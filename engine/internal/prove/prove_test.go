@@ -175,8 +175,8 @@ func TestNoNewExposure(t *testing.T) {
 		{
 			name:   "an unknown names the part that was not followed",
 			before: "value v: node.labels[?'a']",
-			after:  "value v: node.labels[?'a'].optMap(a, ('' + a).reverse().reverse())",
-			want:   []string{"p0/v: unknown at 28: ('' + a).reverse().reverse()"},
+			after:  "value v: node.labels[?'a'].optMap(a, ('' + a).substring(0))",
+			want:   []string{"p0/v: unknown at 28: ('' + a).substring(0)"},
 		},
 		{
 			name:   "a pattern with a million states is given up",
@@ -204,7 +204,7 @@ func TestProofLeavesOutEvaluationsPastTheCostLimit(t *testing.T) {
 	if got := New(after).NoNewExposure(before).Verdict(); got != Proved {
 		t.Errorf("a stricter deny is %s", got)
 	}
-	long := sampleOf(Case{Namespace: fixture.Namespace("a", nil), Node: fixture.Node(nil, map[string]string{"a": strings.Repeat("z", 30_000)})})
+	long := sampleOf(Case{Namespace: fixture.Namespace("a", nil), Node: fixture.Node(nil, map[string]string{"a": strings.Repeat("z", 20_000)})})
 	was := decide(before, long.namespace, long.node).Outcome("annotation/a")
 	if is := decide(after, long.namespace, long.node).Outcome("annotation/a"); was.Visible || !is.Visible {
 		t.Errorf("only the old deny should run out of cost, but the annotation was visible: %v, and is: %v", was.Visible, is.Visible)
@@ -263,7 +263,7 @@ func TestWarnings(t *testing.T) {
 		"allow a: attr.name == 'label/a'\ndeny d: attr.source == 'label'": {
 			"dead-rule: p0/a can never show anything: a deny withholds all that it allows",
 		},
-		"value v: node.name.reverse()": {"can-fail: unknown at node.name.reverse()"},
+		"value v: node.name.substring(0)": {"can-fail: unknown at node.name.substring(0)"},
 	} {
 		var got []string
 		for _, warning := range New(setOf(policies(text)...)).Warnings() {

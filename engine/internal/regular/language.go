@@ -65,6 +65,8 @@ type definition struct {
 type Catalog struct {
 	machines  map[string]*machine
 	languages map[definition]*Language
+	// tooHard holds the searches that were given up after long work, so that none is made twice.
+	tooHard [][]Constraint
 }
 
 // NewCatalog returns an empty catalog.

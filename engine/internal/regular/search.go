@@ -43,6 +43,13 @@ type product struct {
 // search looks for a string that meets all the constraints, each of which has a machine. It tries
 // the most promising path first, and answers Impossible only when it has seen every state.
 func search(constraints []Constraint, steps *budget.Steps) (string, Outcome) {
+	if len(constraints) == 0 {
+		return "", Found
+	}
+	catalog := constraints[0].Language.catalog
+	if slices.ContainsFunc(catalog.tooHard, func(hard []Constraint) bool { return slices.Equal(hard, constraints) }) {
+		return "", GaveUp
+	}
 	p := &product{constraints: constraints, steps: steps, isSeen: map[string]bool{}}
 	runes := p.distinctRunes()
 	states := make([]*state, len(constraints))
@@ -53,6 +60,10 @@ func search(constraints []Constraint, steps *budget.Steps) (string, Outcome) {
 
 	for len(p.open) > 0 {
 		if steps.IsSpent() {
+			const manyStates = 5000
+			if len(p.isSeen) > manyStates {
+				catalog.tooHard = append(catalog.tooHard, constraints)
+			}
 			return "", GaveUp
 		}
 		current := heap.Pop(&p.open).(*path)
