@@ -2,5 +2,5 @@
 // findings to one report, or says why it could not run.
 //
 // Imports: baseline, cluster, diagnostic, engine, explain, input, plural, scope, sensitive,
-// workload.
+// verify, workload.
 package audit

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
 // sees gives each namespace's attributes, sorted and with spaces between them. An input follows its value after a "<".
@@ -45,13 +46,14 @@ func update(t *testing.T, text string, now sees) string {
 		t.Fatal(err)
 	}
 	neverDormant := func(string, engine.Attribute, engine.Attribute) bool { return false }
+	noneEverywhere := func([]engine.Attribute) []engine.Attribute { return nil }
 	var results [2]string
 	for i := range results {
 		file, err := Open(path, []string{"drift"}, false)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := file.Update(now.seen(), neverDormant); err != nil {
+		if _, err := file.Update(Current{Seen: now.seen(), Dormant: neverDormant, Everywhere: noneEverywhere, Policies: &input.Policies{}}); err != nil {
 			t.Fatalf("%v\n%s", err, text)
 		}
 		got, err := os.ReadFile(path)

@@ -86,7 +86,7 @@ func writeDiffMarkdown(w io.Writer, report *diff.Report) error {
 	return comment.writeTo(w)
 }
 
-const beyondTitle = "On nodes and in namespaces that there could be"
+const beyondTitle = "Could be gained, on any node and in any namespace"
 
 // printRows prints a title and a table, unless there are no rows.
 func printRows(t *terminal.Terminal, title string, header []string, rows [][]string, limit int, noun string) {
@@ -162,10 +162,10 @@ func changeBlocks(report *diff.Report) []block {
 
 func diffSummary(report *diff.Report) string {
 	if !report.Differs() {
-		return "No namespace gains or loses anything. None could gain anything on other nodes either, nor could a new one."
+		return "No namespace gains or loses anything. Nor could any gain beyond the given objects."
 	}
 	if len(report.Changes) == 0 && len(report.Held) == 0 {
-		return "No given namespace gains or loses anything on the given nodes, but that is not so for all: " + countObjections(report.Beyond) + "."
+		return "Nothing changes for the given objects. Beyond them: " + countObjections(report.Beyond) + "."
 	}
 	counts := map[diff.Direction]int{}
 	for _, change := range report.Changes {

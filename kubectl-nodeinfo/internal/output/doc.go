@@ -2,5 +2,5 @@
 // from a node, a namespace or a manifest stays text in all of them.
 //
 // Imports: audit, diagnostic, diff, doctor, engine, evaluate, explain, plural, policytest, preview,
-// terminal, textfile, workload, yamltree.
+// terminal, textfile, verify, workload, yamltree.
 package output

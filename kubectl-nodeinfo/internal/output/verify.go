@@ -14,7 +14,7 @@ import (
 )
 
 // proofScope goes with every proof, since a check says what it did not look at.
-const proofScope = "A proof covers every valid node and namespace on which no expression runs out of cost."
+const proofScope = "A proof covers all valid nodes and namespaces, within the cost limit of a rule."
 
 var colorOfVerdict = map[engine.Verdict]terminal.Color{
 	engine.Proved:   terminal.Green,
@@ -97,7 +97,7 @@ func warningsByCheck(report *verify.Report) [][]verify.Finding {
 func verificationSummary(report *verify.Report) []string {
 	warnings := plural.Count(len(report.Findings), "warning")
 	if len(report.Claims) == 0 {
-		return []string{"Nothing was claimed, so nothing is proved: give --from or --guarantee. " + warnings + "."}
+		return []string{"Nothing was claimed, so nothing is proved: give --from or --guarantee.", warnings + "."}
 	}
 	counts := map[engine.Verdict]int{}
 	for _, claim := range report.Claims {
