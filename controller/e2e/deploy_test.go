@@ -55,11 +55,21 @@ func TestDeployingAsTheDocsSay(t *testing.T) {
 	repository.deploy(0, "other")
 	team.await("app", lackingRack)
 
-	// Pruning misses a policy that was not applied, so the last step has to find it.
-	kubectl(t, policy("by-hand", team.policy()), "create", "-f", "-")
+	// Pruning misses a policy that was not applied. The last step has to find it, though it matches no namespace yet.
+	byHand := team.policy()
+	byHand.Match = "ns.name.startsWith('pr-')"
+	kubectl(t, policy("by-hand", byHand), "create", "-f", "-")
 	check(t, contains(repository.deploy(1, "by-hand", "other").Stdout, string(rack)))
 	kubectl(t, "", "delete", "nodeinfopolicy", "by-hand")
-	repository.deploy(0, "other")
+
+	// Applying keeps a list of rules that the file does not have, until the policy is replaced.
+	repository.write("policies/open.yaml", policy("open", byHand))
+	repository.deploy(0, "open", "other")
+	const allowAll = `{"spec": {"allow": [{"name": "all", "expression": "true"}]}}`
+	kubectl(t, "", "patch", "nodeinfopolicy", "open", "--type=merge", "-p", allowAll)
+	check(t, contains(repository.deploy(1, "open", "other").Stdout, "open/all"))
+	kubectl(t, "", "replace", "-f", filepath.Join(repository.dir, "policies/open.yaml"))
+	repository.deploy(0, "open", "other")
 }
 
 // repository is a folder that is deployed with the docs' script, by a user who has the docs' role.
@@ -113,7 +123,7 @@ func (r *repository) remove(path string) {
 // deploy runs the script, and checks its exit code and the policies that the cluster then has.
 func (r *repository) deploy(wantCode int, wantPolicies ...string) cluster.Output {
 	r.t.Helper()
-	out, _ := cluster.Run("", "env", "-C", r.dir, "KUBECONFIG=kubeconfig", "sh", "-c", r.script)
+	out, _ := cluster.Run("", "env", "-C", r.dir, "KUBECONFIG=kubeconfig", "TMPDIR="+r.dir, "sh", "-c", r.script)
 	if out.Code != wantCode {
 		r.t.Fatalf("the script exited %d, want %d:\n%s%s", out.Code, wantCode, out.Stdout, out.Stderr)
 	}
