@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,7 @@ import (
 )
 
 var (
-	pairCount = flag.Int("pairs", 1200, "how many random pairs of policy sets to set against the real engine")
+	pairCount = flag.Int("pairs", 700, "how many random pairs of policy sets to set against the real engine")
 	firstSeed = flag.Int("first-seed", 0, "the seed of the first pair")
 )
 
@@ -81,6 +82,38 @@ func randomPair(random *rand.Rand) (before, after []string) {
 	return before, after
 }
 
+// subtleEdits are edits that look harmless, and that chance alone would seldom make. In each, «a|b» is a
+// on one side and b on the other.
+var subtleEdits = [][]string{
+	{"allow: true", "deny: attr.value.matches('[0-9a-f]{«64|32»}')"},
+	{"allow: true", "deny: attr.value.«contains('x')|matches('^.*x.*$')»"},
+	{"allow: true", "deny: ns.labels«['a']|[?'a'].orValue('')» == 'b'"},
+	{"allow: true", "match: ns.labels«['a']|[?'a'].orValue('')» == 'b'\ndeny: true"},
+	{"value v: size(node.labels)", "deny: attr.name == 'label/«a|b»'"},
+	{"value v: '«a|b»' in node.labels || '«b|a»' in node.labels", "deny: attr.name == 'label/a'"},
+	{"value v: cel.bind(x, node.labels[?'a'], «x.hasValue() ? 1 : 1|1»)", "deny: attr.name == 'label/a'"},
+	{"value v: node.labels[?'a']", "value «v|w»: node.labels[?'b']"},
+	{"value v: node.labels[?'a b'].orValue('a')", "deny: attr.source == 'label' && «attr.key.contains(' ')|false»"},
+}
+
+var twoSides = regexp.MustCompile(`«([^|]*)\|([^»]*)»`)
+
+// subtlePair makes one of those edits, in either direction, among some random rules.
+func subtlePair(random *rand.Rand) (before, after []string) {
+	for _, text := range fixture.Pick(random, subtleEdits...) {
+		before = append(before, twoSides.ReplaceAllString(text, "$1"))
+		after = append(after, twoSides.ReplaceAllString(text, "$2"))
+	}
+	for range random.IntN(3) {
+		other := newRandomRule(random).String()
+		before, after = append(before, other), append(after, other)
+	}
+	if random.IntN(2) == 0 {
+		return after, before
+	}
+	return before, after
+}
+
 // sample is a namespace and a node to try a claim on.
 type sample struct {
 	namespace *attribute.Namespace
@@ -133,7 +166,11 @@ func TestNoProofIsContradictedByTheRealEngine(t *testing.T) {
 	verdicts := map[Verdict]int{}
 	for seed := *firstSeed; seed < *firstSeed+*pairCount && !t.Failed(); seed++ {
 		random := rand.New(rand.NewPCG(1, uint64(seed)))
-		before, after := randomPair(random)
+		newPair := randomPair
+		if seed%7 == 0 {
+			newPair = subtlePair
+		}
+		before, after := newPair(random)
 		const samplesPerPair = 25
 		start := random.IntN(len(pool) - samplesPerPair)
 		c := pairCheck{

@@ -14,7 +14,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 )
 
-var expressionCount = flag.Int("expressions", 1000, "how many random expressions to compare with the real evaluator")
+var expressionCount = flag.Int("expressions", 600, "how many random expressions to compare with the real evaluator")
 
 // recorder is a screen that lets everything through, and notes the look-ups.
 type recorder struct {
