@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/combine"
 	"nodeinfo.dev/nodeinfo/engine/internal/decision"
@@ -222,14 +223,12 @@ func (p *Prover) canConflict(name string) []Warning {
 	x := found.example.Shrink(test)
 	inputs, _ := x.Inputs()
 	warning := Warning{Kind: CanConflict}
-	var names string
-	for i, cause := range p.current.outcome(inputs).Causes {
+	var names []string
+	for _, cause := range p.current.outcome(inputs).Causes {
 		warning.Rules = append(warning.Rules, cause.Rule)
-		if i > 0 {
-			names += " and "
-		}
-		names += cause.Rule.String()
+		names = append(names, cause.Rule.String())
 	}
-	warning.Case = caseOf(x, fmt.Sprintf("%s disagree for %s on %s, which withholds %s", names, x.NamespaceInWords(), x.NodeInWords(), x.Attribute))
+	warning.Case = caseOf(x, fmt.Sprintf("%s disagree for %s on %s, which withholds %s",
+		strings.Join(names, " and "), x.NamespaceInWords(), x.NodeInWords(), x.Attribute))
 	return []Warning{warning}
 }

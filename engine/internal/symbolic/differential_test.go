@@ -130,7 +130,8 @@ func (t trial) definition(definition *expr.Expression) (logic.Formula, error) {
 
 // isBeyondLimits reports whether an error is one that the formulas do not describe.
 func isBeyondLimits(err error) bool {
-	return err != nil && slices.ContainsFunc([]string{"cost limit", "NUL", "32 KiB"}, func(s string) bool { return strings.Contains(err.Error(), s) })
+	isMentioned := func(limit string) bool { return strings.Contains(err.Error(), limit) }
+	return err != nil && slices.ContainsFunc([]string{"cost limit", "NUL", "32 KiB"}, isMentioned)
 }
 
 func randomInput(random *rand.Rand) expr.Input {

@@ -21,10 +21,10 @@ func (e *Evaluator) evalLoop(loop ast.ComprehensionExpr) value {
 		return e.giveUp()
 	}
 	return e.each(e.eval(loop.IterRange()), func(collection *Term) value {
-		switch {
-		case collection.kind == kindList:
+		switch collection.kind {
+		case kindList:
 			return e.unroll(loop, initial, e.withIndexes(collection.args), true)
-		case collection.kind == kindMap:
+		case kindMap:
 			return e.unroll(loop, initial, collection.args, false)
 		default:
 			return e.opaqueLoop(loop, initial, collection)

@@ -69,7 +69,9 @@ func (e *Evaluator) withoutCommonStart(a, b *Term) (restOfA, restOfB *Term, canA
 	if textOfA[:length] != textOfB[:length] {
 		return a, b, false
 	}
-	return e.join(e.stringTerm(textOfA[length:]), e.join(partsOfA[1:]...)), e.join(e.stringTerm(textOfB[length:]), e.join(partsOfB[1:]...)), true
+	restOfA = e.join(e.stringTerm(textOfA[length:]), e.join(partsOfA[1:]...))
+	restOfB = e.join(e.stringTerm(textOfB[length:]), e.join(partsOfB[1:]...))
+	return restOfA, restOfB, true
 }
 
 // withoutCommonEnd is [Evaluator.withoutCommonStart] from the other end.

@@ -66,7 +66,7 @@ func (f *File) Update(current Current) (changed bool, err error) {
 	}
 
 	universal := f.approveForAll(classes, current.Everywhere)
-	approved := append(universal, approveTheRest(seen, classes, dormant, slices.Concat(withGlobs, universal), narrowed)...)
+	approved := slices.Concat(universal, approveTheRest(seen, classes, dormant, slices.Concat(withGlobs, universal), narrowed))
 	newIndexes := map[int]int{}
 	for _, i := range slices.Sorted(maps.Keys(successors)) {
 		if successors[i] != nil {

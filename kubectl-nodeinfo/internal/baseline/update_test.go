@@ -53,7 +53,8 @@ func update(t *testing.T, text string, now sees) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := file.Update(Current{Seen: now.seen(), Dormant: neverDormant, Everywhere: noneEverywhere, Policies: &input.Policies{}}); err != nil {
+		current := Current{Seen: now.seen(), Dormant: neverDormant, Everywhere: noneEverywhere, Policies: &input.Policies{}}
+		if _, err := file.Update(current); err != nil {
 			t.Fatalf("%v\n%s", err, text)
 		}
 		got, err := os.ReadFile(path)

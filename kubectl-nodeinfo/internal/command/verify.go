@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/output"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/verify"
 )
@@ -51,6 +53,10 @@ It also warns of rules that can fail, conflict or never show anything.`,
 }
 
 func (c *verifyCommand) run(ctx context.Context) error {
+	paths := slices.Concat(c.inputs.policies, c.from, c.guarantees)
+	if first := slices.Index(paths, manifest.Stdin); first >= 0 && slices.Contains(paths[first+1:], manifest.Stdin) {
+		return errors.New("standard input can give only one of the sets\nput the others in files")
+	}
 	resolve := c.resolve
 	if len(c.inputs.policies) > 0 {
 		resolve = c.resolveLocal
@@ -59,9 +65,14 @@ func (c *verifyCommand) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// To compile a set takes longer than to prove things of it, so the old one is read meanwhile.
+	var old *input.Policies
+	var oldErr error
+	var readingOld sync.WaitGroup
+	readingOld.Go(func() { old, oldErr = readOptionalPolicies(config, c.from) })
 	inv, loadErr := input.Load(ctx, config, input.Needs{Policies: input.PoliciesRequired})
-	old, oldErr := readOptionalPolicies(config, c.from)
 	guarantees, guaranteesErr := readOptionalPolicies(config, c.guarantees)
+	readingOld.Wait()
 	if err := diagnostic.Join(loadErr, oldErr, guaranteesErr); err != nil {
 		return err
 	}

@@ -127,7 +127,8 @@ func textChanges(report *diff.Report) []textChange {
 		if change.Text == nil {
 			continue
 		}
-		key := textChangeKey{attribute: change.Attribute, node: change.Text.Node, before: "(denied text)", after: strconv.Quote(change.Text.After)}
+		key := textChangeKey{attribute: change.Attribute, node: change.Text.Node, before: "(denied text)"}
+		key.after = strconv.Quote(change.Text.After)
 		if change.Text.Before != nil {
 			key.before = strconv.Quote(*change.Text.Before)
 		}

@@ -70,11 +70,12 @@ func nodeObject(node *corev1.Node) *Object {
 			status.NodeInfo[attribute.Key()] = text
 		}
 	}
+	spec := node.Spec
 	return &Object{
 		APIVersion: "v1",
 		Kind:       "Node",
 		Metadata:   metadata{Name: node.Name, Labels: node.Labels, Annotations: node.Annotations},
-		Spec:       nodeSpec{PodCIDR: node.Spec.PodCIDR, PodCIDRs: node.Spec.PodCIDRs, ProviderID: node.Spec.ProviderID, Taints: node.Spec.Taints},
+		Spec:       nodeSpec{PodCIDR: spec.PodCIDR, PodCIDRs: spec.PodCIDRs, ProviderID: spec.ProviderID, Taints: spec.Taints},
 		Status:     status,
 	}
 }
