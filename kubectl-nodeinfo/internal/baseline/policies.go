@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
@@ -49,9 +52,20 @@ func (f *File) recordPolicies(current *input.Policies) (changed bool, err error)
 	if err != nil {
 		return false, err
 	}
+	askForBlocks(list)
 	yamltree.Set(root, policiesField, list)
 	f.Policies = records
 	return true, nil
+}
+
+// askForBlocks has an expression of several lines written as such, so that a reviewer sees which line changed.
+func askForBlocks(node *yaml.Node) {
+	if strings.Contains(node.Value, "\n") {
+		node.Style = yaml.LiteralStyle
+	}
+	for _, child := range node.Content {
+		askForBlocks(child)
+	}
 }
 
 // withoutDescriptions keeps a change of wording from needing a new approval.

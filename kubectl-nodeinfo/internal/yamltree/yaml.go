@@ -28,12 +28,14 @@ func EncodeYAML(tree *yaml.Node) ([]byte, error) {
 }
 
 // Restyle copies a tree of JSON. It gives the copy's mappings and sequences one style,
-// and quotes only the strings that need it.
+// and quotes only the strings that need it. A string that asks to be a literal block stays one, if it can.
 func Restyle(node *yaml.Node, collections yaml.Style) *yaml.Node {
 	restyled := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value}
 	switch {
 	case node.Kind != yaml.ScalarNode:
 		restyled.Style = collections
+	case node.Style == yaml.LiteralStyle && collections != yaml.FlowStyle && plainLines.MatchString(node.Value):
+		restyled.Style = yaml.LiteralStyle
 	case node.Tag == "!!str" && needsQuotes(node.Value):
 		restyled.Style = yaml.DoubleQuotedStyle
 	}
@@ -46,6 +48,8 @@ func Restyle(node *yaml.Node, collections yaml.Style) *yaml.Node {
 var (
 	// plainText matches names, paths and simple prose, which cannot be taken for a number or a date.
 	plainText = regexp.MustCompile(`^(?:[A-Za-z/$]|\.[a-z]{4})[\w ./$()=,;:'\[\]*-]*$`)
+	// plainLines matches several lines of printable ASCII, none of which is empty or ends in a space.
+	plainLines = regexp.MustCompile(`^[!-~](?:[ -~]*[!-~])?(?:\n[ -~]*[!-~])+$`)
 	// keyword matches the words that YAML 1.1, which kubectl reads, takes for something other than text.
 	keyword = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null)$`)
 )
