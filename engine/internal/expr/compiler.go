@@ -119,6 +119,13 @@ func (c *compilation) build(expression *Expression) {
 
 // parseAndCheck sets c.tree, or reports why it cannot.
 func (c *compilation) parseAndCheck() {
+	// cel-go's checker panics on some input, such as [?dyn(x)]. One such policy must not stop a controller.
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.fail(fmt.Sprintf("CEL cannot check this expression: %v", cause),
+				"if it has a list or map with a ? before something of type dyn, give that an optional type")
+		}
+	}()
 	if strings.TrimSpace(c.text) == "" {
 		c.reportEmpty()
 		return

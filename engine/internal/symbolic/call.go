@@ -172,7 +172,7 @@ func (e *Evaluator) contains(container, element *Term) (value, bool) {
 	switch {
 	case container.is(types.MapKind) && element.isString():
 		return e.isPresent(e.find(container, element)), true
-	case container.kind == kindList:
+	case container.kind == kindList && container.holds|element.holds == 0:
 		var isSome []logic.Formula
 		for _, other := range container.args {
 			isEqual, isExact := e.equal(element, other)
@@ -190,6 +190,9 @@ func (e *Evaluator) contains(container, element *Term) (value, bool) {
 // equal follows == on strings, integers and bools, and on lists and optionals of those.
 func (e *Evaluator) equal(a, b *Term) (isEqual logic.Formula, isExact bool) {
 	switch {
+	case a.holds|b.holds != 0:
+		// To price a comparison is to list the keys of each map in it, however the comparison ends.
+		return logic.False, false
 	case a.isString() && b.isString():
 		return e.SameText(a, b), true
 	case a.kind == kindConstant && b.kind == kindConstant && isKeyType(a) && isKeyType(b):

@@ -20,6 +20,8 @@ var expressionCount = flag.Int("expressions", 600, "how many random expressions 
 type recorder struct {
 	node    *attribute.Node
 	lookups []attribute.Attribute
+	// listed holds the sources whose keys were listed.
+	listed []string
 }
 
 func (r *recorder) AllowsLookup(a attribute.Attribute) bool {
@@ -33,6 +35,7 @@ func (r *recorder) Includes(a attribute.Attribute) bool {
 }
 
 func (r *recorder) Keys(source string) []string {
+	r.listed = append(r.listed, source)
 	var keys []string
 	for _, entry := range r.node.EntriesOf(source) {
 		keys = append(keys, entry.Attribute.Value().Key())
@@ -107,6 +110,10 @@ func (t trial) definition(definition *expr.Expression) (logic.Formula, error) {
 		facts = append(facts, t.graph.Implies(choice.When, t.is(choice.Term, text)))
 	}
 	facts = append(facts, t.graph.Same(hasText, logic.Constant(isPresent)))
+
+	for _, source := range screen.listed {
+		facts = append(facts, logic.Constant(slices.Contains(result.WholeSources, source)))
+	}
 
 	isLookupOf := func(lookup Lookup, a attribute.Attribute) logic.Formula {
 		return t.graph.And(lookup.When, logic.Constant(lookup.Subject.Source == a.Source()), t.is(lookup.Subject.Key, a.Key()))

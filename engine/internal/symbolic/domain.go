@@ -18,6 +18,7 @@ const (
 	anyCaseLetter = `A-Za-z0-9\x{212A}\x{130}`
 	anyCaseLabel  = `[` + anyCaseLetter + `]([-` + anyCaseLetter + `]*[` + anyCaseLetter + `])?`
 	anyCaseName   = `[` + anyCaseLetter + `]([-_.` + anyCaseLetter + `]*[` + anyCaseLetter + `])?`
+	octet         = `([1-9]?[0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5])`
 	oneTaint      = `(` + labelName + `)?:(NoSchedule|PreferNoSchedule|NoExecute)`
 )
 
@@ -65,7 +66,14 @@ func newDomains(catalog *regular.Catalog) domains {
 	quantity := domain("1 2 8Gi", whole(`[+-]?[0-9.]+[A-Za-z]*[+-]?[0-9]*`))
 	notEmpty := domain("a b", whole(`(?s:.+)`))
 	labelValue := domain("a b", whole(`(`+labelName+`)?`), longName)
+	address := domain("192.0.2.1 192.0.2.2")
+	spec := domain("10.0.0.0/24 10.0.1.0/24 a", notEmpty.Constraints...)
+	taint := domain(":NoSchedule :NoExecute a:NoSchedule", whole(oneTaint+`(,`+oneTaint+`)*`))
 
+	// These are sure to be valid, where a domain is wider than what the API server accepts, or else more natural.
+	address.Preferred = whole(octet + `(\.` + octet + `){3}`).Language
+	spec.Preferred = whole(`(` + octet + `\.){3}0/24|(` + octet + `\.){2}0\.0/16|f[0-9a-f]{3}::/64`).Language
+	taint.Preferred = whole(`[^,]*|[^,]*:NoSchedule,[^,]*:NoExecute`).Language
 	annotationKey.Preferred = labelKey.Constraints[0].Language
 	resourceName.Preferred = labelKey.Constraints[0].Language
 	quantity.Preferred = whole(`[1-9][0-9]?[1-9]?|[1-9][0-9]{0,2}[KMG]i`).Language
@@ -86,15 +94,15 @@ func newDomains(catalog *regular.Catalog) domains {
 			attribute.SourceTaint:       labelKey,
 		},
 		texts: map[string]*logic.Domain{
-			attribute.SourceAddress:     domain("192.0.2.1 192.0.2.2"),
+			attribute.SourceAddress:     address,
 			attribute.SourceAllocatable: quantity,
 			attribute.SourceAnnotation:  domain("a b"),
 			attribute.SourceCapacity:    quantity,
 			attribute.SourceCondition:   domain("True False Unknown"),
 			attribute.SourceInfo:        notEmpty,
 			attribute.SourceLabel:       labelValue,
-			attribute.SourceSpec:        domain("10.0.0.0/24 10.0.1.0/24 a", notEmpty.Constraints...),
-			attribute.SourceTaint:       domain(":NoSchedule :NoExecute a:NoSchedule", whole(oneTaint+`(,`+oneTaint+`)*`)),
+			attribute.SourceSpec:        spec,
+			attribute.SourceTaint:       taint,
 		},
 	}
 }

@@ -17,7 +17,7 @@ import (
 // evaluated only when it is used, so its failure and its reads go with each use of its name.
 func (e *Evaluator) evalLoop(loop ast.ComprehensionExpr) value {
 	initial := e.eval(loop.AccuInit())
-	if e.mayChangeInPlace(loop, initial) {
+	if e.mayChangeInPlace(loop, initial) || e.mayBindScreenedMap(initial) {
 		return e.giveUp()
 	}
 	return e.each(e.eval(loop.IterRange()), func(collection *Term) value {
@@ -53,6 +53,14 @@ func (e *Evaluator) mayChangeInPlace(loop ast.ComprehensionExpr, initial value) 
 		found = found || !isOwnList && (kind == types.ListKind || kind == types.DynKind)
 	}))
 	return found
+}
+
+// mayBindScreenedMap reports whether a value names a map of the node. cel-go asks an accumulator for its size,
+// which lists the keys, and swaps an empty one for a plain map, in which no look-up is denied.
+func (e *Evaluator) mayBindScreenedMap(initial value) bool {
+	return e.run.view != noView && slices.ContainsFunc(initial.choices, func(c Choice) bool {
+		return c.Term.holds != 0 && (c.Term.is(types.MapKind) || c.Term.is(types.DynKind))
+	})
 }
 
 // evalWith evaluates a part with some more variables in scope.

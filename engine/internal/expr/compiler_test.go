@@ -1,0 +1,12 @@
+package expr
+
+import "testing"
+
+func TestExpressionThatCELCannotCheckIsAnError(t *testing.T) {
+	for _, source := range []string{"[?dyn(node.labels[?'a'])]", "{?'k': dyn(node.labels[?'a'])}"} {
+		expression, problems := new(Compiler).Compile(KindValue, source)
+		if expression.Err() == nil || len(problems) != 1 || problems[0].Hint == "" {
+			t.Errorf("%s: got problems %v", source, problems)
+		}
+	}
+}
