@@ -26,6 +26,9 @@ func (s *Steps) Spend(steps int) {
 	}
 }
 
+// Left returns the steps that have not been spent.
+func (s *Steps) Left() int { return s.left }
+
 // IsSpent reports whether the work must stop.
 func (s *Steps) IsSpent() bool {
 	return s.left < 0 || s.parent != nil && s.parent.IsSpent()

@@ -24,6 +24,8 @@ type Decision struct {
 	// RelevantDenies, if set, gives the denies to ask about an attribute, in their order. It saves
 	// time and changes no outcome: it may leave out only those that are sure to be false.
 	RelevantDenies func(attribute.Attribute) []SelectedRule
+	// Cost is what all the evaluations so far have taken.
+	Cost int
 
 	selection *Selection
 	node      *attribute.Node

@@ -17,6 +17,8 @@ type Selection struct {
 	Allow   []SelectedRule
 	Deny    []SelectedRule
 	Values  []SelectedRule
+	// Cost is what it took to evaluate the matches.
+	Cost int
 }
 
 // SelectedRule is a rule of a policy whose match is true, or failed.
@@ -40,7 +42,7 @@ func (r SelectedRule) Match() combine.Answer {
 func Select(set policy.Set, ns *attribute.Namespace) *Selection {
 	selection := &Selection{Namespace: ns, Matches: make([]Step, 0, len(set))}
 	for i, p := range set {
-		match := p.Match.Test(expr.Input{Namespace: ns})
+		match := p.Match.Test(expr.Input{Namespace: ns, Spent: &selection.Cost})
 		selection.Matches = append(selection.Matches, Step{Rule: p.Match.Ref, Holds: match.IsTrue, Err: match.Err})
 		if !combine.Applies(combine.AnswerOf(match.IsTrue, match.Err)) {
 			continue

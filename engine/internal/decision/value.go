@@ -81,7 +81,7 @@ type definitionResult struct {
 
 func (d *Decision) evaluateDefinition(definition *policy.Rule) *definitionResult {
 	result := &definitionResult{screen: screen{decision: d}}
-	input := expr.Input{Namespace: d.selection.Namespace, Node: d.node, Screen: &result.screen}
+	input := expr.Input{Namespace: d.selection.Namespace, Node: d.node, Screen: &result.screen, Spent: &d.Cost}
 	result.text, result.present, result.err = definition.Text(input)
 	if errors.Is(result.err, expr.ErrTooLarge) {
 		result.present = true

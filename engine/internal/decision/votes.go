@@ -83,7 +83,8 @@ func (d *Decision) test(condition *policy.Rule, a attribute.Attribute, text stri
 	if known, ok := d.sameForAll[condition]; ok {
 		return known
 	}
-	truth := condition.Test(expr.Input{Namespace: d.selection.Namespace, Node: d.node, Attribute: a, AttributeText: text})
+	input := expr.Input{Namespace: d.selection.Namespace, Node: d.node, Attribute: a, AttributeText: text, Spent: &d.Cost}
+	truth := condition.Test(input)
 	if d.Observe != nil {
 		d.Observe(a, Step{Rule: condition.Ref, Holds: truth.IsTrue, Err: truth.Err})
 	}

@@ -71,6 +71,8 @@ type Input struct {
 	AttributeText string
 	// Screen, if set, decides which keys of the node the expression sees.
 	Screen Screen
+	// Spent, if set, has the cost of the evaluation added to it.
+	Spent *int
 }
 
 // Screen stands between a value's expression and the node, so that the value cannot
@@ -124,11 +126,20 @@ func (e *Expression) Text(input Input) (text string, present bool, err error) {
 	return textOf(result)
 }
 
+// baseCost estimates the work outside loops, which the cost limit does not count since the length of the text bounds it.
+func (e *Expression) baseCost() int {
+	const bytesPerOperation = 8
+	return 1 + len(e.source)/bytesPerOperation
+}
+
 func (e *Expression) evaluate(state *evaluation) (ref.Val, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
 	state.isPerAttribute = e.ReadsAttr()
 	result, _, err := e.program.Eval(state)
+	if state.Spent != nil {
+		*state.Spent += state.spent + e.baseCost()
+	}
 	return result, err
 }

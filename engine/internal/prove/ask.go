@@ -110,8 +110,9 @@ func (p *Prover) search(q question, model *logic.Model) example.Search {
 			related = append(related, q.other.witnessOf(source).Entry)
 		}
 	}
-	// A try asks the real engine, which evaluates each policy's match and then some of its rules.
-	stepsPerTry := 2000 + 200*len(p.current.set)
+	// This pays for building the objects. The real engine's work on them is paid for as it is done.
+	const stepsPerTry = 500
+	stepsAtStart := p.graph.Steps.Left()
 	return example.Search{
 		Evaluator: p.evaluator,
 		Model:     model,
@@ -120,7 +121,7 @@ func (p *Prover) search(q question, model *logic.Model) example.Search {
 		Test:      q.test,
 		MayGoOn: func() bool {
 			p.graph.Steps.Spend(stepsPerTry)
-			return !p.graph.Steps.IsSpent()
+			return !p.graph.Steps.IsSpent() && stepsAtStart-p.graph.Steps.Left() < stepsPerSearch
 		},
 	}
 }

@@ -15,12 +15,29 @@ func decide(set policy.Set, namespace *attribute.Namespace, node *attribute.Node
 	return decision.New(decision.Select(set, namespace), node)
 }
 
-func outcomeOf(set policy.Set, inputs example.Inputs) decision.Outcome {
-	return decide(set, inputs.Namespace, inputs.Node).Outcome(inputs.Attribute)
+// stepsPerCostUnit converts the cost of real evaluations, which the prover's budget pays for too.
+const stepsPerCostUnit = 2
+
+// outcomeUnder decides an example under the rules that were selected for its namespace.
+func (p *Prover) outcomeUnder(selection *decision.Selection, inputs example.Inputs) decision.Outcome {
+	d := decision.New(selection, inputs.Node)
+	outcome := d.Outcome(inputs.Attribute)
+	p.graph.Steps.Spend(stepsPerCostUnit * d.Cost)
+	return outcome
+}
+
+func (p *Prover) selectFor(set policy.Set, namespace *attribute.Namespace) *decision.Selection {
+	selection := decision.Select(set, namespace)
+	p.graph.Steps.Spend(stepsPerCostUnit * selection.Cost)
+	return selection
+}
+
+func (p *Prover) outcomeOf(set policy.Set, inputs example.Inputs) decision.Outcome {
+	return p.outcomeUnder(p.selectFor(set, inputs.Namespace), inputs)
 }
 
 func (w *world) outcome(inputs example.Inputs) decision.Outcome {
-	return decision.New(w.selection(inputs.Namespace), inputs.Node).Outcome(inputs.Attribute)
+	return w.outcomeUnder(w.selection(inputs.Namespace), inputs)
 }
 
 // selection evaluates every match for a namespace. It keeps the last few results, since most tries
@@ -30,7 +47,7 @@ func (w *world) selection(namespace *attribute.Namespace) *decision.Selection {
 	if i := slices.IndexFunc(w.selections, func(s *decision.Selection) bool { return s.Namespace.Equal(namespace) }); i >= 0 {
 		return w.selections[i]
 	}
-	selection := decision.Select(w.set, namespace)
+	selection := w.selectFor(w.set, namespace)
 	w.selections = slices.Insert(w.selections[:min(len(w.selections), mostKept)], 0, selection)
 	return selection
 }

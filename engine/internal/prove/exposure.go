@@ -140,9 +140,9 @@ func (p *Prover) isToBlame(c change, old *world, inputs example.Inputs) bool {
 	case kindAllow:
 		return false
 	case kindValue:
-		return !looksTheSame(now, outcomeOf(withRule(p.current.set, c.before), inputs))
+		return !looksTheSame(now, p.outcomeOf(withRule(p.current.set, c.before), inputs))
 	default:
-		return !looksTheSame(now, outcomeOf(withRule(withoutDeny(p.current.set, c.after), c.before), inputs))
+		return !looksTheSame(now, p.outcomeOf(withRule(withoutDeny(p.current.set, c.after), c.before), inputs))
 	}
 }
 

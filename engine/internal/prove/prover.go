@@ -23,6 +23,8 @@ const (
 	stepsPerCall = 60_000_000
 	// stepsPerQuestion bounds one formula, so that a hard one leaves steps for the others.
 	stepsPerQuestion = 8_000_000
+	// stepsPerSearch bounds the tries near one model.
+	stepsPerSearch = 1_500_000
 )
 
 // Prover answers questions about one set of policies. It is not safe for concurrent use.

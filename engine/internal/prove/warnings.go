@@ -135,7 +135,9 @@ func (p *Prover) fails(r rule, t target) logic.Formula {
 
 // errorOf asks the real engine what [Prover.fails] asks the solver.
 func (p *Prover) errorOf(r rule, inputs example.Inputs) error {
-	input := expr.Input{Namespace: inputs.Namespace, Node: inputs.Node}
+	d := decision.New(p.current.selection(inputs.Namespace), inputs.Node)
+	defer func() { p.graph.Steps.Spend(stepsPerCostUnit * d.Cost) }()
+	input := expr.Input{Namespace: inputs.Namespace, Node: inputs.Node, Spent: &d.Cost}
 	match := r.policy.Match.Test(input)
 	_, isOnNode := inputs.Node.Get(inputs.Attribute)
 	switch {
@@ -148,7 +150,6 @@ func (p *Prover) errorOf(r rule, inputs example.Inputs) error {
 	}
 
 	var err error
-	d := decision.New(p.current.selection(inputs.Namespace), inputs.Node)
 	note := func(step decision.Step) {
 		if step.Rule == r.Ref && step.Err != nil {
 			err = step.Err

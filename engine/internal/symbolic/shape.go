@@ -24,7 +24,8 @@ type shape struct {
 func (e *Evaluator) hasShape(whole, model *Term, startAnchor, endAnchor string) logic.Formula {
 	isFollowed := hasOneUnknown(whole) || whole.kind == kindConstant
 	hasConstant := slices.ContainsFunc(partsOf(model), func(part *Term) bool { return part.kind == kindConstant })
-	if !isFollowed || model.kind == kindConstant || !hasConstant && whole.kind != kindConstant {
+	const mostParts = 100
+	if !isFollowed || len(partsOf(model)) > mostParts || model.kind == kindConstant || !hasConstant && whole.kind != kindConstant {
 		return logic.True
 	}
 
