@@ -85,8 +85,8 @@ func (e *Evaluator) intern(t Term) *Term {
 	}
 	key.WriteByte(':')
 	key.WriteString(t.name)
-	const bytesPerStep = 8
-	e.graph.Steps.Spend(1 + key.Len()/bytesPerStep)
+	const bytesPerStep, stepsPerArgument = 8, 8
+	e.graph.Steps.Spend(1 + key.Len()/bytesPerStep + stepsPerArgument*len(t.args))
 
 	known, ok := e.terms[key.String()]
 	if !ok {
