@@ -13,18 +13,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 // render returns what "helm template" makes of the chart.
 func render(flags ...string) (string, error) {
-	args := []string{"template", "nodeinfo", cluster.Path("controller/chart"), "-n", cluster.System}
+	args := []string{"template", "nodeinfo", checkout.Path("controller/chart"), "-n", cluster.System}
 	out, err := cluster.Run("", "helm", append(args, flags...)...)
 	return out.Stdout, err
 }
 
 func TestChartRendering(t *testing.T) {
 	t.Parallel()
-	must(cluster.Run("", "helm", "lint", "--strict", cluster.Path("controller/chart"), "-n", cluster.System))(t)
+	must(cluster.Run("", "helm", "lint", "--strict", checkout.Path("controller/chart"), "-n", cluster.System))(t)
 	rendered := must(render())(t)
 	equal(t, rendered, must(render())(t))
 	for _, filledIn := range []string{"caBundle:", "/secret/", "\ndata:"} {
@@ -166,7 +167,7 @@ func TestUninstallAndPlainYAML(t *testing.T) {
 			"validatingadmissionpolicies,validatingadmissionpolicybindings,clusterroles,flowschemas"))
 	kubectl(t, "", "wait", "--for=delete", "pods", "--all", "-n", cluster.System, "--timeout=2m")
 
-	plain := cluster.Path("controller/install.yaml")
+	plain := checkout.Path("controller/install.yaml")
 	t.Cleanup(func() {
 		// The CRD and the namespace stay, as they do when Helm uninstalls.
 		kubectl(t, "", "delete", "-n", cluster.System, "-l", "app.kubernetes.io/name=nodeinfo",

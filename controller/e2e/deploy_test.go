@@ -13,6 +13,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 // TestDeployingAsTheDocsSay runs the scripts of docs/pull-requests.md. They prune every policy, so it runs alone.
@@ -80,7 +81,7 @@ type repository struct {
 
 func newRepository(t *testing.T) *repository {
 	t.Helper()
-	page := string(must(os.ReadFile(cluster.Path("docs/pull-requests.md")))(t))
+	page := string(must(os.ReadFile(checkout.Path("docs/pull-requests.md")))(t))
 	section := regexp.MustCompile(`(?s)\n## \d+\. Deploy\n.*`).FindString(page)
 	scripts := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1)
 	if len(scripts) < 2 {

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 // waitTimeout is long so that a slow machine passes. Only a failure waits for all of it.
@@ -33,7 +34,7 @@ func TestMain(m *testing.M) {
 			return 0, err
 		}
 		// The command of docs/install.md.
-		_, err := cluster.Run("", "helm", "install", "nodeinfo", cluster.Path("controller/chart"),
+		_, err := cluster.Run("", "helm", "install", "nodeinfo", checkout.Path("controller/chart"),
 			"-n", cluster.System, "--create-namespace", "--wait", "--timeout=2m")
 		if err != nil {
 			return 0, err

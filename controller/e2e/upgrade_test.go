@@ -10,6 +10,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 func TestUpgradeFromTheLastRelease(t *testing.T) {
@@ -19,7 +20,7 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 
 	team := newTeam(t)
 	team.setRack(cluster.Node, "r0")
-	releasedPlugin := cluster.Path(cluster.Release + "/bin/kubectl-nodeinfo")
+	releasedPlugin := checkout.Path(cluster.Release + "/bin/kubectl-nodeinfo")
 	wired := must(cluster.Run(manifest(t, team.asking("wired", nil)), releasedPlugin, "wire", "-f", "-"))(t).Stdout
 	team.create(parse[*corev1.Pod](t, wired))
 	team.create(team.asking("shorthand", keys{engine.KeyLabels: string(rack)}))
@@ -34,7 +35,7 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 
 	wantNoGap(t, func() {
 		// The command of docs/install.md.
-		must(cluster.Run("", "helm", "upgrade", "nodeinfo", cluster.Path("controller/chart"),
+		must(cluster.Run("", "helm", "upgrade", "nodeinfo", checkout.Path("controller/chart"),
 			"-n", cluster.System, "--reset-then-reuse-values", "--wait"))(t)
 		check(t, kube.Settle())
 	})

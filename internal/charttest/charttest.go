@@ -3,7 +3,7 @@
 // It has Helm's template functions only as far as the chart uses them. A test compares
 // its output with controller/install.yaml, which Helm itself renders.
 //
-// Imports: none.
+// Imports: checkout.
 package charttest
 
 import (
@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 	"text/template"
@@ -19,6 +18,8 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 // Namespace is where the chart is rendered for.
@@ -32,17 +33,11 @@ type files struct{ t testing.TB }
 
 // Get returns the text of a file, given its path from the chart's folder.
 func (f files) Get(name string) string {
-	text, err := os.ReadFile(filepath.Join(chartDir(), name))
+	text, err := os.ReadFile(filepath.Join(checkout.Path("controller/chart"), name))
 	if err != nil {
 		f.t.Fatal(err)
 	}
 	return string(text)
-}
-
-// chartDir finds the chart from this source file, so that a test in any package can render it.
-func chartDir() string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "..", "..", "controller", "chart")
 }
 
 // Render returns the chart's objects. Each top-level key of values, which is YAML, replaces the default.
@@ -82,7 +77,7 @@ func parseTemplates(t testing.TB) *template.Template {
 		"fromYaml": func(text string) tree { return parseTree(t, text) },
 		"toYaml":   toYAML,
 	})
-	if _, err := templates.ParseGlob(filepath.Join(chartDir(), "templates", "*")); err != nil {
+	if _, err := templates.ParseGlob(filepath.Join(checkout.Path("controller/chart"), "templates", "*")); err != nil {
 		t.Fatal(err)
 	}
 	return templates

@@ -3,9 +3,10 @@ package charttest
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
+
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 // sourceList finds the alternatives in the chart's pattern for a controller-owned
@@ -15,7 +16,7 @@ var sourceList = regexp.MustCompile(`\(([a-z|]+)\)\\\.nodeinfo\\\.dev/`)
 // Sources returns the attribute sources that the chart's condition for a
 // controller-owned key names, in the chart's order.
 func Sources() ([]string, error) {
-	path := filepath.Join(chartDir(), "templates", "_conditions.tpl")
+	path := checkout.Path("controller/chart/templates/_conditions.tpl")
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

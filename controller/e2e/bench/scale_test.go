@@ -20,6 +20,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 // peakMiB is the most memory that the process has had resident, its own code included.
@@ -129,12 +130,12 @@ func benchLargest(b *testing.B) {
 	kube.StopControllers()
 	growNodes(b, 5000)
 	growPods(b, 150_000)
-	_, err := cluster.Run("", "helm", "install", "nodeinfo", cluster.Path("controller/chart"),
+	_, err := cluster.Run("", "helm", "install", "nodeinfo", checkout.Path("controller/chart"),
 		"-n", cluster.System, "--set=replicas=0")
 	check(b, err)
 
 	start := time.Now()
-	binary := cluster.Path("bin/controller-" + runtime.GOARCH)
+	binary := checkout.Path("bin/controller-" + runtime.GOARCH)
 	controller := exec.CommandContext(b.Context(), binary, "--kubeconfig="+os.Getenv("KUBECONFIG"), "--log-level=warn")
 	controller.Env = append(os.Environ(), fmt.Sprint("MEMORY_LIMIT=", chartMemoryLimit))
 	controller.Stderr = os.Stderr

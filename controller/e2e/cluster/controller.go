@@ -20,6 +20,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 // System is the controller's namespace.
@@ -27,7 +29,7 @@ const System = "nodeinfo-system"
 
 // LoadImage gives the node the image that "make image" wrote.
 func (c *Cluster) LoadImage() error {
-	if err := load(Path("dist/controller.tar")); err != nil {
+	if err := load(checkout.Path("dist/controller.tar")); err != nil {
 		return fmt.Errorf("run the tests through make, which builds the image: %w", err)
 	}
 	return nil
@@ -36,7 +38,7 @@ func (c *Cluster) LoadImage() error {
 // Install installs or upgrades the shipped chart, and waits until only its new replicas are left.
 func (c *Cluster) Install(helmFlags ...string) error {
 	args := []string{
-		"upgrade", "--install", "--reset-values", "nodeinfo", Path("controller/chart"),
+		"upgrade", "--install", "--reset-values", "nodeinfo", checkout.Path("controller/chart"),
 		"-n", System, "--create-namespace", "--wait", "--timeout=3m",
 	}
 	if _, err := Run("", "helm", append(args, helmFlags...)...); err != nil {
@@ -50,13 +52,13 @@ const Release = "bin/released"
 
 // InstallRelease replaces whatever is installed with the last release's chart and image.
 func (c *Cluster) InstallRelease() error {
-	if err := load(Path(Release + "/dist/controller.tar")); err != nil {
+	if err := load(checkout.Path(Release + "/dist/controller.tar")); err != nil {
 		return fmt.Errorf("run the tests through make, which builds the last release: %w", err)
 	}
 	if _, err := Run("", "helm", "uninstall", "nodeinfo", "-n", System, "--wait", "--ignore-not-found"); err != nil {
 		return err
 	}
-	_, err := Run("", "helm", "install", "nodeinfo", Path(Release+"/controller/chart"),
+	_, err := Run("", "helm", "install", "nodeinfo", checkout.Path(Release+"/controller/chart"),
 		"-n", System, "--create-namespace", "--wait", "--timeout=3m")
 	if err != nil {
 		return err

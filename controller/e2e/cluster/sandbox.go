@@ -5,7 +5,7 @@
 // The binary runs itself again in new network, mount and PID namespaces. Nothing
 // in there can reach another host, and every process dies with the tests.
 //
-// Imports: engine.
+// Imports: checkout, engine.
 package cluster
 
 import (
@@ -19,6 +19,8 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+
+	"nodeinfo.dev/nodeinfo/internal/checkout"
 )
 
 const dirVariable = "NODEINFO_E2E_DIR"
@@ -46,23 +48,12 @@ func runTests(tests func(*Cluster) (int, error)) (int, error) {
 	return tests(c)
 }
 
-// Path returns the absolute form of a path given from the repository's root.
-func Path(path string) string {
-	dir, _ := os.Getwd()
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			break
-		}
-	}
-	return filepath.Join(dir, path)
-}
-
 // sandbox runs this test binary again, in new namespaces, and cleans up after it.
 func sandbox() (int, error) {
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
 		return 0, errors.New("the end-to-end tests run a kubelet, so they need Linux and root")
 	}
-	installer := exec.Command(Path("controller/e2e/install-programs"))
+	installer := exec.Command(checkout.Path("controller/e2e/install-programs"))
 	installer.Stderr = os.Stderr
 	programs, err := installer.Output()
 	if err != nil {
@@ -81,7 +72,7 @@ func sandbox() (int, error) {
 	inner.Stdout = os.Stdout
 	inner.Stderr = os.Stderr
 	inner.Env = append(os.Environ(), dirVariable+"="+dir, "KUBECONFIG="+dir+"/admin.kubeconfig", "HOME="+dir,
-		"PATH="+strings.Join([]string{Path("bin"), strings.TrimSpace(string(programs)), os.Getenv("PATH")}, ":"))
+		"PATH="+strings.Join([]string{checkout.Path("bin"), strings.TrimSpace(string(programs)), os.Getenv("PATH")}, ":"))
 	failure := inner.Run()
 
 	if failure != nil && os.Rename(dir+"/logs", dir+"-logs") == nil {

@@ -1,3 +1,6 @@
+// The race detector makes this test take minutes, and the prover has only one goroutine. "make test" runs this file.
+//go:build !race
+
 package prove
 
 import (
