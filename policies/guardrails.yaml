@@ -52,6 +52,11 @@ spec:
       attr.source in ['label', 'annotation'] && attr.key.lowerAscii().matches(
         '(token|secret|passw|credential|username|(api|access|private|pub|public|ssh)[-_.]?key)[^/]*$')
 
+  # The API server accepts the Kelvin sign for k, and a dotted capital I for i.
+  - name: look-alike-keys
+    description: Its key has a letter that is not ASCII, which could slip past the other rules.
+    expression: attr.source == 'annotation' && attr.key.matches('[[:^ascii:]]')
+
   # Tools keep their state in annotations and add keys with each release, so
   # whole domains are denied. Add those of the other tools that you run.
   - name: tool-state

@@ -65,6 +65,15 @@ spec:
       withheld:
         annotation/example.com/join-token: Denied
         annotation/example.com/ssh-key: Denied
+  - name: keys that only look like those
+    namespace: plain
+    node: bare
+    expect:
+      attributes: {}
+      withheld:
+        "annotation/example.com/to\u212Aen": Denied
+        "annotation/example.com/credent\u0130al": Denied
+        annotation/example.com/talk: Absent
   - name: the annotations of cluster tools
     namespace: plain
     node: bare
