@@ -1,0 +1,95 @@
+package prove
+
+import (
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+	"nodeinfo.dev/nodeinfo/engine/internal/symbolic"
+)
+
+// ballot is one allow or deny, asked about one attribute.
+type ballot struct {
+	rule    *policy.Rule
+	subject *symbolic.Subject
+}
+
+func (p *Prover) matchOf(r rule) symbolic.Truth {
+	key := ballot{rule: r.policy.Match}
+	if _, ok := p.votes[key]; !ok {
+		p.votes[key] = p.evaluator.Test(r.policy.Match.Expression, nil)
+	}
+	return p.votes[key]
+}
+
+// vote says where an allow or a deny counts as true, and where as failed, by [combine.Vote].
+func (p *Prover) vote(r rule, subject *symbolic.Subject) symbolic.Truth {
+	p.graph.Steps.Spend(2)
+	if !r.ReadsAttr() {
+		subject = nil
+	}
+	key := ballot{rule: r.Rule, subject: subject}
+	if known, ok := p.votes[key]; ok {
+		return known
+	}
+	truth := p.evaluator.Test(r.Expression, subject)
+	if truth == (symbolic.Truth{}) {
+		// Most rules are plainly false for most attributes, and then the match does not matter.
+		p.votes[key] = truth
+		return truth
+	}
+
+	var where [3]logic.Formula
+	for matchAnswer, whereMatch := range p.answers(p.matchOf(r)) {
+		for ruleAnswer, whereRule := range p.answers(truth) {
+			counted := combine.Vote(combine.Answer(matchAnswer), combine.Answer(ruleAnswer))
+			if counted != combine.False {
+				where[counted] = p.graph.Or(where[counted], p.graph.And(whereMatch, whereRule))
+			}
+		}
+	}
+	p.votes[key] = symbolic.Truth{IsTrue: where[combine.True], Fails: where[combine.Failed]}
+	return p.votes[key]
+}
+
+// answers says where a condition gives each [combine.Answer].
+func (p *Prover) answers(truth symbolic.Truth) [3]logic.Formula {
+	return [3]logic.Formula{
+		combine.False:  p.graph.And(truth.IsTrue.Not(), truth.Fails.Not()),
+		combine.True:   truth.IsTrue,
+		combine.Failed: truth.Fails,
+	}
+}
+
+// tally says where some of a list of rules counts as true, and where some counts as failed. Both can hold.
+func (p *Prover) tally(rules []rule, subject *symbolic.Subject) symbolic.Truth {
+	var isTrue, fails []logic.Formula
+	for _, r := range rules {
+		if p.graph.Steps.IsSpent() {
+			return symbolic.Truth{IsTrue: p.graph.NewFlag(), Fails: p.graph.NewFlag()}
+		}
+		vote := p.vote(r, subject)
+		isTrue = append(isTrue, vote.IsTrue)
+		fails = append(fails, vote.Fails)
+	}
+	return symbolic.Truth{IsTrue: p.graph.Or(isTrue...), Fails: p.graph.Or(fails...)}
+}
+
+// objects says where a deny is true or fails.
+func (p *Prover) objects(deny rule, subject *symbolic.Subject) logic.Formula {
+	vote := p.vote(deny, subject)
+	return p.graph.Or(vote.IsTrue, vote.Fails)
+}
+
+func (w *world) denial(subject *symbolic.Subject) symbolic.Truth {
+	if _, ok := w.denials[subject]; !ok {
+		w.denials[subject] = w.tally(w.denies, subject)
+	}
+	return w.denials[subject]
+}
+
+func (w *world) allowance(subject *symbolic.Subject) symbolic.Truth {
+	if _, ok := w.allowances[subject]; !ok {
+		w.allowances[subject] = w.tally(w.allows, subject)
+	}
+	return w.allowances[subject]
+}
