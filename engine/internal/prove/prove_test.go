@@ -210,9 +210,11 @@ func TestProofLeavesOutEvaluationsPastTheCostLimit(t *testing.T) {
 	if got := New(after).NoNewExposure(before).Verdict(); got != Proved {
 		t.Errorf("a stricter deny is %s", got)
 	}
-	long := sampleOf(Case{Namespace: fixture.Namespace("a", nil), Node: fixture.Node(nil, map[string]string{"a": strings.Repeat("z", 20_000)})})
-	was := decide(before, long.namespace, long.node).Outcome("annotation/a")
-	if is := decide(after, long.namespace, long.node).Outcome("annotation/a"); was.Visible || !is.Visible {
+	namespace := attribute.NewNamespace(fixture.Namespace("a", nil))
+	node := attribute.NewNode(fixture.Node(nil, map[string]string{"a": strings.Repeat("z", 20_000)}))
+	was := decide(before, namespace, &node).Outcome("annotation/a")
+	is := decide(after, namespace, &node).Outcome("annotation/a")
+	if was.Visible || !is.Visible {
 		t.Errorf("only the old deny should run out of cost, but the annotation was visible: %v, and is: %v", was.Visible, is.Visible)
 	}
 }
