@@ -58,15 +58,26 @@ func isOwnedPod(use workload.AccountUse) bool {
 	return use.Kind == "Pod" && use.Owner != (workload.Ref{})
 }
 
-// addAccountUse records which service account a workload runs as.
+// addAccountUse records which service account a workload runs as. It decodes in the background,
+// since it is called for every pod of a cluster. The record is there once inv.decoding has been waited for.
 func (inv *Inventory) addAccountUse(kind string, d *manifest.Document) {
-	use, err := workload.ReadAccountUse(kind, d, inv.Namespace)
-	if err != nil {
-		namespace, name := d.Identity()
-		ref := workload.Ref{Kind: kind, Namespace: cmp.Or(namespace, inv.Namespace), Name: name}
-		inv.Access.Unreadable = append(inv.Access.Unreadable, ref.ID())
-		return
-	}
+	namespace := inv.Namespace
+	inv.decoding.start(func() (commit func()) {
+		use, err := workload.ReadAccountUse(kind, d, namespace)
+		if err != nil {
+			return func() { inv.commitUnreadableAccount(kind, d) }
+		}
+		return func() { inv.commitAccountUse(d, use) }
+	})
+}
+
+func (inv *Inventory) commitUnreadableAccount(kind string, d *manifest.Document) {
+	namespace, name := d.Identity()
+	ref := workload.Ref{Kind: kind, Namespace: cmp.Or(namespace, inv.Namespace), Name: name}
+	inv.Access.Unreadable = append(inv.Access.Unreadable, ref.ID())
+}
+
+func (inv *Inventory) commitAccountUse(d *manifest.Document, use workload.AccountUse) {
 	key := use.ID()
 	if isOwnedPod(use) {
 		if use.Finished {

@@ -78,7 +78,7 @@ type Inventory struct {
 	workloads objects[*workload.Workload]
 	// snapshotFiles holds the files that are snapshots, in the order in which they were read.
 	snapshotFiles []string
-	// decoding has the nodes that are still being decoded.
+	// decoding has the nodes and service account records that are still being decoded.
 	decoding pipeline
 }
 
