@@ -61,9 +61,8 @@ func isOwnedPod(use workload.AccountUse) bool {
 // addAccountUse records which service account a workload runs as. It decodes in the background,
 // since it is called for every pod of a cluster. The record is there once inv.decoding has been waited for.
 func (inv *Inventory) addAccountUse(kind string, d *manifest.Document) {
-	namespace := inv.Namespace
 	inv.decoding.start(func() (commit func()) {
-		use, err := workload.ReadAccountUse(kind, d, namespace)
+		use, err := workload.ReadAccountUse(kind, d, inv.Namespace)
 		if err != nil {
 			return func() { inv.commitUnreadableAccount(kind, d) }
 		}
@@ -71,12 +70,13 @@ func (inv *Inventory) addAccountUse(kind string, d *manifest.Document) {
 	})
 }
 
+// commitUnreadableAccount lists a workload whose service account could not be read, so that the audit can say so.
 func (inv *Inventory) commitUnreadableAccount(kind string, d *manifest.Document) {
-	namespace, name := d.Identity()
-	ref := workload.Ref{Kind: kind, Namespace: cmp.Or(namespace, inv.Namespace), Name: name}
+	ref := workload.RefOf(kind, d, inv.Namespace)
 	inv.Access.Unreadable = append(inv.Access.Unreadable, ref.ID())
 }
 
+// commitAccountUse stores a decoded record. Records arrive in the order in which their workloads were read.
 func (inv *Inventory) commitAccountUse(d *manifest.Document, use workload.AccountUse) {
 	key := use.ID()
 	if isOwnedPod(use) {

@@ -17,10 +17,9 @@ import (
 // addWorkload keeps a workload if it uses nodeinfo or is wanted. Any other is stored as
 // nil where it has to hide one of the same name.
 func (inv *Inventory) addWorkload(kind string, d *manifest.Document) {
-	namespace, name := d.Identity()
-	ref := workload.Ref{Kind: kind, Namespace: cmp.Or(namespace, inv.Namespace), Name: name}
+	ref := workload.RefOf(kind, d, inv.Namespace)
 	w := inv.readIfRelevant(ref, d)
-	if w != nil && name == "" {
+	if w != nil && ref.Name == "" {
 		// Objects may share a generateName, so each is given a name of its own.
 		for inv.Workload(w.Ref) != nil {
 			w.Name += "*"

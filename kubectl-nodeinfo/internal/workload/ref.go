@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,10 +9,18 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/spell"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
 
 // Ref names a workload.
 type Ref struct{ Kind, Namespace, Name string }
+
+// RefOf names the workload in d, without decoding the rest of it. The default namespace is for an
+// object that names none. The name is empty if the object has only a generateName.
+func RefOf(kind string, d *manifest.Document, defaultNamespace string) Ref {
+	namespace, name := d.Identity()
+	return Ref{Kind: kind, Namespace: cmp.Or(namespace, defaultNamespace), Name: name}
+}
 
 // String returns Kind/name.
 func (r Ref) String() string { return r.Kind + "/" + r.Name }

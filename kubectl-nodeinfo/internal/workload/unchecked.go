@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
@@ -43,8 +42,7 @@ func FindUnchecked(d *manifest.Document, defaultNamespace string) (Unchecked, bo
 	if !found {
 		return Unchecked{}, false
 	}
-	namespace, name := d.Identity()
-	ref := Ref{Kind: d.Kind, Namespace: cmp.Or(namespace, defaultNamespace), Name: name}
+	ref := RefOf(d.Kind, d, defaultNamespace)
 	return Unchecked{Ref: ref, Position: d.Locate(path)}, true
 }
 
