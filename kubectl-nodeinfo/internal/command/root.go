@@ -111,9 +111,8 @@ Exit codes: 0 clean, 1 findings, 2 could not run.`,
 		newEvalCommand(a),
 		newWireCommand(a),
 		newSnapshotCommand(a),
-		newDoctorCommand(a),
-		newVersionCommand(a),
 	)
+	root.AddCommand(newSetupCommands(a)...)
 	return root
 }
 

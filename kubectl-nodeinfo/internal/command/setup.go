@@ -1,0 +1,11 @@
+package command
+
+import "github.com/spf13/cobra"
+
+// newSetupCommands returns the commands that set nodeinfo up, and that check how it is set up.
+func newSetupCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{
+		newDoctorCommand(a),
+		newVersionCommand(a),
+	}
+}
