@@ -34,6 +34,7 @@ func (r Request) Deliver(d *Decision) Delivery { return r.Redeliver(d, Holding{}
 // Redeliver answers for a pod that is on the node already. Where the reason is
 // Error or Conflict, the pod keeps what it has while something could still allow
 // it and no working deny could cover it. That outcome is marked Kept, and has no causes.
+// A pinned attribute keeps its text through a change to the node, and its outcome is then marked PinDiffers.
 // A finished pod only has things withdrawn.
 func (r Request) Redeliver(d *Decision, has Holding) Delivery {
 	// A request with no asks never consults the decision, which may then be nil.

@@ -22,6 +22,10 @@ const (
 	KeyGate = pods.KeyGate
 	// KeyLabels lists the attributes to also set as pod labels.
 	KeyLabels = pods.KeyLabels
+	// KeyPinned lists the attributes that keep their first text when the node changes.
+	KeyPinned = pods.KeyPinned
+	// KeyNodeAffinity is "true" on a pod that is to be kept off nodes that lack the labels behind its required attributes.
+	KeyNodeAffinity = pods.KeyNodeAffinity
 )
 
 // The annotations that the controller writes, besides those of attributes.
@@ -32,6 +36,10 @@ const (
 	KeyMissing = pods.KeyMissing
 	// KeyChangedAt is when a delivered value last changed, in RFC 3339.
 	KeyChangedAt = pods.KeyChangedAt
+	// KeyPins records the pins that are in force, each with a digest of the rules that it rests on.
+	KeyPins = pods.KeyPins
+	// KeyPinDiffers lists the pinned attributes for which the node would now give other text, or none.
+	KeyPinDiffers = pods.KeyPinDiffers
 )
 
 // IsOwned reports whether only the controller may set the pod annotation or label.

@@ -88,7 +88,7 @@ func drawNamespace(t *rapid.T) *Namespace {
 func drawPod(t *rapid.T) *corev1.Pod {
 	someAttribute := rapid.SampledFrom(someAttributes)
 	annotations := rapid.MapOf(rapid.SampledFrom([]string{
-		EnvPrefix + "A", EnvPrefix + "B", EnvPrefix + "C", FilePrefix + "a", FilePrefix + "b", KeyOptional, KeyLabels,
+		EnvPrefix + "A", EnvPrefix + "B", EnvPrefix + "C", FilePrefix + "a", FilePrefix + "b", KeyOptional, KeyLabels, KeyPinned,
 	}), someAttribute).Draw(t, "asks")
 	maps.Copy(annotations, rapid.SampledFrom([]pairs{
 		nil, nil, {KeyGate: "false"}, {KeyContainers: "c0"}, {KeyMountPath: "/m"}, {EnvPrefix + "D": "bad"},

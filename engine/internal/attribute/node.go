@@ -185,6 +185,26 @@ func (n *Node) Get(a Attribute) (text string, present bool) {
 	return n.entries[i].Text, true
 }
 
+// With returns a copy of the node in which one attribute has the given text.
+func (n *Node) With(a Attribute, text string) *Node {
+	changed := &Node{name: n.name, entries: slices.Clone(n.entries), addresses: n.addresses}
+	i, present := n.search(a)
+	if !present {
+		changed.entries = slices.Insert(changed.entries, i, Entry{Attribute: unique.Make(a)})
+	}
+	changed.entries[i].Text = text
+	if a.Source() != SourceAddress {
+		return changed
+	}
+
+	addressType := corev1.NodeAddressType(a.Key())
+	changed.addresses = slices.DeleteFunc(slices.Clone(n.addresses), func(old corev1.NodeAddress) bool { return old.Type == addressType })
+	for address := range strings.SplitSeq(text, ",") {
+		changed.addresses = append(changed.addresses, corev1.NodeAddress{Type: addressType, Address: address})
+	}
+	return changed
+}
+
 // Equal reports whether no policy can tell the nodes apart.
 func (n *Node) Equal(other *Node) bool {
 	return n.name == other.name && slices.Equal(n.entries, other.entries) && slices.Equal(n.addresses, other.addresses)

@@ -1,7 +1,7 @@
 // Package decision answers, for one namespace on one node, whether an attribute is
 // visible and why. It evaluates the rules that apply, and leaves to package combine how
 // their answers add up. It also decides what a running pod may keep when the policies
-// give no answer.
+// give no answer, and whether a pin still holds.
 //
 // Imports: attribute, combine, expr, policy.
 package decision

@@ -15,6 +15,8 @@ type Outcome struct {
 	// Kept is true if the attribute is visible only because the pod has it already.
 	// It is never true for the attribute *.
 	Kept bool
+	// PinDiffers is true if the pod keeps a pinned text, where its node would give other text or none.
+	PinDiffers bool
 	// Value is set only if the attribute is visible.
 	Value string
 	// Reason is set only if it is not.

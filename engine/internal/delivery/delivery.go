@@ -32,6 +32,8 @@ type Delivery struct {
 	// Unlabelled holds the delivered attributes that were wanted as labels, and
 	// that no label can hold.
 	Unlabelled []attribute.Attribute
+	// Unpinned holds the delivered attributes that were to be pinned, and that the policies do not let be.
+	Unpinned []attribute.Attribute
 }
 
 // Holding is what a pod has already.
@@ -49,8 +51,9 @@ func Deliver(request pods.Request, d *decision.Decision, has Holding) Delivery {
 		Labels:      map[string]string{},
 		Outcomes:    make([]decision.Outcome, len(request.Asks)),
 	}
+	pins := pods.ReadPins(has.Annotations)
 	for i, ask := range request.Asks {
-		delivery.Outcomes[i] = decide(d, ask.Attribute, has)
+		delivery.Outcomes[i] = decide(d, ask, has, pins)
 	}
 	withholdWhatDoesNotFit(request, delivery.Outcomes)
 
@@ -60,19 +63,22 @@ func Deliver(request pods.Request, d *decision.Decision, has Holding) Delivery {
 	}
 	delivery.addAttributes(request, has)
 	delivery.addStatus(request, has)
+	delivery.addPins(request, d, pins, has.Finished)
 	return delivery
 }
 
 // decide returns the outcome of one attribute for a pod, given what the pod has.
-func decide(d *decision.Decision, a attribute.Attribute, has Holding) decision.Outcome {
-	if old, ok := has.Annotations[a.AnnotationKey()]; ok {
-		return d.Reconsider(a, old, has.Finished)
+func decide(d *decision.Decision, ask pods.Ask, has Holding, pins pods.Pins) decision.Outcome {
+	old, hasText := has.Annotations[ask.Attribute.AnnotationKey()]
+	pin, hasPin := pins[ask.Attribute]
+	switch {
+	case !hasText:
+		return decideAfresh(d.Outcome(ask.Attribute), has.Finished)
+	case hasPin:
+		return decideWithPin(d, ask, old, pin, has.Finished)
+	default:
+		return d.Reconsider(ask.Attribute, old, has.Finished)
 	}
-	outcome := d.Outcome(a)
-	if has.Finished && outcome.Visible {
-		return decision.Outcome{Attribute: a, Reason: combine.Absent}
-	}
-	return outcome
 }
 
 // withholdWhatDoesNotFit applies the limit on one pod's text, and Kubernetes' limit on
@@ -90,6 +96,7 @@ func withholdWhatDoesNotFit(request pods.Request, outcomes []decision.Outcome) {
 			if annotationSize > roomInAnnotations || len(outcome.Value) > roomForText {
 				outcome.Visible = false
 				outcome.Kept = false
+				outcome.PinDiffers = false
 				outcome.Value = ""
 				outcome.Reason = combine.TooLarge
 				continue

@@ -20,6 +20,25 @@ type Part struct {
 // Source returns the source behind a map of the variable node, and "" for its name.
 func (p Part) Source() string { return sourceOfField[p.Field] }
 
+// OfNamespace returns the entries that a part of the variable ns covers. The name is one entry.
+// The caller must not change the result.
+func (p Part) OfNamespace(ns *attribute.Namespace) map[string]string {
+	if p.Field == "name" {
+		return map[string]string{p.Field: ns.Name}
+	}
+	entries := ns.Labels
+	if p.Field == "annotations" {
+		entries = ns.Annotations
+	}
+	if !p.IsKeyed {
+		return entries
+	}
+	if text, present := entries[p.Key]; present {
+		return map[string]string{p.Key: text}
+	}
+	return nil
+}
+
 // Dependencies lists, in order, the parts of each variable that an expression's result
 // may depend on. Two inputs that agree on them give the same result.
 type Dependencies struct {

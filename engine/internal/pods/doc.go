@@ -8,7 +8,7 @@
 //
 // [Wire] does that, and [Admit] says when it happens and when a pod is refused.
 // [ReadRequest] reads what a wired pod asks for, and [Project] works out what its containers
-// see once the annotations are set.
+// see once the annotations are set. [AddAffinity] keeps a pod off the nodes that lack some labels.
 //
 // Imports: v1alpha1, attribute, problem, spell.
 package pods

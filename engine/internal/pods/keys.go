@@ -1,6 +1,7 @@
 package pods
 
 import (
+	"slices"
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine/api/v1alpha1"
@@ -13,24 +14,30 @@ const ourDomain = v1alpha1.Group
 
 // The annotations that a pod's author writes. Package engine documents each.
 const (
-	EnvPrefix     = "env." + ourDomain + "/"
-	FilePrefix    = "file." + ourDomain + "/"
-	KeyMountPath  = ourDomain + "/mount-path"
-	KeyContainers = ourDomain + "/containers"
-	KeyOptional   = ourDomain + "/optional"
-	KeyGate       = ourDomain + "/gate"
-	KeyLabels     = ourDomain + "/labels"
+	EnvPrefix       = "env." + ourDomain + "/"
+	FilePrefix      = "file." + ourDomain + "/"
+	KeyMountPath    = ourDomain + "/mount-path"
+	KeyContainers   = ourDomain + "/containers"
+	KeyOptional     = ourDomain + "/optional"
+	KeyGate         = ourDomain + "/gate"
+	KeyLabels       = ourDomain + "/labels"
+	KeyPinned       = ourDomain + "/pinned"
+	KeyNodeAffinity = ourDomain + "/node-affinity"
 )
 
 // The status annotations, which the controller writes besides those of attributes.
 const (
-	KeyReady     = ourDomain + "/ready"
-	KeyMissing   = ourDomain + "/missing"
-	KeyChangedAt = ourDomain + "/changed-at"
+	KeyReady      = ourDomain + "/ready"
+	KeyMissing    = ourDomain + "/missing"
+	KeyChangedAt  = ourDomain + "/changed-at"
+	KeyPins       = ourDomain + "/pins"
+	KeyPinDiffers = ourDomain + "/pin-differs"
 )
 
 // settingKeys are the annotations that adjust a request, and ask for no env var or file.
-var settingKeys = []string{KeyMountPath, KeyContainers, KeyOptional, KeyGate, KeyLabels}
+var settingKeys = []string{KeyMountPath, KeyContainers, KeyOptional, KeyGate, KeyLabels, KeyPinned, KeyNodeAffinity}
+
+var statusKeys = []string{KeyReady, KeyMissing, KeyChangedAt, KeyPins, KeyPinDiffers}
 
 // IsOwned reports whether only the controller may set the pod annotation or label.
 func IsOwned(key string) bool {
@@ -47,7 +54,7 @@ func namesEnvOrFile(key string) bool {
 	return strings.HasPrefix(key, EnvPrefix) || strings.HasPrefix(key, FilePrefix)
 }
 
-func isStatusKey(key string) bool { return key == KeyReady || key == KeyMissing || key == KeyChangedAt }
+func isStatusKey(key string) bool { return slices.Contains(statusKeys, key) }
 
 // isInOurDomain reports whether the key's domain is nodeinfo.dev, or ends in .nodeinfo.dev.
 func isInOurDomain(key string) bool {

@@ -127,20 +127,40 @@ func (w *Wiring) checkRequest() {
 			"Kubernetes' limit of 256 KiB on annotations leaves no room for nodeinfo's answer",
 			"shorten the pod's annotations, or ask for fewer attributes")
 	}
+	w.checkListedAreAsked(request, KeyOptional, "optional")
+	w.checkListedAreAsked(request, KeyPinned, "pinned")
+	w.checkAffinityHasEffect()
+}
 
+// checkListedAreAsked warns of an attribute that an annotation lists as optional or pinned, and that the pod does not ask for.
+func (w *Wiring) checkListedAreAsked(request Request, key, adjective string) {
 	asked := make([]string, len(request.Asks))
 	for i, ask := range request.Asks {
 		asked[i] = string(ask.Attribute)
 	}
-	for _, name := range splitList(w.Pod.Annotations[KeyOptional]) {
+	for _, name := range splitList(w.Pod.Annotations[key]) {
 		if _, isAsked := slices.BinarySearch(asked, name); isAsked {
 			continue
 		}
 		if _, err := attribute.Parse(name); err != nil {
 			continue // It was reported when the annotation was read.
 		}
-		message := fmt.Sprintf("%s is optional, but the pod does not ask for it", name)
-		w.warn(annotationPath(KeyOptional), message, spell.Hint(name, asked))
+		message := fmt.Sprintf("%s is %s, but the pod does not ask for it", name, adjective)
+		w.warn(annotationPath(key), message, spell.Hint(name, asked))
 		return // One is enough to show the mistake, and hints are costly to find.
+	}
+}
+
+// checkAffinityHasEffect warns if the pod asks for node affinity, and cannot get all of it.
+func (w *Wiring) checkAffinityHasEffect() {
+	if w.Pod.Annotations[KeyNodeAffinity] != "true" {
+		return
+	}
+	at := annotationPath(KeyNodeAffinity)
+	if reason := whyNoAffinity(w.Pod); reason != "" {
+		w.warn(at, "no node affinity is added: "+reason, "remove the annotation")
+	} else if len(requiredFromLabels(w.Pod)) > maxAffinityAttributes {
+		message := fmt.Sprintf("node affinity is added only for the first %d required labels and values, by name", maxAffinityAttributes)
+		w.warn(at, message, "write the affinity for the others yourself")
 	}
 }

@@ -17,6 +17,8 @@ type Ask struct {
 	Required bool
 	// Label is true if it is also wanted as a pod label.
 	Label bool
+	// Pinned is true if the pod is to keep the first text that it gets, when its node changes.
+	Pinned bool
 }
 
 // Request is what a pod asks for. It is small, and holds no reference to the pod.
@@ -53,13 +55,12 @@ func ReadRequest(pod *corev1.Pod) Request {
 		return Request{}
 	}
 
-	isOptional := map[attribute.Attribute]bool{}
-	for _, name := range splitList(pod.Annotations[KeyOptional]) {
-		isOptional[attribute.Attribute(name)] = true
-	}
+	isOptional := listedIn(pod, KeyOptional)
+	isPinned := listedIn(pod, KeyPinned)
+	delete(isPinned, attribute.All)
 	var asks []Ask
 	for a, label := range wantedAsLabel {
-		asks = append(asks, Ask{Attribute: a, Required: !isOptional[a], Label: label})
+		asks = append(asks, Ask{Attribute: a, Required: !isOptional[a], Label: label, Pinned: isPinned[a]})
 	}
 	slices.SortFunc(asks, func(a, b Ask) int { return cmp.Compare(a.Attribute, b.Attribute) })
 	return Request{
@@ -70,11 +71,20 @@ func ReadRequest(pod *corev1.Pod) Request {
 	}
 }
 
+// listedIn returns the attributes that one of the pod's annotations lists.
+func listedIn(pod *corev1.Pod, key string) map[attribute.Attribute]bool {
+	listed := map[attribute.Attribute]bool{}
+	for _, name := range splitList(pod.Annotations[key]) {
+		listed[attribute.Attribute(name)] = true
+	}
+	return listed
+}
+
 // reservedSize counts the bytes of the pod's own annotations, and the most that the status
 // annotations can take.
 func reservedSize(pod *corev1.Pod, asks []Ask) int {
 	const longestTime = "2006-01-02T15:04:05.999999999Z"
-	size := len(KeyReady+"true") + len(KeyChangedAt+longestTime) + len(KeyMissing)
+	size := len(KeyReady+"true") + len(KeyChangedAt+longestTime) + len(KeyMissing) + sizeOfPins(asks)
 	for _, ask := range asks {
 		size += len(ask.Attribute) + len(",") // Any of them may be listed as missing.
 	}

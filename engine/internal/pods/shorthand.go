@@ -45,8 +45,10 @@ func (w *Wiring) readAnnotations() shorthand {
 		case key == KeyContainers:
 			w.readContainers(&short, value)
 		case key == KeyGate:
-			w.checkGateSetting(value)
-		case key == KeyOptional || key == KeyLabels:
+			w.checkSwitch(key, `write "false" to let the pod start without its attributes`)
+		case key == KeyNodeAffinity:
+			w.checkSwitch(key, `write "true" to keep the pod off nodes that lack the labels behind its attributes`)
+		case key == KeyOptional || key == KeyLabels || key == KeyPinned:
 			w.checkAttributeList(key)
 		case !IsOwned(key):
 			w.checkUnknownAnnotation(key)
@@ -114,14 +116,15 @@ func (w *Wiring) readContainers(short *shorthand, value string) {
 
 func noSuchContainer(name string) string { return fmt.Sprintf("the pod has no container %q", name) }
 
-func (w *Wiring) checkGateSetting(value string) {
+// checkSwitch checks an annotation that turns something on or off.
+func (w *Wiring) checkSwitch(key, hint string) {
+	value := w.Pod.Annotations[key]
 	if value != "true" && value != "false" {
-		w.fail(annotationPath(KeyGate), fmt.Sprintf(`%q is neither "true" nor "false"`, value),
-			`write "false" to let the pod start without its attributes`)
+		w.fail(annotationPath(key), fmt.Sprintf(`%q is neither "true" nor "false"`, value), hint)
 	}
 }
 
-// checkAttributeList checks the names in KeyOptional or KeyLabels.
+// checkAttributeList checks the names in KeyOptional, KeyLabels or KeyPinned.
 func (w *Wiring) checkAttributeList(key string) {
 	for _, name := range splitList(w.Pod.Annotations[key]) {
 		a, err := attribute.Parse(name)
@@ -130,6 +133,8 @@ func (w *Wiring) checkAttributeList(key string) {
 			w.fail(annotationPath(key), err.Error(), "")
 		case a == attribute.All && key == KeyLabels:
 			w.fail(annotationPath(key), "* is JSON, which no label can hold", "name each attribute")
+		case a == attribute.All && key == KeyPinned:
+			w.fail(annotationPath(key), "* cannot be pinned", "ask for each attribute that must not change, and name it here")
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
-	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 	"nodeinfo.dev/nodeinfo/engine/internal/symbolic"
@@ -13,12 +12,7 @@ import (
 // NeverShown returns those of some attributes that a namespace provably sees on no node that has some labels. If
 // each could be seen, but provably never all on one node, it returns them all. It returns none where it cannot tell.
 func NeverShown(set policy.Set, ns *attribute.Namespace, labels map[string]string, attributes []attribute.Attribute) []attribute.Attribute {
-	// The real engine settles each match, so that one which the prover cannot follow does no harm.
-	set = slices.DeleteFunc(slices.Clone(set), func(p *policy.Policy) bool {
-		match := p.Match.Test(expr.Input{Namespace: ns})
-		return !match.IsTrue && match.Err == nil
-	})
-	p := newProver(set, symbolic.Known{Namespace: ns, NodeLabels: labels})
+	p := newProver(applyingIn(set, ns), symbolic.Known{Namespace: ns, NodeLabels: labels})
 
 	// Every namespace gets *, even if it is an empty object.
 	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a attribute.Attribute) bool { return a == attribute.All })
@@ -35,4 +29,10 @@ func NeverShown(set policy.Set, ns *attribute.Namespace, labels map[string]strin
 		return attributes
 	}
 	return never
+}
+
+// applyingIn returns the policies that apply in a namespace. The real engine settles each match, so
+// that one which is false, and which the prover cannot follow, does no harm.
+func applyingIn(set policy.Set, ns *attribute.Namespace) policy.Set {
+	return slices.DeleteFunc(slices.Clone(set), func(p *policy.Policy) bool { return !p.AppliesTo(ns) })
 }

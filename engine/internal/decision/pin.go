@@ -1,0 +1,194 @@
+package decision
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/combine"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
+)
+
+// A pin keeps a pod's text for an attribute when the node changes. It must end when the
+// namespace may no longer see that text, though the node that gave it is gone.
+//
+// For an attribute of the node that is easy: the policies are asked about the node with the
+// old text put back. A value's old inputs are not known, and must not be written on the pod.
+// So the pod records a basis in their place, which is a digest of the rules that turn on those
+// inputs. While the basis stays the same, those rules would still say what they said then.
+
+// PinState is what has become of a pin.
+type PinState int
+
+const (
+	// PinEnded means that the pod must not keep the pinned text. It is the zero value.
+	PinEnded PinState = iota
+	// PinInDoubt means that the pin is no reason to keep the text, though [Decision.Reconsider] may find one.
+	PinInDoubt
+	// PinHolds means that only the node has changed, so the pod keeps the text.
+	PinHolds
+)
+
+// CheckPin says what has become of a pin on the text old, which was made on the given basis.
+func (d *Decision) CheckPin(a attribute.Attribute, old, basis string) PinState {
+	current := d.Outcome(a)
+	if isRefusal(current) || d.PinBasis(a, old) != basis {
+		return PinEnded
+	}
+	if d.node.IsUnknown() {
+		return PinInDoubt
+	}
+	if a.Source() == attribute.SourceValue {
+		if d.CanPin(a, old) {
+			return PinHolds
+		}
+		return PinInDoubt
+	}
+
+	restored := New(d.selection, d.node.With(a, old)).Outcome(a)
+	switch {
+	case restored.Visible:
+		return PinHolds
+	case isRefusal(restored):
+		return PinEnded
+	default:
+		return PinInDoubt
+	}
+}
+
+// isRefusal reports whether the policies say that the namespace may not see the attribute.
+func isRefusal(outcome Outcome) bool {
+	return outcome.Reason == combine.Denied || outcome.Reason == combine.NotAllowed
+}
+
+// CanPin reports whether a pin on a text could be honoured. For a value, every deny must be
+// false for the text and for each key that the value names, even in a branch that is not
+// taken. Nor may a deny need an old input to be judged.
+func (d *Decision) CanPin(a attribute.Attribute, text string) bool {
+	if a.Source() != attribute.SourceValue {
+		return true
+	}
+	inputs := d.inputsOfValue(a)
+	denies := d.poll(d.selection.Deny, a, text)
+	for _, input := range inputs.Attributes {
+		denies.add(d.deniesOf(input))
+	}
+	if denies.anyTrue() || denies.anyFailed() {
+		return false
+	}
+	return !slices.ContainsFunc(d.selection.Deny, func(deny SelectedRule) bool {
+		// A loop leaves out a denied key only while the deny's match is true.
+		mayFailForLostKey := len(inputs.Sources) > 0 && deny.MatchFailure != nil
+		return mayFailForLostKey || d.needsOldInput(deny.Rule, a, text, inputs)
+	})
+}
+
+// inputsOfValue returns all that the definitions of a value may read, on any node.
+func (d *Decision) inputsOfValue(a attribute.Attribute) expr.Reads {
+	var dependencies expr.Dependencies
+	for _, definition := range d.workingDefinitionsOf(a) {
+		dependencies = dependencies.Union(definition.Dependencies())
+	}
+	return dependencies.Reads()
+}
+
+// workingDefinitionsOf returns the definitions of a value whose policy's match is true.
+func (d *Decision) workingDefinitionsOf(a attribute.Attribute) []SelectedRule {
+	return slices.DeleteFunc(d.selection.DefinitionsOf(a), func(r SelectedRule) bool { return r.MatchFailure != nil })
+}
+
+// needsOldInput reports whether a deny may weigh one of a value's inputs together with another
+// part of the node. Once both have changed, there is no telling what it would say of the old input.
+func (d *Decision) needsOldInput(deny *policy.Rule, a attribute.Attribute, text string, inputs expr.Reads) bool {
+	reads := deny.Dependencies().Reads()
+	readsKeysOfNode := len(reads.Attributes) > 0 || len(reads.Sources) > 0
+	if len(inputs.Sources) > 0 && reads.Attr && (reads.AttrValue || readsKeysOfNode) {
+		// The value may have read a key that the node has lost, and the deny cannot be asked about that.
+		return true
+	}
+	if d.test(deny, a, text).UsedNode && readsInputAndMore(reads.Attributes, reads.Sources, inputs) {
+		return true
+	}
+	for _, input := range inputs.Attributes {
+		keys := reads.Attributes
+		if reads.AttrValue && !slices.Contains(keys, input) {
+			keys = append(slices.Clip(keys), input)
+		}
+		if d.turnsOnNode(deny, input) && readsInputAndMore(keys, reads.Sources, inputs) {
+			return true
+		}
+	}
+	return false
+}
+
+// readsInputAndMore reports whether some keys and whole sources of a node take in one of a value's
+// inputs, and something else as well.
+func readsInputAndMore(keys []attribute.Attribute, sources []string, inputs expr.Reads) bool {
+	hasInput := func(source string) bool {
+		isOfSource := func(input attribute.Attribute) bool { return input.Source() == source }
+		return slices.Contains(inputs.Sources, source) || slices.ContainsFunc(inputs.Attributes, isOfSource)
+	}
+	readsInput := slices.ContainsFunc(keys, inputs.Covers) || slices.ContainsFunc(sources, hasInput)
+	readsSeveral := len(keys) > 1 || len(sources) > 0
+	return readsInput && readsSeveral
+}
+
+// turnsOnNode reports whether a deny's answer for an attribute of the node could be different on
+// another node. That is the same on every node, since evaluations agree until they first read one.
+func (d *Decision) turnsOnNode(deny *policy.Rule, input attribute.Attribute) bool {
+	text, _ := d.node.Get(input)
+	truth := d.test(deny, input, text)
+	return truth.UsedNode || truth.UsedAttributeText
+}
+
+// basisBytes is how much of the digest is kept. It makes 16 characters.
+const basisBytes = 12
+
+// PinBasis returns the basis on which a text is pinned now. It is written on the pod, so it takes
+// in nothing of the node. Pods keep it across upgrades, so the way it is made must never change.
+//
+// It covers a value's definitions, the denies whose answer could turn on the value's inputs, and
+// what each of these reads of the namespace. The names and the order of rules do not count.
+func (d *Decision) PinBasis(a attribute.Attribute, text string) string {
+	var rules []string
+	if a.Source() == attribute.SourceValue {
+		for _, rule := range slices.Concat(d.workingDefinitionsOf(a), d.deniesInBasis(a, text)) {
+			rules = append(rules, d.describeRule(rule.Rule))
+		}
+	}
+	slices.Sort(rules)
+	digest := sha256.Sum256(fmt.Appendf(nil, "%+q %+q", a, slices.Compact(rules)))
+	return base64.RawURLEncoding.EncodeToString(digest[:basisBytes])
+}
+
+// deniesInBasis returns the denies that could judge a value's old inputs otherwise than the node's
+// present ones. The others can be asked at any time, so a change to them need not end a pin.
+func (d *Decision) deniesInBasis(a attribute.Attribute, text string) []SelectedRule {
+	inputs := d.inputsOfValue(a)
+	if len(inputs.Sources) > 0 {
+		// Any deny may be about a key that the node has lost.
+		return d.selection.Deny
+	}
+	var denies []SelectedRule
+	for _, deny := range d.selection.Deny {
+		turnsOnInput := func(input attribute.Attribute) bool { return d.turnsOnNode(deny.Rule, input) }
+		if d.test(deny.Rule, a, text).UsedNode || slices.ContainsFunc(inputs.Attributes, turnsOnInput) {
+			denies = append(denies, deny)
+		}
+	}
+	return denies
+}
+
+// describeRule writes out a rule's expression, and the parts of the namespace that it reads.
+func (d *Decision) describeRule(rule *policy.Rule) string {
+	// The verb %+q writes only ASCII, so that its text does not depend on the version of Unicode.
+	description := fmt.Sprintf("%s %+q %t", rule.Ref.Kind, strings.TrimSpace(rule.Source()), rule.Err() == nil)
+	for _, part := range rule.Dependencies().Namespace {
+		description += fmt.Sprintf(" %+q", part.OfNamespace(d.selection.Namespace))
+	}
+	return description
+}
