@@ -94,3 +94,15 @@ tests:
     eval_time: 30m
     exp_samples:
     - {labels: '{alertname="NodeInfoNoLeader"}', value: 1}
+
+- name: a pin that differs from its node is raised once it has lasted
+  interval: 1m
+  input_series:
+  - *leader
+  - {series: 'nodeinfo_pin_differs_pods{pod="a"}', values: 0+0x9 2+0x30}
+  promql_expr_test:
+  - {expr: *firing, eval_time: 20m, exp_samples: []}
+  - expr: *firing
+    eval_time: 30m
+    exp_samples:
+    - {labels: '{alertname="NodeInfoPinDiffers"}', value: 1}

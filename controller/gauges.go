@@ -27,6 +27,8 @@ func registerGauges(registry *prometheus.Registry, cluster *state.State, keeper 
 		func() int64 { return countPods(cluster, func(*state.Pod) bool { return true }) })
 	gauge("nodeinfo_held_pods", "Bound pods that lack a required attribute.", nil,
 		func() int64 { return countPods(cluster, (*state.Pod).Held) })
+	gauge("nodeinfo_pin_differs_pods", "Pods that keep a pinned text where their node would give other text, or none.", nil,
+		func() int64 { return countPods(cluster, (*state.Pod).PinDiffers) })
 	gauge("nodeinfo_policy_set_bytes", "The size of all stored policies together.", nil,
 		func() int64 { return totalSize(cluster.Policies()) })
 	gauge("nodeinfo_policy_set_limit_bytes", "The size past which the set of policies may not grow.", nil,

@@ -53,10 +53,13 @@ func Of(annotations, labels map[string]string, delivery engine.Delivery) Drift {
 // Keys lists the keys that differ, sorted, for a person to read. The key of a
 // label has "label " before it. A stray label named [engine.KeyChangedAt] is
 // left out, since it says nothing about a value, though the edits remove it.
+// So are the records of pins, for the same reason.
 func (d Drift) Keys() []string {
 	var keys []string
 	for key := range d.Annotations {
-		keys = append(keys, key)
+		if key != engine.KeyPins && key != engine.KeyPinDiffers {
+			keys = append(keys, key)
+		}
 	}
 	for key := range d.Labels {
 		if key != engine.KeyChangedAt {

@@ -27,6 +27,12 @@ groups:
     labels: {severity: info}
     annotations:
       summary: Pods in namespace {{ $labels.pod_namespace }} run without a required attribute. The gate will hold their next start.
+  - alert: NodeInfoPinDiffers
+    expr: max(nodeinfo_pin_differs_pods) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: Some pods keep a pinned text that their node no longer gives, and their replacements will not. Run `kubectl nodeinfo audit`.
   - alert: NodeInfoPatchesFailing
     expr: sum(rate(nodeinfo_patches_total{outcome=~"refused|failed"}[5m])) > 0
     for: 15m

@@ -18,7 +18,7 @@ first, unless the pod is already known to use nodeinfo.
 
 {{/* The list of the controller-owned keys that belong to no attribute source. */}}
 {{- define "nodeinfo.cel.fixedKeys" -}}
-['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all']
+['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs']
 {{- end }}
 
 {{/* The key k is one that only the controller may write. The pattern lists the engine's attribute sources. */}}
@@ -30,7 +30,8 @@ first, unless the pod is already known to use nodeinfo.
 {{/* The key k is nodeinfo's, and not a setting that a wired pod keeps. */}}
 {{- define "nodeinfo.cel.unwired" -}}
 ({{ include "nodeinfo.cel.ours" . }} &&
-  !(k in ['nodeinfo.dev/optional', 'nodeinfo.dev/labels', 'nodeinfo.dev/gate', 'nodeinfo.dev/mount-path', 'nodeinfo.dev/containers']))
+  !(k in ['nodeinfo.dev/optional', 'nodeinfo.dev/labels', 'nodeinfo.dev/gate', 'nodeinfo.dev/mount-path', 'nodeinfo.dev/containers',
+    'nodeinfo.dev/pinned', 'nodeinfo.dev/node-affinity']))
 {{- end }}
 
 {{/* The pod has not opted out of being held or refused. */}}

@@ -31,6 +31,7 @@ type Cluster interface {
 	ConfirmPolicies(context.Context) error
 	NamespacesUnder([]*engine.Policy) map[string]bool
 	DecidePlacement(ctx context.Context, pod *state.Pod, node string) (*engine.Decision, error)
+	LabelsBehind(context.Context, *state.Pod, engine.Attribute) ([]engine.LabelChoice, error)
 	DecideFromCacheWith(*state.PolicySet, *state.Pod) (*engine.Decision, error)
 }
 

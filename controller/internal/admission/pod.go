@@ -28,17 +28,21 @@ func (h *Handler) checkWiring(_ context.Context, request *admissionv1.AdmissionR
 }
 
 // deliverOnPod wires a new pod. If the pod is created with a node, it will have no
-// Binding, so deliverOnPod also gives it its attributes.
+// Binding, so deliverOnPod also gives it its attributes. Any other may get node affinity.
 func (h *Handler) deliverOnPod(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
 	ans, admission, err := h.admitPod(request, engine.AdmitOptions{})
 	if err != nil {
 		return answer{}, err
 	}
-	if !admission.Served || admission.Refused || admission.Pod.Spec.NodeName == "" || isDryRun(request) {
+	if !admission.Served || admission.Refused {
 		return ans, nil
 	}
-	pod := state.NewPod(admission.Pod)
-	h.deliver(ctx, &ans, pod, pod.Node, admission.Pod.Annotations)
+	if admission.Pod.Spec.NodeName == "" {
+		h.addAffinity(ctx, &ans, admission.Pod)
+	} else if !isDryRun(request) {
+		pod := state.NewPod(admission.Pod)
+		h.deliver(ctx, &ans, pod, pod.Node, admission.Pod.Annotations)
+	}
 	return ans, nil
 }
 

@@ -33,6 +33,10 @@ type warnings struct {
 	unavailable string
 	// unlabelled lists the attributes that the pod wants as labels, and that are not valid as labels.
 	unlabelled string
+	// pinDiffers lists the pinned attributes for which the node would give other text, or none.
+	pinDiffers string
+	// unpinned lists the attributes that the pod wants pinned, and that cannot be.
+	unpinned string
 }
 
 func newEvents(recorder record.EventRecorder) *events {
@@ -47,42 +51,67 @@ func (e *events) reportApplied(pod *state.Pod, applied plan) {
 		return
 	}
 	e.reportWarnings(pod, applied.delivery)
-	if !applied.delivery.Ready {
-		return
+	// A required attribute that goes has its warning, and needs no second Event.
+	unavailable := unavailableOf(pod, applied.delivery)
+	changed := slices.DeleteFunc(applied.changedAttributes(pod), func(a engine.Attribute) bool { return slices.Contains(unavailable, a) })
+	if len(changed) > 0 {
+		e.raise(pod, corev1.EventTypeNormal, "NodeInfoChanged",
+			"Node attributes changed, and files follow now, env vars at the next restart: "+listAttributes(changed))
 	}
 	opensGate := applied.annotations[engine.KeyReady] != nil
-	switch {
-	case pod.Held() && opensGate:
+	if pod.Held() && opensGate {
 		e.raise(pod, corev1.EventTypeNormal, "NodeInfoDelivered", "Every required node attribute is now delivered")
-	case !pod.Held() && applied.changesValues():
-		e.raise(pod, corev1.EventTypeNormal, "NodeInfoChanged",
-			"Node attributes changed: files follow now, env vars at the next restart")
 	}
 }
 
 // reportWarnings raises each warning about a delivery that the pod has not had already.
 func (e *events) reportWarnings(pod *state.Pod, delivery engine.Delivery) {
+	current := warningsOf(pod, delivery)
+	if current == (warnings{uid: pod.UID}) {
+		e.forget(pod.Key)
+		return
+	}
+	previous := e.remember(pod.Key, current)
+	warnIfNew := func(attributes, before, reason, message string) {
+		if attributes != "" && attributes != before {
+			e.raise(pod, corev1.EventTypeWarning, reason, message+": "+attributes)
+		}
+	}
+	warnIfNew(current.unavailable, previous.unavailable, "NodeInfoUnavailable",
+		"Required node attributes are not available")
+	warnIfNew(current.unlabelled, previous.unlabelled, "NodeInfoLabelInvalid",
+		"No label is set for attributes that a label cannot hold")
+	warnIfNew(current.pinDiffers, previous.pinDiffers, "NodeInfoPinDiffers",
+		"The pod keeps pinned text that its node no longer gives, and a replacement would not get it")
+	warnIfNew(current.unpinned, previous.unpinned, "NodeInfoNotPinned",
+		"These attributes cannot be pinned under the present policies, and will follow the node")
+}
+
+func warningsOf(pod *state.Pod, delivery engine.Delivery) warnings {
+	var pinDiffers []engine.Attribute
+	for _, outcome := range delivery.Outcomes {
+		if outcome.PinDiffers {
+			pinDiffers = append(pinDiffers, outcome.Attribute)
+		}
+	}
+	return warnings{
+		uid:         pod.UID,
+		unavailable: listAttributes(unavailableOf(pod, delivery)),
+		unlabelled:  listAttributes(delivery.Unlabelled),
+		pinDiffers:  listAttributes(pinDiffers),
+		unpinned:    listAttributes(delivery.Unpinned),
+	}
+}
+
+// unavailableOf returns the required attributes that a delivery lacks.
+func unavailableOf(pod *state.Pod, delivery engine.Delivery) []engine.Attribute {
 	var unavailable []engine.Attribute
 	for i, outcome := range delivery.Outcomes {
 		if !outcome.Visible && pod.Request.Asks[i].Required {
 			unavailable = append(unavailable, outcome.Attribute)
 		}
 	}
-	if len(unavailable) == 0 && len(delivery.Unlabelled) == 0 {
-		e.forget(pod.Key)
-		return
-	}
-
-	current := warnings{uid: pod.UID, unavailable: listAttributes(unavailable), unlabelled: listAttributes(delivery.Unlabelled)}
-	previous := e.remember(pod.Key, current)
-	if current.unavailable != "" && current.unavailable != previous.unavailable {
-		e.raise(pod, corev1.EventTypeWarning, "NodeInfoUnavailable",
-			"Required node attributes are not available: "+current.unavailable)
-	}
-	if current.unlabelled != "" && current.unlabelled != previous.unlabelled {
-		e.raise(pod, corev1.EventTypeWarning, "NodeInfoLabelInvalid",
-			"No label is set for attributes that a label cannot hold: "+current.unlabelled)
-	}
+	return unavailable
 }
 
 // remember stores a pod's warnings, and returns those that it had before. The warnings

@@ -20,9 +20,10 @@ const (
 
 // metrics is the reconciler's counters.
 type metrics struct {
-	evaluations      prometheus.Counter
-	evaluationErrors *prometheus.CounterVec
-	patches          *prometheus.CounterVec
+	evaluations       prometheus.Counter
+	evaluationErrors  *prometheus.CounterVec
+	patches           *prometheus.CounterVec
+	changedAttributes prometheus.Counter
 }
 
 func newMetrics(registry prometheus.Registerer) metrics {
@@ -40,6 +41,10 @@ func newMetrics(registry prometheus.Registerer) metrics {
 			Name: "nodeinfo_patches_total",
 			Help: "Patches of pods, by outcome.",
 		}, []string{"outcome"}),
+		changedAttributes: factory.NewCounter(prometheus.CounterOpts{
+			Name: "nodeinfo_attribute_changes_total",
+			Help: "Attributes that were replaced, withdrawn or added on pods that had been answered already.",
+		}),
 	}
 	// A series that starts at zero lets an alert see its first increase.
 	for _, outcome := range []string{patchApplied, patchConflict, patchRefused, patchFailed} {

@@ -69,6 +69,23 @@ func (p plan) empty() bool { return len(p.annotations) == 0 && len(p.labels) == 
 // changesValues reports whether the plan adds, replaces or removes the annotation of any attribute.
 func (p plan) changesValues() bool { return len(editedAttributes(p.annotations)) > 0 }
 
+// changedAttributes returns the attributes that the plan changes under a pod's containers. A pod that
+// is held has not started with what it gains, and one that has finished reads nothing any more.
+func (p plan) changedAttributes(pod *state.Pod) []engine.Attribute {
+	if pod.Finished || pod.Node == "" {
+		return nil
+	}
+	changed := editedAttributes(p.annotations)
+	if !pod.Held() {
+		return changed
+	}
+	has := pod.Holding().Annotations
+	return slices.DeleteFunc(changed, func(attribute engine.Attribute) bool {
+		_, hasText := has[attribute.AnnotationKey()]
+		return !hasText
+	})
+}
+
 // editedAttributes returns, sorted, the attributes whose keys are among the edits.
 func editedAttributes(edits drift.Edits) []engine.Attribute {
 	var attributes []engine.Attribute

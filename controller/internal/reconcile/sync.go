@@ -60,6 +60,7 @@ func (l *leader) syncPod(ctx context.Context, key state.Key) error {
 			return err
 		}
 	}
+	l.metrics.changedAttributes.Add(float64(len(next.changedAttributes(pod))))
 	l.events.reportApplied(pod, next)
 	if next.requeueAfter > 0 {
 		l.queue.AddAfter(key, next.requeueAfter)
@@ -130,6 +131,7 @@ func (l *leader) forceWithdrawal(ctx context.Context, pod *state.Pod, failed pla
 			l.events.reportFailedWithdrawal(pod, removals)
 			return err
 		}
+		l.metrics.changedAttributes.Add(float64(len(removals.changedAttributes(pod))))
 	}
 	l.unwithdrawn.remove(pod.Key)
 	return nil
@@ -139,7 +141,7 @@ func (l *leader) forceWithdrawal(ctx context.Context, pod *state.Pod, failed pla
 // disagreed. It is for operators: tenants are never told why an attribute is missing.
 func (l *leader) reportEvaluationErrors(pod *state.Pod, decision *engine.Decision, delivery engine.Delivery) {
 	for _, outcome := range delivery.Outcomes {
-		if outcome.Kept {
+		if outcome.Kept || outcome.PinDiffers {
 			// The delivery shows the value that the pod keeps. The decision has the failure behind that.
 			outcome = decision.Outcome(outcome.Attribute)
 		}

@@ -97,11 +97,20 @@ func (in inputs) newestSeen() time.Time {
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
-// decideSince decides from inputs that were all current at one moment, which is not
-// before notBefore. It fails rather than decide from any others.
+// decideSince decides for a pod on a node, from the inputs that [State.inputsSince] gives.
+func (s *State) decideSince(ctx context.Context, pod *Pod, nodeName string, notBefore time.Time) (*engine.Decision, error) {
+	in, err := s.inputsSince(ctx, s.cachedInputs(pod.Namespace, nodeName), pod, nodeName, notBefore)
+	if err != nil {
+		return nil, err
+	}
+	return in.policies.value.decide(in.namespace.value, in.node.value), nil
+}
+
+// inputsSince starts from the cached inputs, and returns ones that were all current at one
+// moment, which is not before notBefore. It fails rather than return any others.
 //
 // Watches promise no order between resources: a node's new label may arrive ahead of
-// the deny that was stored before it. So decideSince takes the moment at which it saw
+// the deny that was stored before it. So inputsSince takes the moment at which it saw
 // the newest input, and requires of each input that a live read that began at or after
 // that moment returned it. Each was then seen before the moment and confirmed after it.
 // If a read finds a newer version, the moment moves on and another round begins.
@@ -109,11 +118,10 @@ func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Ti
 // Confirmations are stored with the versions, so decisions share their reads, and
 // none is made while nothing changes. An input that changes after its confirmation is
 // harmless: its watch reports the change, and the leader then decides for the pod again.
-func (s *State) decideSince(ctx context.Context, pod *Pod, nodeName string, notBefore time.Time) (*engine.Decision, error) {
+func (s *State) inputsSince(ctx context.Context, in inputs, pod *Pod, nodeName string, notBefore time.Time) (inputs, error) {
 	if err := s.CheckWatches(); err != nil {
-		return nil, err
+		return inputs{}, err
 	}
-	in := s.cachedInputs(pod.Namespace, nodeName)
 
 	// A tenant who edits its Namespace without pause must not put off a decision, so a
 	// namespace that a live read has just returned is not read again. The policies and
@@ -124,15 +132,15 @@ func (s *State) decideSince(ctx context.Context, pod *Pod, nodeName string, notB
 		moment := latest(notBefore, in.newestSeen())
 		namespaceIsCurrent := namespaceIsSettled || in.namespace.currentAt(moment)
 		if namespaceIsCurrent && in.policies.currentAt(moment) && in.node.currentAt(moment) {
-			return in.policies.value.decide(in.namespace.value, in.node.value), nil
+			return in, nil
 		}
 
 		live, err := s.confirmInputs(ctx, in, pod.Namespace, nodeName, moment, namespaceIsSettled)
 		if err != nil {
-			return nil, err
+			return inputs{}, err
 		}
 		if live.namespace.absent || (live.node.absent && !pod.HasOwnedKeys()) {
-			return nil, ErrUnknown
+			return inputs{}, ErrUnknown
 		}
 		if live.policies != in.policies || live.node != in.node {
 			namespaceIsSettled = false
@@ -141,7 +149,7 @@ func (s *State) decideSince(ctx context.Context, pod *Pod, nodeName string, notB
 		}
 		in = live
 	}
-	return nil, errors.New("the policies or the node keep changing")
+	return inputs{}, errors.New("the policies or the node keep changing")
 }
 
 // confirmInputs makes one round of live reads, in parallel. For each input it returns

@@ -97,6 +97,9 @@ func (p *Pod) Held() bool {
 	return p.Request.Active && p.Node != "" && !p.Finished && !p.annotations.contains(engine.KeyReady)
 }
 
+// PinDiffers reports whether the pod has not finished, and keeps a pinned text that its node would not give it.
+func (p *Pod) PinDiffers() bool { return !p.Finished && p.annotations.contains(engine.KeyPinDiffers) }
+
 // sameForDelivery reports whether other, which may be nil, is the same pod and
 // differs in nothing that bears on what it is given.
 func (p *Pod) sameForDelivery(other *Pod) bool {

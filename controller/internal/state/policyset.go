@@ -3,13 +3,17 @@ package state
 import (
 	"slices"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/utils/lru"
 
 	"nodeinfo.dev/nodeinfo/engine"
 )
 
-// rememberedNamespaces bounds the memory of a PolicySet.
-const rememberedNamespaces = 1024
+// These bound the memory of a PolicySet.
+const (
+	rememberedNamespaces   = 1024
+	rememberedLabelAnswers = 4096
+)
 
 // PolicySet is a group of policies that decide together. It remembers which of them apply
 // in each namespace, so that a pod does not pay for the policies of every other team.
@@ -18,11 +22,19 @@ type PolicySet struct {
 	// byNamespace maps an *engine.Namespace to the *engine.PolicySet that applies in it.
 	// A Namespace that changes gets a new pointer, so no entry is ever out of date.
 	byNamespace *lru.Cache
+	// labels maps a labelQuestion to its answer, and proverSlot is held while one is worked out.
+	labels     *lru.Cache
+	proverSlot *semaphore.Weighted
 }
 
 // NewPolicySet keeps the slice, so the caller must not change it afterwards.
 func NewPolicySet(policies []*engine.Policy) *PolicySet {
-	return &PolicySet{policies: policies, byNamespace: lru.New(rememberedNamespaces)}
+	return &PolicySet{
+		policies:    policies,
+		byNamespace: lru.New(rememberedNamespaces),
+		labels:      lru.New(rememberedLabelAnswers),
+		proverSlot:  semaphore.NewWeighted(1),
+	}
 }
 
 // decide asks the engine. The node is nil if it no longer exists.
