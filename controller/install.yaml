@@ -456,12 +456,12 @@ webhooks:
         ((k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')) &&
           !(k in ['nodeinfo.dev/optional', 'nodeinfo.dev/labels', 'nodeinfo.dev/gate', 'nodeinfo.dev/mount-path', 'nodeinfo.dev/containers',
             'nodeinfo.dev/pinned', 'nodeinfo.dev/node-affinity'])) && (object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false' ||
-        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
       has(object.metadata.labels) && (size(object.metadata.labels) > 256
-        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'].exists(k, k in object.metadata.labels) ||
+        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'].exists(k, k in object.metadata.labels) ||
           '%s'.format([object.metadata.labels]).indexOf('.nodeinfo.dev/') >= 0)
-        : object.metadata.labels.exists(k, (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+        : object.metadata.labels.exists(k, (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))
 - name: pods.nodeinfo.dev
   admissionReviewVersions: [v1]
@@ -487,7 +487,7 @@ webhooks:
         k in object.metadata.annotations &&
         (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/'))) ||
       has(object.metadata.labels) && (size(object.metadata.labels) > 256
-        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'].exists(k, k in object.metadata.labels) ||
+        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'].exists(k, k in object.metadata.labels) ||
           '%s'.format([object.metadata.labels]).indexOf('.nodeinfo.dev/') >= 0)
         : object.metadata.labels.exists(k, (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')))) ||
       has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? true : object.spec.containers.exists(c,
@@ -526,12 +526,12 @@ webhooks:
     expression: |-
       has(object.metadata.annotations) && (size(object.metadata.annotations) <= 256 ? dyn(object.metadata.annotations) : '%s'.format([object.metadata.annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+')).exists(k,
         k in object.metadata.annotations &&
-        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))) ||
       has(object.metadata.labels) && (size(object.metadata.labels) > 256
-        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'].exists(k, k in object.metadata.labels) ||
+        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'].exists(k, k in object.metadata.labels) ||
           '%s'.format([object.metadata.labels]).indexOf('.nodeinfo.dev/') >= 0)
-        : object.metadata.labels.exists(k, (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+        : object.metadata.labels.exists(k, (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))
 - name: bindings.nodeinfo.dev
   admissionReviewVersions: [v1]
@@ -583,7 +583,7 @@ webhooks:
         k in object.metadata.annotations &&
         (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/'))) ||
       has(object.metadata.labels) && (size(object.metadata.labels) > 256
-        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'].exists(k, k in object.metadata.labels) ||
+        ? (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'].exists(k, k in object.metadata.labels) ||
           '%s'.format([object.metadata.labels]).indexOf('.nodeinfo.dev/') >= 0)
         : object.metadata.labels.exists(k, (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')))) ||
       has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? true : object.spec.containers.exists(c,
@@ -664,10 +664,10 @@ webhooks:
   - name: still-forged-or-unwired
     expression: |-
       has(object.metadata.labels) && object.metadata.labels != null && (size(object.metadata.labels) > 256 ? false : object.metadata.labels.exists(k,
-        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
       !has(object.spec.nodeName) && has(object.metadata.annotations) && object.metadata.annotations != null && (size(object.metadata.annotations) > 256 ? false : object.metadata.annotations.exists(k,
-        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+        (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
       object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false' && (
         has(object.metadata.annotations) && object.metadata.annotations != null && (size(object.metadata.annotations) > 256 ? false : object.metadata.annotations.exists(k,
@@ -770,7 +770,7 @@ spec:
     expression: object.metadata.?labels.orValue({})
   - name: new_labels_may_be_owned
     expression: |-
-      (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'].exists(k, k in variables.new_labels) ||
+      (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'].exists(k, k in variables.new_labels) ||
         '%s'.format([variables.new_labels]).indexOf('.nodeinfo.dev/') >= 0)
   - name: old_annotations
     expression: oldObject.metadata.?annotations.orValue({})
@@ -781,7 +781,7 @@ spec:
     expression: oldObject.metadata.?labels.orValue({})
   - name: old_labels_may_be_owned
     expression: |-
-      (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'].exists(k, k in variables.old_labels) ||
+      (['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'].exists(k, k in variables.old_labels) ||
         '%s'.format([variables.old_labels]).indexOf('.nodeinfo.dev/') >= 0)
   validations:
   - reason: Forbidden
@@ -789,7 +789,7 @@ spec:
     expression: |-
       variables.new_annotations == variables.old_annotations ||
       variables.new_annotation_keys.all(k, variables.new_annotations[?k] == variables.old_annotations[?k] ||
-        !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+        !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))) ||
       authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
   - reason: Forbidden
@@ -797,7 +797,7 @@ spec:
     expression: |-
       variables.new_annotations == variables.old_annotations ||
       variables.old_annotation_keys.all(k, variables.new_annotations[?k] == variables.old_annotations[?k] ||
-        !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+        !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))) ||
       authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
   - reason: Forbidden
@@ -808,7 +808,7 @@ spec:
       variables.new_labels == variables.old_labels || (size(variables.new_labels) > 256 || size(variables.old_labels) > 256
         ? !variables.new_labels_may_be_owned && !variables.old_labels_may_be_owned
         : [variables.new_labels, variables.old_labels].all(labels, labels.all(k, variables.new_labels[?k] == variables.old_labels[?k] ||
-          !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs'] ||
+          !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
             k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))) ||
       authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
 ---

@@ -133,7 +133,7 @@ func TestAPinThatIsTakenOffLetsGoOfTheOldText(t *testing.T) {
 	unpinned := ReadRequest(asking(pairs{EnvPrefix + "A": "value/rack"}))
 	for want, policy := range map[string][][]string{"=r2": one(rackValue), "Error": one(rackValue, "deny: "+fails)} {
 		delivery := unpinned.Redeliver(moment{policy, nil, pairs{"rack": "r2"}}.decide(t), holding(pinned))
-		if got := brief(delivery.Outcomes[0]); got != want || delivery.Annotations[KeyPins] != "" {
+		if got := brief(delivery.Outcomes[0]); got != want || delivery.Annotations[KeyPinBasis] != "" {
 			t.Errorf("got %s and %v, want %s and no record", got, delivery.Annotations, want)
 		}
 	}
@@ -142,7 +142,7 @@ func TestAPinThatIsTakenOffLetsGoOfTheOldText(t *testing.T) {
 func TestTextWithNoRecordIsNotPinned(t *testing.T) {
 	d := moment{one(rackValue), nil, pairs{"rack": "r2"}}.decide(t)
 	for _, record := range []string{"", "value/rack", "value/rack=", "value/rack=made-up", "=,,="} {
-		has := Holding{Annotations: pairs{"value.nodeinfo.dev/rack": "r1", KeyPins: record}}
+		has := Holding{Annotations: pairs{"value.nodeinfo.dev/rack": "r1", KeyPinBasis: record}}
 		if got := brief(pinning("value/rack").Redeliver(d, has).Outcomes[0]); got != "=r2" {
 			t.Errorf("with the record %q, got %s", record, got)
 		}
@@ -158,7 +158,7 @@ func TestAValueThatCannotBePinnedSaysSo(t *testing.T) {
 	} {
 		delivery := follow(t, pinning("value/rack"), moment{one(policy...), nil, pairs{"rack": "r1"}}, moment{one(policy...), nil, pairs{"rack": "r2"}})
 		isSaid := slices.Equal(delivery.Unpinned, []Attribute{"value/rack"})
-		if got := brief(delivery.Outcomes[0]); got != "=r2" || !isSaid || delivery.Annotations[KeyPins] != "" {
+		if got := brief(delivery.Outcomes[0]); got != "=r2" || !isSaid || delivery.Annotations[KeyPinBasis] != "" {
 			t.Errorf("%s: got %s in %+v", name, got, delivery)
 		}
 	}
@@ -178,7 +178,7 @@ func TestTheBasisOfAPinStaysAsReleased(t *testing.T) {
 	policy := one("value rack: node.labels[?'rack'].optMap(r, ns.name + ns.labels.team + r)", "deny: 'opt-out' in node.labels", denySecret, allowsRack)
 	request := ReadRequest(asking(pairs{KeyLabels: "label/rack, value/rack", KeyPinned: "label/rack, value/rack"}))
 	const want = "label/rack=A6rMst5T8rp7uo1b,value/rack=yqrbMY6c3QaE334I"
-	if got := follow(t, request, moment{policy, pairs{"team": "é"}, pairs{"rack": "r1"}}).Annotations[KeyPins]; got != want {
+	if got := follow(t, request, moment{policy, pairs{"team": "é"}, pairs{"rack": "r1"}}).Annotations[KeyPinBasis]; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -36,8 +36,8 @@ const (
 	KeyMissing = pods.KeyMissing
 	// KeyChangedAt is when a delivered value last changed, in RFC 3339.
 	KeyChangedAt = pods.KeyChangedAt
-	// KeyPins records the pins that are in force, each with a digest of the rules that it rests on.
-	KeyPins = pods.KeyPins
+	// KeyPinBasis records the pins that are in force, each with a digest of the rules that it rests on.
+	KeyPinBasis = pods.KeyPinBasis
 	// KeyPinDiffers lists the pinned attributes for which the node would now give other text, or none.
 	KeyPinDiffers = pods.KeyPinDiffers
 )

@@ -60,11 +60,12 @@ func TestOutage(t *testing.T) {
 			preBound := wired(team.asking("pre-bound", nil))
 			preBound.Spec.NodeName = cluster.Node
 			ungated := wired(team.asking("ungated", keys{engine.KeyGate: "false"}))
+			withSettings := wired(team.asking("with-settings", keys{engine.KeyPinned: string(rack), engine.KeyNodeAffinity: "true"}))
 			team.place(team.asking("running", nil), team.node("r0"))
 
 			restore := disrupt(t)
 			neverWired := team.asking("never-wired", keys{engine.KeyGate: "false"})
-			for _, pod := range []*corev1.Pod{team.pod("plain", nil), gated, preBound, ungated, neverWired} {
+			for _, pod := range []*corev1.Pod{team.pod("plain", nil), gated, preBound, ungated, neverWired, withSettings} {
 				team.create(pod)
 			}
 			_, err := team.try(team.asking("shorthand", nil))
@@ -77,11 +78,15 @@ func TestOutage(t *testing.T) {
 			equal(t, readingRack(""), team.firstRead("ungated", "main"))
 			team.awaitHeld("gated")
 			team.awaitHeld("pre-bound")
+			team.awaitHeld("with-settings")
+			equal(t, nil, requiredTerms(team.get("with-settings")))
 			team.setRack(team.get("running").Spec.NodeName, "")
 
 			restore()
 			equal(t, readingRack("r1"), team.firstRead("gated", "main"))
 			equal(t, readingRack("r1"), team.firstRead("pre-bound", "main"))
+			equal(t, readingRack("r1"), team.firstRead("with-settings", "main"))
+			check(t, contains(team.get("with-settings").Annotations[engine.KeyPinBasis], "value/rack="))
 			team.awaitFile("ungated", "r1")
 			team.await("running", lackingRack)
 		})

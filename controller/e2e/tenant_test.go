@@ -115,8 +115,8 @@ func TestGuardAndEngineAgreeOnOwnedKeys(t *testing.T) {
 	team := newTeam(t)
 	team.unbound(team.pod("app", nil))
 	candidates := []string{
-		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.All.AnnotationKey(),
-		engine.KeyGate, engine.KeyOptional, engine.KeyLabels,
+		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.KeyPinBasis, engine.KeyPinDiffers, engine.All.AnnotationKey(),
+		engine.KeyGate, engine.KeyOptional, engine.KeyLabels, engine.KeyPinned, engine.KeyNodeAffinity,
 		engine.EnvPrefix + "A", engine.FilePrefix + "a", "nodeinfo.dev/other", "revalue.nodeinfo.dev/a", "value.nodeinfo.dev.example/a",
 		"value.notnodeinfo.dev/a", "value.env.nodeinfo.dev/a", "a.nodeinfo.dev/ready", "value.nodeinfo.dev",
 	}

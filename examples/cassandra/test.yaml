@@ -29,6 +29,14 @@ spec:
       containers:
       - name: cassandra
         starts: false
+  - name: a server keeps its rack when its node loses the zone
+    namespace: cassandra
+    earlierNode: cassandra-node
+    node: cassandra-node-no-zone
+    workload: StatefulSet/cassandra
+    expect:
+      attributes:
+        value/cassandra-rackdc: "dc=eu-west-3\nrack=eu-west-3a\n"
   - name: other namespaces get nothing
     namespace: default
     node: cassandra-node

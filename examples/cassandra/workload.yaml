@@ -13,6 +13,7 @@ spec:
       labels: {app: cassandra}
       annotations:
         file.nodeinfo.dev/cassandra-rackdc.properties: value/cassandra-rackdc
+        nodeinfo.dev/pinned: value/cassandra-rackdc
     spec:
       containers:
       - name: cassandra

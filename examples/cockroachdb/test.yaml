@@ -29,6 +29,14 @@ spec:
       containers:
       - name: cockroachdb
         starts: false
+  - name: a server keeps its locality when its node loses the region
+    namespace: cockroachdb
+    earlierNode: cockroach-node
+    node: cockroach-node-no-region
+    workload: StatefulSet/cockroachdb
+    expect:
+      attributes:
+        value/cockroach-locality: region=us-east4,zone=us-east4-b
   - name: other namespaces get nothing
     namespace: default
     node: cockroach-node

@@ -14,6 +14,7 @@ spec:
       labels: {app: cockroachdb}
       annotations:
         env.nodeinfo.dev/LOCALITY: value/cockroach-locality
+        nodeinfo.dev/pinned: value/cockroach-locality
     spec:
       containers:
       - name: cockroachdb

@@ -44,6 +44,24 @@ spec:
       containers:
       - name: elasticsearch
         starts: false
+  - name: a hot server keeps its zone when its node loses it
+    namespace: elastic
+    earlierNode: elastic-node
+    node: elastic-node-no-zone
+    workload: Elasticsearch/logs
+    template: spec.nodeSets[0].podTemplate
+    expect:
+      attributes:
+        value/shard-zone: westeurope-2
+  - name: a warm server keeps its zone when its node loses it
+    namespace: elastic
+    earlierNode: elastic-node
+    node: elastic-node-no-zone
+    workload: Elasticsearch/logs
+    template: spec.nodeSets[1].podTemplate
+    expect:
+      attributes:
+        value/shard-zone: westeurope-2
   - name: other namespaces get nothing
     namespace: default
     node: elastic-node

@@ -16,6 +16,7 @@ spec:
       metadata:
         annotations:
           env.nodeinfo.dev/ZONE: value/shard-zone
+          nodeinfo.dev/pinned: value/shard-zone
       spec:
         containers:
         - name: elasticsearch
@@ -37,6 +38,7 @@ spec:
       metadata:
         annotations:
           env.nodeinfo.dev/ZONE: value/shard-zone
+          nodeinfo.dev/pinned: value/shard-zone
       spec:
         containers:
         - name: elasticsearch

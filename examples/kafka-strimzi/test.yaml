@@ -21,6 +21,14 @@ spec:
       attributes: {}
       withheld:
         value/broker-rack: Absent
+  - name: a broker keeps its rack when its node loses the zone
+    namespace: strimzi
+    earlierNode: strimzi-node
+    node: strimzi-node-no-zone
+    workload: KafkaNodePool/main
+    expect:
+      attributes:
+        value/broker-rack: europe-north1-b
   - name: other namespaces get nothing
     namespace: default
     node: strimzi-node

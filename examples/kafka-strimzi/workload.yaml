@@ -30,6 +30,7 @@ spec:
       metadata:
         annotations:
           env.nodeinfo.dev/BROKER_RACK: value/broker-rack
+          nodeinfo.dev/pinned: value/broker-rack
       topologySpreadConstraints:
       - maxSkew: 1
         topologyKey: topology.kubernetes.io/zone

@@ -57,7 +57,7 @@ func Of(annotations, labels map[string]string, delivery engine.Delivery) Drift {
 func (d Drift) Keys() []string {
 	var keys []string
 	for key := range d.Annotations {
-		if key != engine.KeyPins && key != engine.KeyPinDiffers {
+		if key != engine.KeyPinBasis && key != engine.KeyPinDiffers {
 			keys = append(keys, key)
 		}
 	}

@@ -18,7 +18,7 @@ first, unless the pod is already known to use nodeinfo.
 
 {{/* The list of the controller-owned keys that belong to no attribute source. */}}
 {{- define "nodeinfo.cel.fixedKeys" -}}
-['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pins', 'nodeinfo.dev/pin-differs']
+['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs']
 {{- end }}
 
 {{/* The key k is one that only the controller may write. The pattern lists the engine's attribute sources. */}}

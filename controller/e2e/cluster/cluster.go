@@ -39,6 +39,7 @@ type Cluster struct {
 
 	apiServer   *exec.Cmd
 	controllers []*exec.Cmd
+	kubelet     *exec.Cmd
 }
 
 func (c *Cluster) start() error {

@@ -57,8 +57,7 @@ resolvConf: ""
 	if err := c.loadBusybox(); err != nil {
 		return err
 	}
-	if _, err := c.spawn("kubelet", "--config=kubelet.yaml", "--kubeconfig=kubelet.kubeconfig", "--root-dir="+c.Dir+"/kubelet",
-		"--cert-dir=kubelet/pki", "--hostname-override="+Node, "--node-ip="+NodeIP); err != nil {
+	if err := c.startKubelet(); err != nil {
 		return err
 	}
 	return Poll(time.Minute, func() error {

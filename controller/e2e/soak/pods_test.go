@@ -84,6 +84,7 @@ func (s *soak) churnPods(ctx context.Context, worker, alive int, nodes []*input,
 }
 
 // newPod returns, at random, a pod that asks in shorthand, one that is wired, or one that does not use nodeinfo.
+// A third of those that ask pin their value.
 func newPod(namespace, name string, random *rand.Rand) (pod *corev1.Pod, unrelated bool) {
 	pod = cluster.NewPod(namespace, name, map[string]string{engine.EnvPrefix + "MARK": "value/mark"})
 	pod.Spec.SchedulerName = cluster.ByHand
@@ -96,7 +97,10 @@ func newPod(namespace, name string, random *rand.Rand) (pod *corev1.Pod, unrelat
 		return pod, true
 	case 1, 2:
 		pod = engine.Wire(pod).Pod
-		pod.Annotations = nil
+		clear(pod.Annotations)
+	}
+	if random.IntN(3) == 0 {
+		pod.Annotations[engine.KeyPinned] = "value/mark"
 	}
 	return pod, false
 }

@@ -95,6 +95,7 @@ func TestSoak(t *testing.T) {
 	}
 	stop()
 	churn.Wait()
+	s.changeNodesUnderPins()
 	s.replaceFullPod(t.Context())
 	s.endWithFailingMatch(random)
 
@@ -157,7 +158,7 @@ func (s *soak) converged() error {
 		if namespace.current().state == failing && node.current().state == open {
 			continue
 		}
-		if err := hasValue(&pod, finalValue(inputs)); err != nil {
+		if err := hasValue(&pod, s.finalValueOf(&pod)); err != nil {
 			return err
 		}
 	}
@@ -178,7 +179,7 @@ func (s *soak) hasFinalValue(ctx context.Context, pod *corev1.Pod) error {
 	if err != nil {
 		return err
 	}
-	return hasValue(pod, finalValue(s.inputsOf(pod.Namespace, pod.Spec.NodeName)))
+	return hasValue(pod, s.finalValueOf(pod))
 }
 
 func noDrift() error {

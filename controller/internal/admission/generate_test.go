@@ -36,7 +36,7 @@ var (
 	// forgeries has a controller-owned key of each form and of each source. The last
 	// has the Kelvin sign, which is valid in an annotation's key.
 	forgeries = append(keysOfEverySource(),
-		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.KeyPins, engine.KeyPinDiffers, engine.All.AnnotationKey(),
+		engine.KeyReady, engine.KeyMissing, engine.KeyChangedAt, engine.KeyPinBasis, engine.KeyPinDiffers, engine.All.AnnotationKey(),
 		"example.com.label.nodeinfo.dev/a", "value.nodeinfo.dev/rac\u212A")
 	// requests are annotations that change what admission does with a pod. Some are malformed.
 	requests = []keys{

@@ -18,7 +18,7 @@ func withPinnedPod(t *testing.T, test func(f fixture, pinned keys)) {
 		time.Sleep(time.Second)
 
 		pinned := delivered("r1")
-		pinned[engine.KeyPins] = f.pod("team", "app").Annotations[engine.KeyPins]
+		pinned[engine.KeyPinBasis] = f.pod("team", "app").Annotations[engine.KeyPinBasis]
 		f.want(pinned)
 		test(f, pinned)
 	})

@@ -30,14 +30,14 @@ const (
 	KeyReady      = ourDomain + "/ready"
 	KeyMissing    = ourDomain + "/missing"
 	KeyChangedAt  = ourDomain + "/changed-at"
-	KeyPins       = ourDomain + "/pins"
+	KeyPinBasis   = ourDomain + "/pin-basis"
 	KeyPinDiffers = ourDomain + "/pin-differs"
 )
 
 // settingKeys are the annotations that adjust a request, and ask for no env var or file.
 var settingKeys = []string{KeyMountPath, KeyContainers, KeyOptional, KeyGate, KeyLabels, KeyPinned, KeyNodeAffinity}
 
-var statusKeys = []string{KeyReady, KeyMissing, KeyChangedAt, KeyPins, KeyPinDiffers}
+var statusKeys = []string{KeyReady, KeyMissing, KeyChangedAt, KeyPinBasis, KeyPinDiffers}
 
 // IsOwned reports whether only the controller may set the pod annotation or label.
 func IsOwned(key string) bool {

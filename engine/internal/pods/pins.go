@@ -19,13 +19,13 @@ type Pin struct {
 	Differs bool
 }
 
-// Pins is the content of the annotations KeyPins and KeyPinDiffers.
+// Pins is the content of the annotations KeyPinBasis and KeyPinDiffers.
 type Pins map[attribute.Attribute]Pin
 
 // ReadPins reads the records in a pod's annotations. A malformed one has a basis that nothing matches.
 func ReadPins(annotations map[string]string) Pins {
 	var pins Pins // Most pods have none, and need no map.
-	for _, item := range splitList(annotations[KeyPins]) {
+	for _, item := range splitList(annotations[KeyPinBasis]) {
 		if pins == nil {
 			pins = Pins{}
 		}
@@ -51,7 +51,7 @@ func (p Pins) WriteTo(annotations map[string]string) {
 		}
 	}
 	if len(records) > 0 {
-		annotations[KeyPins] = strings.Join(records, ",")
+		annotations[KeyPinBasis] = strings.Join(records, ",")
 	}
 	if len(differing) > 0 {
 		annotations[KeyPinDiffers] = strings.Join(differing, ",")
@@ -70,5 +70,5 @@ func sizeOfPins(asks []Ask) int {
 	if size == 0 {
 		return 0
 	}
-	return size + len(KeyPins) + len(KeyPinDiffers)
+	return size + len(KeyPinBasis) + len(KeyPinDiffers)
 }

@@ -88,6 +88,11 @@ var (
 		Finds:   "A container that started before its values last changed",
 		Matters: "Its env vars keep the old text until it restarts.",
 	}
+	pinDiffers = Check{
+		Name: "pin-differs", Severity: Warning,
+		Finds:   "A pod that keeps a pinned text which its node no longer gives",
+		Matters: "The node may have been changed by mistake, and a replacement pod would get the new text.",
+	}
 	uncheckedWorkload = Check{
 		Name: "unchecked-workload", Severity: Warning,
 		Finds:   "A request that is not in a pod template, or in one that cannot be read",
@@ -103,7 +108,7 @@ var (
 // Checks lists every check, in the order of a report.
 var Checks = []Check{
 	newExposure, widerPolicy, unappliedPolicy, conflictingObjects, policyError, valueConflict, unmetRequest, drift, unwired,
-	sensitiveExposure, deniedCopy, rbacBypass, namespaceWritable, builtinTopology, staleEnv, uncheckedWorkload, unusedRule,
+	sensitiveExposure, deniedCopy, rbacBypass, namespaceWritable, builtinTopology, staleEnv, pinDiffers, uncheckedWorkload, unusedRule,
 }
 
 // CheckNames returns the names of [Checks], in the same order.

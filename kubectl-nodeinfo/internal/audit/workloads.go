@@ -23,6 +23,7 @@ func (a *Audit) checkWorkloads() {
 			a.checkStaleEnv(w)
 		}
 	}
+	a.checkPins(workloads)
 	a.checkUnserved()
 	a.checkUnchecked()
 }
@@ -33,7 +34,7 @@ func (a *Audit) skipUnseenWorkloads(workloads []*workload.Workload) {
 		reason := "you may not list " + strings.Join(forbidden, ", ")
 		a.skip(reason, unmetRequest)
 		if slices.Contains(forbidden, "pods") {
-			a.skip(reason, drift, unwired, staleEnv)
+			a.skip(reason, drift, unwired, staleEnv, pinDiffers)
 		}
 		return
 	}
@@ -42,9 +43,9 @@ func (a *Audit) skipUnseenWorkloads(workloads []*workload.Workload) {
 		return
 	}
 	if len(workloads) == 0 {
-		a.skip("no workload that uses nodeinfo was given", unmetRequest, drift, unwired, staleEnv)
+		a.skip("no workload that uses nodeinfo was given", unmetRequest, drift, unwired, staleEnv, pinDiffers)
 	} else if !slices.ContainsFunc(workloads, func(w *workload.Workload) bool { return w.Exists }) {
-		a.skip("no running pod that uses nodeinfo was given", drift, unwired, staleEnv)
+		a.skip("no running pod that uses nodeinfo was given", drift, unwired, staleEnv, pinDiffers)
 	}
 }
 
@@ -84,6 +85,10 @@ func (a *Audit) describeUnmet(w *workload.Workload, held scope.Held) (problem, f
 			strings.Join(held.NeverInWords(), " and ")
 		return problem, "allow the attribute, or list it in nodeinfo.dev/optional; `kubectl nodeinfo preview --node NAME --explain` says why it is missing"
 	}
+	if len(held.Awaits) > 0 {
+		problem = fmt.Sprintf("waits as Pending: it fits %s, and none has %s", plural.Count(held.Fits, "node"), workload.DescribeChoices(held.Awaits))
+		return problem, "label a node, or have an autoscaler add one that has the label; `kubectl nodeinfo preview` shows the affinity that is added"
+	}
 	state := fmt.Sprintf("is held on %d of %s that it fits", len(held.Nodes), plural.Count(held.Fits, "node"))
 	if w.Runs() {
 		state = "runs, but a restart would be held"
@@ -91,8 +96,12 @@ func (a *Audit) describeUnmet(w *workload.Workload, held scope.Held) (problem, f
 	example := held.Nodes[0]
 	missing := plural.Some(a.scope.Missing(w, example), 3)
 	problem = fmt.Sprintf("%s: on %s it lacks %s", state, a.scope.Nodes[example].Name(), missing)
-	return problem, "allow the attribute, list it in nodeinfo.dev/optional, or keep the pod off those nodes; " +
-		"`kubectl nodeinfo preview --explain` says why it is missing"
+	fix = "allow the attribute, list it in nodeinfo.dev/optional, or keep the pod off those nodes"
+	startsSomewhere := len(held.Nodes) < held.Fits
+	if startsSomewhere && w.Pod.Annotations[engine.KeyNodeAffinity] != "true" {
+		fix += ", as " + engine.KeyNodeAffinity + " does for a missing label"
+	}
+	return problem, fix + "; `kubectl nodeinfo preview --explain` says why it is missing"
 }
 
 // addOnTopOwner adds an unmet request under the name by which the workload's author knows it.

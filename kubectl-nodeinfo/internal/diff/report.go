@@ -70,6 +70,8 @@ type Held struct {
 	workload.Label `json:",inline"`
 	// Nodes is 0 for a workload that fits no present node, and would be held on any.
 	Nodes int `json:"nodes"`
+	// Pending is true if its node affinity keeps it off all those nodes, so that it is never bound to be held.
+	Pending bool `json:"pending,omitzero"`
 	// Missing is what it would lack on the first of those nodes, with the reasons.
 	Missing []string `json:"missing"`
 }

@@ -51,7 +51,7 @@ func printDiff(t *terminal.Terminal, report *diff.Report) {
 			if held.Nodes == 0 {
 				nodes = anyFutureNode
 			}
-			missing := strings.Join(held.Missing, ", ")
+			missing := describeMissing(held)
 			t.Paragraph(2, terminal.Plain, fmt.Sprintf("%s in %s, on %s, without %s", held.Title(), held.Namespace, nodes, missing))
 		}
 		t.More(2, len(report.Held)-shown, "workload")
@@ -64,6 +64,14 @@ func printDiff(t *terminal.Terminal, report *diff.Report) {
 	t.Say("%s", diffSummary(report))
 }
 
+func describeMissing(held diff.Held) string {
+	missing := strings.Join(held.Missing, ", ")
+	if held.Pending {
+		return missing + ", so its node affinity leaves it Pending"
+	}
+	return missing
+}
+
 // anyFutureNode stands for the number of nodes on which a workload is held, if it fits none that there is.
 const anyFutureNode = "any node that it could fit"
 
@@ -72,7 +80,7 @@ func writeDiffMarkdown(w io.Writer, report *diff.Report) error {
 	fmt.Fprintf(comment, "## nodeinfo diff\n\n%s\n\n", diffSummary(report))
 	var rows [][]string
 	for _, held := range report.Held {
-		missing := markdownText(strings.Join(held.Missing, ", "))
+		missing := markdownText(describeMissing(held))
 		nodes := strconv.Itoa(held.Nodes)
 		if held.Nodes == 0 {
 			nodes = anyFutureNode

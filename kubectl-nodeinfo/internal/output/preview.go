@@ -10,6 +10,7 @@ import (
 	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/preview"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/terminal"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // maxGroups bounds the groups of nodes or namespaces that are shown without -o wide.
@@ -25,6 +26,9 @@ func Preview(t *terminal.Terminal, report *preview.Report) {
 		}
 		text, color := headline(results)
 		t.Paragraph(0, color, text)
+		if affinity := results[0].NodeAffinity; len(affinity) > 0 {
+			t.Paragraph(2, terminal.Plain, "node affinity is added: a node must have "+workload.DescribeChoices(affinity))
+		}
 		for _, note := range sharedNotes(results) {
 			t.Paragraph(2, terminal.Yellow, "note: "+note)
 		}
@@ -59,6 +63,9 @@ func headline(results []preview.Result) (string, terminal.Color) {
 	subject := fmt.Sprintf("%s in namespace %s%s: ", first.Workload, first.Namespace, first.Detail)
 	if len(first.Nodes) == 0 {
 		return subject + "not scheduled", terminal.Bold
+	}
+	if first.Pending {
+		return subject + "waits as PENDING, since its node affinity rules out every node", terminal.Red
 	}
 	if held := countNodesWhere(results, preview.Result.HeldNow); held > 0 {
 		return fmt.Sprintf("%sHELD on %d of %s", subject, held, allNodes), terminal.Red
@@ -138,12 +145,16 @@ func printResult(t *terminal.Terminal, result preview.Result) {
 	const headingIndent, indent = 2, 4
 	if len(result.Nodes) > 0 {
 		heading, color := "On ", terminal.Green
-		if result.HeldNow() {
+		if result.Pending {
+			heading, color = "Kept off ", terminal.Red
+		} else if result.HeldNow() {
 			heading, color = "HELD on ", terminal.Red
 		}
 		t.Paragraph(headingIndent, color, heading+t.Names(result.Nodes, t.Width()-headingIndent-len(heading)))
 	}
 	switch {
+	case result.Pending:
+		// No container would be created there, so only what is missing is of interest.
 	case result.Workload == "":
 		printAttributes(t, indent, result.Attributes)
 	case result.Partial:

@@ -43,19 +43,15 @@ func newCaseRun(test *Test, index int, inv *input.Inventory) *caseRun {
 
 // run fills in the result. Its diagnostics have an error if the case cannot run, as when it names a node that is not there.
 func (r *caseRun) run() diagnostic.List {
-	nodes, err := r.inv.Nodes(r.Node)
-	if errors.Is(err, input.ErrNoNodes) {
-		message := fmt.Sprintf("there is no node %q", r.Node)
-		return r.badField(message, "add a Node to this file, or list its file under objects", "node")
-	}
-	if err != nil {
-		return r.badField(err.Error(), "", "node")
+	node, problems := r.findNode(r.Node, "node")
+	if node == nil {
+		return problems
 	}
 	ns, err := r.inv.NamespaceFor(&r.inv.Policies, r.Namespace)
 	if unknown, ok := errors.AsType[diagnostic.List](err); ok {
 		return r.badField(unknown[0].Message, "add its Namespace to this file, or list its file under objects", "namespace")
 	}
-	r.node = nodes[0]
+	r.node = node
 	r.decision = r.inv.Policies.Set().Decide(ns, r.node.Node)
 
 	if r.Workload == "" {
@@ -72,7 +68,20 @@ func (r *caseRun) run() diagnostic.List {
 	return r.warnings
 }
 
-// runWorkload previews the case's workload, and compares its labels and containers.
+// findNode returns the node that a field of the case names, or else an error on that field.
+func (r *caseRun) findNode(name, field string) (*workload.Node, diagnostic.List) {
+	nodes, err := r.inv.Nodes(name)
+	if errors.Is(err, input.ErrNoNodes) {
+		message := fmt.Sprintf("there is no node %q", name)
+		return nil, r.badField(message, "add a Node to this file, or list its file under objects", field)
+	}
+	if err != nil {
+		return nil, r.badField(err.Error(), "", field)
+	}
+	return nodes[0], nil
+}
+
+// runWorkload previews the case's workload, and compares its labels, node affinity and containers.
 func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
 	w, problems := r.findWorkload()
 	if w == nil {
@@ -86,12 +95,23 @@ func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
 		return w.Problems
 	}
 
+	var earlier *workload.Node
+	if r.EarlierNode != "" {
+		earlier, problems = r.findNode(r.EarlierNode, "earlierNode")
+		if earlier == nil {
+			return problems
+		}
+	}
+
 	previewer := preview.Previewer{Inventory: r.inv}
-	delivery, containers := previewer.OnNode(w, ns, r.node)
+	delivery, containers := previewer.OnNode(w, ns, r.node, earlier)
 	r.record(delivery.Outcomes)
 	if r.Expect.Labels != nil {
 		r.compareMaps("label ", r.Expect.Labels, delivery.Labels)
 		r.result.actual.Labels = delivery.Labels
+	}
+	if r.Expect.NodeAffinity != nil {
+		r.compareNodeAffinity(previewer.Affinity(w, ns))
 	}
 	for i, want := range r.expectedContainers(containers) {
 		found := slices.IndexFunc(containers, func(c workload.Container) bool { return c.Name == want.Name })

@@ -78,6 +78,28 @@ func (r *caseRun) compareContainer(want Container, got workload.Container) {
 	r.result.actual.Containers = append(r.result.actual.Containers, actual)
 }
 
+// compareNodeAffinity compares the choices of labels that admission adds, in whatever order the case has them.
+func (r *caseRun) compareNodeAffinity(added []engine.LabelChoice) {
+	// This is never nil, so that --update writes "none" as an empty list.
+	r.result.actual.NodeAffinity = append([]engine.LabelChoice{}, added...)
+	want, got := affinityState(r.Expect.NodeAffinity), affinityState(added)
+	if !want.sameValue(got) {
+		r.addDifference("node affinity", want, got)
+	}
+}
+
+func affinityState(choices []engine.LabelChoice) State {
+	if len(choices) == 0 {
+		return State{}
+	}
+	var sorted []engine.LabelChoice
+	for _, choice := range choices {
+		sorted = append(sorted, slices.Sorted(slices.Values(choice)))
+	}
+	slices.SortFunc(sorted, slices.Compare)
+	return State{Value: new(workload.DescribeChoices(sorted))}
+}
+
 // compareMaps adds a difference for each key on which two maps disagree. Its subject is the prefix and the key.
 func (r *caseRun) compareMaps(prefix string, expected, actual map[string]string) {
 	for _, key := range keysOfBoth(expected, actual) {

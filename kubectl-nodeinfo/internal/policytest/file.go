@@ -34,6 +34,9 @@ type Case struct {
 	Namespace string `json:"namespace"`
 	// The name of a Node among the objects.
 	Node string `json:"node"`
+	// The name of another Node among the objects, which stands for the same node as it was when the
+	// workload's pod was placed. The case then shows what a change of the node does to a running pod.
+	EarlierNode string `json:"earlierNode,omitempty"`
 	// TYPE/NAME of a workload among the objects. Without one, the case covers
 	// all that the namespace may see.
 	Workload string `json:"workload,omitempty"`
@@ -52,6 +55,8 @@ type Expectation struct {
 	Withheld map[engine.Attribute]engine.Reason `json:"withheld,omitzero"`
 	// All the pod labels that nodeinfo sets on the workload.
 	Labels map[string]string `json:"labels,omitzero"`
+	// All the node affinity that admission adds to the workload: a node must have one label from each list. [] says "none".
+	NodeAffinity []engine.LabelChoice `json:"nodeAffinity,omitzero"`
 	// Containers of the workload, as preview prints them.
 	Containers []Container `json:"containers,omitzero"`
 }

@@ -117,6 +117,9 @@ func (v *validator) checkCase(i int, c Case) {
 	} else if c.Template != "" {
 		v.fail(casePath(i, "template"), "only a workload has a template", "name one with `workload:`")
 	}
+	if c.EarlierNode != "" && c.Workload == "" {
+		v.fail(casePath(i, "earlierNode"), "only a workload keeps anything of an earlier node", "name one with `workload:`")
+	}
 }
 
 // checkExpectation makes sure that whatever case i expects can fail.
@@ -128,6 +131,9 @@ func (v *validator) checkExpectation(i int, c Case) {
 	v.checkWithheld(i, c.Expect.Withheld)
 	if c.Expect.Labels != nil && c.Workload == "" {
 		v.fail(casePath(i, "expect", "labels"), "only a workload has labels", "name one with `workload:`")
+	}
+	if c.Expect.NodeAffinity != nil && c.Workload == "" {
+		v.fail(casePath(i, "expect", "nodeAffinity"), "only a workload has node affinity", "name one with `workload:`")
 	}
 
 	containers := c.Expect.Containers

@@ -33,6 +33,8 @@ type Previewer struct {
 
 	// survey lets nodes and namespaces that must decide alike share the work. It is made on first use.
 	survey *engine.Survey
+	// affinities is made on first use too.
+	affinities *workload.Affinities
 	// resultsOfView holds the results of each view, for some namespace that has it.
 	resultsOfView map[*engine.View][]Result
 }
@@ -44,8 +46,16 @@ func (p *Previewer) surveyed() *engine.Survey {
 	return p.survey
 }
 
-// Workload previews w on each node that it could land on. Nodes on which it gets the
-// same share a result. It is an error if w fits no node.
+// Affinity returns the labels that admission makes the pods of w need.
+func (p *Previewer) Affinity(w *workload.Workload, ns *engine.Namespace) []engine.LabelChoice {
+	if p.affinities == nil {
+		p.affinities = workload.NewAffinities(p.Inventory.Policies.Set())
+	}
+	return p.affinities.Of(w, ns)
+}
+
+// Workload previews w on each node that it could land on. Nodes on which it gets the same share a
+// result. It is an error if w fits no node, unless only the affinity that admission adds keeps it off them.
 func (p *Previewer) Workload(w *workload.Workload) ([]Result, error) {
 	if w.NamespaceIsPlaceholder() {
 		return nil, diagnostic.List{input.PlaceholderNamespace(w)}
@@ -60,17 +70,29 @@ func (p *Previewer) Workload(w *workload.Workload) ([]Result, error) {
 		groups.deliverTo = p.surveyed().Deliveries(ns, w.Request)
 	}
 	placement := w.Placement()
+	affinity := p.Affinity(w, ns)
+	landsOn := func(node *workload.Node) bool { return len(node.UnmetChoices(affinity)) == 0 && placement.Fits(node) }
+	isPending := len(affinity) > 0 && !slices.ContainsFunc(p.Nodes, landsOn)
 	// The nodes of a partial template are only a likely choice, which is no reason to show nothing.
 	ignorePlacement := p.IgnorePlacement || (w.Partial && !slices.ContainsFunc(p.Nodes, placement.Fits))
 	for i, node := range p.candidates(w) {
-		if placement.Fits(node) {
+		fits := placement.Fits(node)
+		unmet := node.UnmetChoices(affinity)
+		switch {
+		case fits && len(unmet) == 0:
 			groups.addNode(i, "")
-		} else if ignorePlacement {
+		case fits && (isPending || ignorePlacement):
+			groups.addNode(i, "its node affinity needs "+workload.DescribeChoices(unmet))
+		case ignorePlacement:
 			groups.addNode(i, placement.Obstacle(node, p.decide(ns, node)))
 		}
 	}
 	if len(groups.results) == 0 {
 		return nil, p.fitsNoNodeError(w, ns)
+	}
+	for i := range groups.results {
+		groups.results[i].NodeAffinity = affinity
+		groups.results[i].Pending = isPending && !ignorePlacement
 	}
 	return groups.results, nil
 }
@@ -86,9 +108,14 @@ func (p *Previewer) candidates(w *workload.Workload) iter.Seq2[int, *workload.No
 	return func(yield func(int, *workload.Node) bool) { yield(i, p.Nodes[i]) }
 }
 
-// OnNode returns what w is given on one node, and what its containers then read.
-func (p *Previewer) OnNode(w *workload.Workload, ns *engine.Namespace, node *workload.Node) (engine.Delivery, []workload.Container) {
-	_, delivery := deliver(w, p.decide(ns, node), node)
+// OnNode returns what w is given on one node, and what its containers read when they next start.
+// If earlier is not nil, the pod was placed while its node was like that one.
+func (p *Previewer) OnNode(w *workload.Workload, ns *engine.Namespace, node, earlier *workload.Node) (engine.Delivery, []workload.Container) {
+	placedOn := cmp.Or(earlier, node)
+	_, delivery := deliver(w, p.decide(ns, placedOn), placedOn)
+	if earlier != nil && w.Served {
+		delivery = w.Request.Redeliver(p.decide(ns, node), engine.Holding{Annotations: delivery.Annotations, Labels: delivery.Labels})
+	}
 	return delivery, w.Containers(delivery.Annotations)
 }
 
@@ -148,10 +175,23 @@ func (p *Previewer) workloadResult(
 	for _, attribute := range delivery.Unlabelled {
 		result.Notes = append(result.Notes, fmt.Sprintf("%s sets no label, since its value is not a valid one", attribute))
 	}
+	result.Notes = append(result.Notes, pinNotes(delivery)...)
 	if note := p.workloadNote(w, node, delivery); note != "" {
 		result.Notes = append(result.Notes, note)
 	}
 	return result, delivery
+}
+
+// pinNotes tells of the pins that differ from the node, and of those that cannot be honoured.
+func pinNotes(delivery engine.Delivery) []string {
+	var notes []string
+	for _, attribute := range workload.DifferingPins(delivery) {
+		notes = append(notes, fmt.Sprintf("%s is pinned: the node no longer gives this text, so a replacement pod would not get it", attribute))
+	}
+	for _, attribute := range delivery.Unpinned {
+		notes = append(notes, fmt.Sprintf("%s cannot be pinned, since a deny may cover what it reads: it will follow the node", attribute))
+	}
+	return notes
 }
 
 // workloadNote says why w may not have what the policies alone would suggest. It is empty if nothing stands in the way.

@@ -37,6 +37,10 @@ type Result struct {
 	// Held is true if the gate would hold those that get the request.
 	Partial bool `json:"partial,omitzero"`
 	Held    bool `json:"held,omitzero"`
+	// NodeAffinity is what admission adds to the workload's pods: a node must have one label from each list.
+	NodeAffinity []engine.LabelChoice `json:"nodeAffinity,omitempty"`
+	// Pending is true if that keeps the pods off every node. The result is then for nodes on which they will not land.
+	Pending bool `json:"pending,omitzero"`
 	// Observed is true if the result was read off a pod, for a user who may not read nodes or policies.
 	Observed bool     `json:"observed,omitzero"`
 	Notes    []string `json:"notes,omitempty"`

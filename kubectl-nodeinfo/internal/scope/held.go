@@ -2,6 +2,7 @@ package scope
 
 import (
 	"fmt"
+	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
@@ -14,6 +15,9 @@ type Held struct {
 	Fits int
 	// Nodes holds those of them on which it is held, in order.
 	Nodes []int
+	// Awaits is set if the affinity that admission adds leaves it none of the nodes that it fits otherwise.
+	// It then waits as Pending for a node with these labels, and Fits and Nodes are as they would be without them.
+	Awaits []engine.LabelChoice
 	// Never is set only if it fits no node. It has the required attributes that no possible node could give it.
 	Never []engine.Attribute
 	// IsUnknown is true if it fits no node, and may or may not be held on one that is yet to come.
@@ -36,6 +40,7 @@ func (s *Scope) WhereHeld(w *workload.Workload) Held {
 		held = s.heldOnOwnNode(w)
 	} else {
 		held = s.heldOnNodesThatFit(w)
+		held = s.withAffinity(w, held)
 	}
 	if held.Fits == 0 && w.Gated() && len(w.Required()) > 0 && !w.Finished() {
 		held.Never = s.neverGiven(w)
@@ -82,6 +87,22 @@ func (s *Scope) heldOnNodesThatFit(w *workload.Workload) Held {
 		}
 	}
 	return held
+}
+
+// withAffinity takes out the nodes that the added affinity keeps w off. Those are all among the ones that would hold it.
+func (s *Scope) withAffinity(w *workload.Workload, held Held) Held {
+	if len(held.Nodes) == 0 {
+		return held
+	}
+	choices := s.affinities.Of(w, s.namespaceOf(w))
+	isKeptOff := func(node int) bool { return len(s.Nodes[node].UnmetChoices(choices)) > 0 }
+	stillHeld := slices.DeleteFunc(slices.Clone(held.Nodes), isKeptOff)
+	keptOff := len(held.Nodes) - len(stillHeld)
+	if keptOff == held.Fits {
+		held.Awaits = choices
+		return held
+	}
+	return Held{Fits: held.Fits - keptOff, Nodes: stillHeld}
 }
 
 // heldOnOwnNode is for a workload that names its node, which is then the only one that it fits.

@@ -27,7 +27,8 @@ type Scope struct {
 
 	inv *input.Inventory
 	// never remembers the prover's answers, since many pods ask the same.
-	never map[proofQuestion][]engine.Attribute
+	never      map[proofQuestion][]engine.Attribute
+	affinities *workload.Affinities
 }
 
 // Options says which namespaces to decide.
@@ -71,6 +72,7 @@ func New(options Options, policies *input.Policies) (*Scope, error) {
 	s := &Scope{Policies: policies, Nodes: nodes, Survey: survey, Names: names, Namespaces: namespaces, Views: views}
 	s.inv = options.Inventory
 	s.never = map[proofQuestion][]engine.Attribute{}
+	s.affinities = workload.NewAffinities(policies.Set())
 	return s, nil
 }
 
@@ -112,6 +114,21 @@ func (s *Scope) NodeIndex(w *workload.Workload) (node int, found bool) {
 	return slices.BinarySearchFunc(s.Nodes, w.Pod.Spec.NodeName, func(node *workload.Node, name string) int {
 		return cmp.Compare(node.Name(), name)
 	})
+}
+
+// ExampleNode returns the node that w is bound to, or else the first that it fits and on which it has all that it requires.
+func (s *Scope) ExampleNode(w *workload.Workload) (node int, found bool) {
+	if w.Pod.Spec.NodeName != "" {
+		return s.NodeIndex(w)
+	}
+	unready := s.Survey.Unready(s.namespaceOf(w), w.Request)
+	placement := w.Placement()
+	for i, candidate := range s.Nodes {
+		if !unready.Has(i) && placement.Fits(candidate) {
+			return i, true
+		}
+	}
+	return 0, false
 }
 
 // Deliver answers as the controller would for w on a node.

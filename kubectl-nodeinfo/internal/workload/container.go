@@ -76,9 +76,11 @@ func (w *Workload) SetContainerStates(containers []Container) {
 // It projects the pod with every annotation set to its own key.
 func (w *Workload) projectKeys() []engine.Container {
 	annotations := map[string]string{
-		engine.KeyReady:     engine.KeyReady,
-		engine.KeyMissing:   engine.KeyMissing,
-		engine.KeyChangedAt: engine.KeyChangedAt,
+		engine.KeyReady:      engine.KeyReady,
+		engine.KeyMissing:    engine.KeyMissing,
+		engine.KeyChangedAt:  engine.KeyChangedAt,
+		engine.KeyPinBasis:   engine.KeyPinBasis,
+		engine.KeyPinDiffers: engine.KeyPinDiffers,
 	}
 	for _, ask := range w.Request.Asks {
 		key := ask.Attribute.AnnotationKey()

@@ -26,7 +26,8 @@ func losesKey(d *manifest.Document) bool { return d.Loses("nfo.dev/") }
 
 // isRequestKey reports whether key is an annotation with which a pod asks something of nodeinfo.
 func isRequestKey(key string) bool {
-	return engine.IsShorthand(key) || key == engine.KeyOptional || key == engine.KeyLabels || key == engine.KeyGate
+	settings := []string{engine.KeyOptional, engine.KeyLabels, engine.KeyGate, engine.KeyPinned, engine.KeyNodeAffinity}
+	return engine.IsShorthand(key) || slices.Contains(settings, key)
 }
 
 // concernsNodeinfo reports whether an annotation is a request, or is one that admission takes for a mistyped request.

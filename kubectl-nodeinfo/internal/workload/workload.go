@@ -181,6 +181,17 @@ func (w *Workload) Drift(delivery engine.Delivery) []string {
 	return drift.Of(w.Pod.Annotations, w.Pod.Labels, delivery).Keys()
 }
 
+// DifferingPins lists the attributes of a delivery whose pinned text is not what the node would give now.
+func DifferingPins(delivery engine.Delivery) []engine.Attribute {
+	var differing []engine.Attribute
+	for _, outcome := range delivery.Outcomes {
+		if outcome.PinDiffers {
+			differing = append(differing, outcome.Attribute)
+		}
+	}
+	return differing
+}
+
 // Problems gathers what is wrong with the workloads' use of nodeinfo.
 func Problems(workloads []*Workload) diagnostic.List {
 	var problems diagnostic.List

@@ -1,0 +1,121 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"nodeinfo.dev/nodeinfo/controller/e2e/cluster"
+	"nodeinfo.dev/nodeinfo/engine"
+)
+
+// pinned is the annotation with which a pod pins value/rack.
+var pinned = keys{engine.KeyPinned: string(rack)}
+
+// differing returns the controller-owned annotations of a pinned pod, as they are once its node has changed.
+func differing(annotations keys) keys {
+	changed := owned(annotations)
+	changed[engine.KeyPinDiffers] = string(rack)
+	return changed
+}
+
+// This test runs alone, because it replaces the leader and counts every pod in a metric.
+func TestAPinOutlastsATypoARestartAndALeaderButNotADeny(t *testing.T) {
+	team := newTeam(t)
+	team.setRack(cluster.Node, "r1")
+	team.create(team.asking("db", keys{engine.KeyPinned: string(rack), engine.KeyLabels: string(rack)}))
+	team.create(team.asking("app", nil))
+	for _, name := range []string{"db", "app"} {
+		equal(t, readingRack("r1"), team.firstRead(name, "main"))
+	}
+	wantPinned := differing(team.get("db").Annotations)
+	changesBefore := must(kube.Metric("nodeinfo_attribute_changes_total"))(t)
+
+	team.setRack(cluster.Node, "rl")
+	team.awaitFile("app", "rl")
+	check(t, contains(team.awaitEvent("app", "NodeInfoChanged"), ": value/rack"))
+	if changes := must(kube.Metric("nodeinfo_attribute_changes_total"))(t); changes <= changesBefore {
+		t.Errorf("the change was not counted: the metric went from %v to %v", changesBefore, changes)
+	}
+	team.await("db", wantPinned)
+	check(t, contains(team.awaitEvent("db", "NodeInfoPinDiffers"), ": value/rack"))
+	eventually(t, func() error { return same(1, must(must(kube.Leader())(t).Metric("nodeinfo_pin_differs_pods"))(t)) })
+	audit := plugin(t, 0, "", "audit", "-n", team.name, "-o", "json").Stdout
+	check(t, contains(audit, `"check": "pin-differs"`))
+
+	// The next leader finds the label gone as well. Once it has served the other pod, it knows of that.
+	kubectl(t, "", "delete", "pod", "-n", cluster.System, must(kube.Leader())(t).Name)
+	team.setRack(cluster.Node, "")
+	check(t, kube.Settle())
+	team.await("app", lackingRack)
+
+	team.endContainer("db")
+	eventually(t, func() error {
+		status := team.get("db").Status.ContainerStatuses[0]
+		return errors.Join(same(1, status.RestartCount), same(true, status.State.Running != nil))
+	})
+	equal(t, readingRack("r1"), team.firstRead("db", "main"))
+	equal(t, wantPinned, owned(team.get("db").Annotations))
+	equal(t, keys{rackKey: "r1"}, owned(team.get("db").Labels))
+	previewed := parse[preview](t, plugin(t, 0, "", "preview", "pod/db", "-n", team.name, "-o", "json").Stdout).Results[0].Containers[0]
+	equal(t, readingRack("r1"), reading{Env: previewed.Env, Files: previewed.Files})
+
+	// A deny of the label takes the value back, though the node no longer has the label.
+	policy := team.policy()
+	policy.Deny = []engine.Rule{{Name: "label", Expression: fmt.Sprintf("attr.name == 'label/%s'", team.rackLabel())}}
+	team.apply(policy)
+	team.await("db", lackingRack)
+	team.awaitFile("db", "")
+	equal(t, nil, owned(team.get("db").Labels))
+}
+
+func TestATenantCannotForgeAPin(t *testing.T) {
+	t.Parallel()
+	team := newTeam(t)
+	first, second := team.node("r1"), team.node("r2")
+	genuine := team.place(team.asking("genuine", pinned), first).Annotations
+
+	// A replacement starts afresh, even if it is made from a copy of a pod with a true record.
+	for _, name := range []string{"scheduled", "pre-bound"} {
+		replacement := team.asking(name, nil)
+		maps.Copy(replacement.Annotations, genuine)
+		if name == "pre-bound" {
+			replacement.Spec.NodeName = second
+			team.create(replacement)
+		} else {
+			team.place(replacement, second)
+		}
+		equal(t, "r2", team.get(name).Annotations[rackKey])
+	}
+
+	team.setRack(first, "r3")
+	team.await("genuine", differing(genuine))
+	for _, patch := range []string{
+		metadataPatch("annotations", keys{rackKey: "forged"}),
+		metadataPatch("annotations", keys{engine.KeyPinBasis: "value/rack=forged"}),
+		metadataPatch("annotations", map[string]*string{engine.KeyPinDiffers: nil}),
+	} {
+		for _, subresources := range [][]string{nil, {"status"}} {
+			_, err := team.pods.Patch(t.Context(), "genuine", types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresources...)
+			wantRefusal(t, err, "only the nodeinfo controller")
+		}
+	}
+
+	// What the tenant may do is take the pin off. Putting it back then pins the new text, and not the old.
+	setPin := func(value *string) {
+		patch := metadataPatch("annotations", map[string]*string{engine.KeyPinned: value})
+		must(team.pods.Patch(t.Context(), "genuine", types.MergePatchType, []byte(patch), metav1.PatchOptions{}))(t)
+	}
+	setPin(nil)
+	team.await("genuine", havingRack("r3"))
+	setPin(new(string(rack)))
+	repinned := havingRack("r3")
+	repinned[engine.KeyPinBasis] = genuine[engine.KeyPinBasis]
+	team.await("genuine", repinned)
+}
