@@ -5,6 +5,7 @@ import "github.com/spf13/cobra"
 // newSetupCommands returns the commands that set nodeinfo up, and that check how it is set up.
 func newSetupCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{
+		newInstallCommand(a),
 		newDoctorCommand(a),
 		newVersionCommand(a),
 	}
