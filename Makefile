@@ -38,7 +38,7 @@ fuzz: ## Fuzz the manifest reader and the annotation parser, a minute each
 	go test ./kubectl-nodeinfo/internal/manifest -run '^$$' -fuzz FuzzRead -fuzztime 1m
 	go test ./engine -run '^$$' -fuzz FuzzWire -fuzztime 1m
 
-dist: ## Write plugin archives, checksums, a krew manifest and the chart to dist/ (needs helm)
+dist: ## Write archives of the plugin and the image, checksums, a krew manifest and the chart to dist/ (needs helm)
 	tools/dist $(VERSION) '$(DIST_URL)'
 
 include controller/controller.mk

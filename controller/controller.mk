@@ -13,7 +13,7 @@ RELEASED := 63ee9c540756d91544d4c3e2f413cabd04ea5383
 controller_image = go run -C tools/image .
 cluster_test = go test -tags e2e -count=1 -v
 
-.PHONY: image e2e soak bench-controller fuzz-controller generate check-generated check-alerts controller-amd64 controller-arm64
+.PHONY: image e2e e2e-archive soak bench-controller fuzz-controller generate check-generated check-alerts controller-amd64 controller-arm64
 
 controller-amd64 controller-arm64: controller-%:
 	CGO_ENABLED=0 GOOS=linux GOARCH=$* go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/$@ ./controller
@@ -51,7 +51,12 @@ $(released_plugin): $(released_source)
 $(released_image): $(released_source)
 	$(released_make) image
 
-e2e: image build $(released_image) $(released_plugin) ## Test the chart, image and plugin on a real cluster (Linux, root, micromamba)
+# The first day's test starts from what a user downloads.
+e2e-archive:
+	@mkdir -p bin
+	tools/archive $(VERSION) linux/$(ARCH) "$(CURDIR)/bin/release.tar.gz"
+
+e2e: image build e2e-archive $(released_image) $(released_plugin) ## Test the chart, image and plugin on a real cluster (Linux, root, micromamba)
 	$(cluster_test) -timeout 45m -parallel 6 ./controller/e2e $(E2E_FLAGS)
 
 soak: image build ## Churn SOAK_PODS pods through faults on a real cluster, with each freshness

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,99 +11,124 @@ import (
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/yaml"
+	"nodeinfo.dev/nodeinfo/examples"
+	"nodeinfo.dev/nodeinfo/internal/workflowtest"
 )
 
-const (
-	exampleFolder = "../examples/github-actions"
-	workflowFile  = exampleFolder + "/.github/workflows/nodeinfo.yaml"
-)
-
-// workflow is the part of the example's workflow that these tests read.
-type workflow struct {
-	Permissions map[string]string
-	Env         map[string]string
-	Jobs        map[string]struct{ Steps []struct{ Name, Run string } }
+func copyOfExample(t *testing.T) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../examples/github-actions")); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }
 
-func readWorkflow(t *testing.T) (parsed workflow, text string) {
+// wantResult checks a run of a workflow. It must pass if wantFailure is empty, and otherwise fail and print that.
+func wantResult(t *testing.T, repository *workflowtest.Repository, wantFailure string) {
 	t.Helper()
-	data, err := os.ReadFile(workflowFile)
-	if err != nil {
-		t.Fatal(err)
+	output, err := repository.Check()
+	if (err != nil) != (wantFailure != "") || !strings.Contains(output, wantFailure) {
+		t.Errorf("got error %v, want the failure %q:\n%s", err, wantFailure, output)
 	}
-	if err := yaml.Unmarshal(data, &parsed); err != nil {
-		t.Fatal(err)
-	}
-	return parsed, string(data)
 }
 
 // A pull request from a fork gets no variables, no secrets, and a token that can only read.
 func TestTheExampleWorkflowNeedsNothingThatAForkLacks(t *testing.T) {
-	parsed, text := readWorkflow(t)
-	for _, use := range regexp.MustCompile(`\b(vars|secrets)\.\w+( \|\| github\.token)?`).FindAllString(text, -1) {
+	repository := workflowtest.Open(t, copyOfExample(t))
+	for _, use := range regexp.MustCompile(`\b(vars|secrets)\.\w+( \|\| github\.token)?`).FindAllString(examples.Workflow, -1) {
 		if !strings.HasSuffix(use, "github.token") {
 			t.Errorf("%s is empty for a fork", use)
 		}
 	}
-	for scope, right := range parsed.Permissions {
+	for scope, right := range repository.Workflow.Permissions {
 		if right != "read" {
 			t.Errorf("a fork cannot have %s: %s", scope, right)
 		}
 	}
 }
 
+// In these tests TestMain has put the plugin on the PATH, as on a runner that has it already.
 func TestTheExampleWorkflowJudgesAPullRequest(t *testing.T) {
 	const widen = `sed -i.old "s/== 'search'/in ['search', 'analytics']/" policy.yaml`
-	for name, test := range map[string]struct{ repository, change, wantFailure string }{
-		"a change that exposes nothing passes": {repository: "a/b", change: "echo '# A comment' >> policy.yaml"},
-		"a new exposure fails":                 {repository: "a/b", change: widen, wantFailure: "title=new-exposure"},
-		"a setting that is left empty fails":   {change: "true", wantFailure: "::error::Set NODEINFO_REPOSITORY"},
+	for name, test := range map[string]struct{ change, wantFailure string }{
+		"a change that exposes nothing passes": {change: "echo '# A comment' >> policy.yaml"},
+		"a new exposure fails":                 {change: widen, wantFailure: "title=new-exposure"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			parsed, _ := readWorkflow(t)
-			parsed.Env["NODEINFO_REPOSITORY"] = test.repository
-			parsed.Env["NODEINFO_REF"] = "main"
-			output, err := runWorkflow(t, parsed, test.change)
-			if (err != nil) != (test.wantFailure != "") || !strings.Contains(output, test.wantFailure) {
-				t.Errorf("got error %v, want the failure %q:\n%s", err, test.wantFailure, output)
-			}
+			repository := workflowtest.Open(t, copyOfExample(t))
+			repository.Commit(test.change)
+			wantResult(t, repository, test.wantFailure)
 		})
 	}
 }
 
-// runWorkflow commits a copy of the example, and then a change to it. It runs the workflow's scripts
-// there until one fails. It leaves out the build, since TestMain has put the plugin on the PATH.
-func runWorkflow(t *testing.T, parsed workflow, change string) (output string, err error) {
-	t.Helper()
-	repository, temp := t.TempDir(), t.TempDir()
-	if err := os.CopyFS(repository, os.DirFS(exampleFolder)); err != nil {
+func TestTheWorkflowRunsOnlyAPluginThatIsPinned(t *testing.T) {
+	// This archive's plugin fails, which shows that it is the one that ran.
+	dir := t.TempDir()
+	pack := exec.CommandContext(t.Context(), "sh", "-ec", `
+		printf '#!/bin/sh\necho from the archive\nexit 1\n' > kubectl-nodeinfo
+		chmod +x kubectl-nodeinfo
+		tar -czf release.tar.gz kubectl-nodeinfo`)
+	pack.Dir = dir
+	if output, err := pack.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	archive, err := os.ReadFile(filepath.Join(dir, "release.tar.gz"))
+	if err != nil {
 		t.Fatal(err)
 	}
-	env := []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + temp, "RUNNER_TEMP=" + temp, "GITHUB_STEP_SUMMARY=" + filepath.Join(temp, "summary"),
-	}
-	for name, value := range parsed.Env {
-		env = append(env, name+"="+value)
-	}
+	url := "file://" + filepath.Join(dir, "release.tar.gz")
+	checksum := fmt.Sprintf("%x", sha256.Sum256(archive))
 
-	const commit = "git add . && git -c user.name=a -c user.email=a@example.com commit --quiet --allow-empty -m change"
-	scripts := []string{"git init --quiet", commit, change, commit}
-	for _, step := range parsed.Jobs["policies"].Steps {
-		if step.Run != "" && step.Name != "Build the plugin" {
-			scripts = append(scripts, step.Run)
-		}
+	const refusal = "::error::Set NODEINFO_REPOSITORY"
+	type settings = map[string]string
+	for name, test := range map[string]struct {
+		settings    settings
+		wantFailure string
+	}{
+		"an archive":                  {settings{"NODEINFO_URL": url, "NODEINFO_SHA256": checksum}, "from the archive"},
+		"an archive that has changed": {settings{"NODEINFO_URL": url, "NODEINFO_SHA256": strings.Repeat("0", 64)}, "FAILED"},
+		"an archive with no checksum": {settings{"NODEINFO_URL": url}, refusal},
+		"a commit":                    {settings{"NODEINFO_REPOSITORY": "a/b", "NODEINFO_REF": "abc"}, ""},
+		"a repository with no commit": {settings{"NODEINFO_REPOSITORY": "a/b"}, refusal},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repository := workflowtest.Open(t, copyOfExample(t))
+			repository.Commit("true")
+			maps.Copy(repository.Workflow.Env, test.settings)
+			wantResult(t, repository, test.wantFailure)
+		})
 	}
-	for _, script := range scripts {
-		shell := exec.CommandContext(t.Context(), "bash", "-e", "-c", script)
-		shell.Dir = repository
-		shell.Env = env
-		printed, err := shell.CombinedOutput()
-		output += string(printed)
-		if err != nil {
-			return output, fmt.Errorf("%s: %w", script, err)
-		}
+}
+
+func TestANewRepositoryPassesItsOwnWorkflow(t *testing.T) {
+	for name, flags := range map[string][]string{
+		"with nothing":            nil,
+		"with a cluster's dump":   {"-f", "../examples/quickstart/cluster.yaml"},
+		"with many kinds of node": {"-f", "../policies/tests/cluster.yaml"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			initialize := exec.CommandContext(t.Context(), "kubectl-nodeinfo", append([]string{"init", dir, "--local"}, flags...)...)
+			if output, err := initialize.CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, output)
+			}
+			repository := workflowtest.Open(t, dir)
+			repository.Commit("true")
+			wantResult(t, repository, "")
+
+			// The snapshot has no such namespace, so it takes the proof to fail this.
+			repository.Commit(`
+				echo '{kind: Pod, apiVersion: v1, spec: {containers: [{name: a}]},
+					metadata: {name: a, namespace: new, annotations: {env.nodeinfo.dev/RACK: label/rack}}}' | tr -d '\t' |
+				kubectl-nodeinfo suggest --local -f - -p policies > policies/new.yaml`)
+			wantResult(t, repository, "title=wider-policy")
+			repository.Commit("kubectl-nodeinfo audit --local -f cluster.yaml -p policies --baseline baseline.yaml --update-baseline")
+			wantResult(t, repository, "")
+		})
 	}
-	return output, nil
 }

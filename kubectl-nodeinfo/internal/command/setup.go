@@ -6,6 +6,8 @@ import "github.com/spf13/cobra"
 func newSetupCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{
 		newInstallCommand(a),
+		newInitCommand(a),
+		newSuggestCommand(a),
 		newDoctorCommand(a),
 		newVersionCommand(a),
 	}

@@ -102,11 +102,11 @@ func (d *doctor) checkGuards(ctx context.Context) (Result, error) {
 	}
 	if !keysEnforced {
 		message := "ValidatingAdmissionPolicy " + keysGuard + " is not enforced, so tenants can edit their pods' values"
-		return fault(message, fixReinstall), nil
+		return fault(message, d.fixReinstall()), nil
 	}
 	if !specEnforced {
 		message := "ValidatingAdmissionPolicy " + specGuard + " is not enforced, so the controller could change pod specs"
-		return warning(message, "unless you turned it off, "+fixReinstall), nil
+		return warning(message, "unless you turned it off, "+d.fixReinstall()), nil
 	}
 	return healthy("%s and %s are enforced", keysGuard, specGuard), nil
 }

@@ -36,13 +36,14 @@ func (d *doctor) checkReplicas(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	if deployment == nil {
-		return fault(fmt.Sprintf("there is no Deployment %s in namespace %s", query.Name, query.Namespace), fixReinstall), nil
+		return fault(fmt.Sprintf("there is no Deployment %s in namespace %s", query.Name, query.Namespace), d.fixReinstall()), nil
 	}
 
 	ready := deployment.Status.ReadyReplicas
 	wanted := *deployment.Spec.Replicas
 	message := fmt.Sprintf("%d of %d replicas are ready in namespace %s", ready, wanted, query.Namespace)
-	fix := fmt.Sprintf("kubectl -n %s describe pods; %s", query.Namespace, d.logsCommand())
+	fix := fmt.Sprintf("see whether the nodes can pull the image: kubectl -n %s describe pods; then read the log: %s",
+		query.Namespace, d.logsCommand())
 	if wanted < 2 {
 		fix = fmt.Sprintf("kubectl -n %s scale deployment/%s --replicas=2", query.Namespace, query.Name)
 	}
@@ -95,7 +96,7 @@ func (d *doctor) checkSecret(ctx context.Context) (Result, error) {
 	if secret == nil {
 		message := fmt.Sprintf("there is no Secret %s in namespace %s, so no replica can start or renew its certificate",
 			query.Name, query.Namespace)
-		return fault(message, "upgrade the chart, or apply its manifests again: the controller then fills the Secret in"), nil
+		return fault(message, d.fixReinstall()+"; the controller then fills the Secret in"), nil
 	}
 	return healthy("the Secret %s exists", query.Name), nil
 }

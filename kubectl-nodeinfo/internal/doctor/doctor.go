@@ -16,12 +16,8 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
 )
 
-// Fixes that several checks suggest.
-const (
-	fixReinstall = "install or upgrade the chart: " +
-		"helm upgrade --install nodeinfo controller/chart -n nodeinfo-system --create-namespace"
-	fixOtherNamespace = "choose another namespace with -n"
-)
+// fixOtherNamespace is the fix for a check that cannot run in the current namespace.
+const fixOtherNamespace = "choose another namespace with -n"
 
 // doctor is the state of one run.
 type doctor struct {
@@ -123,6 +119,15 @@ func get[T any](ctx context.Context, client *cluster.Client, query cluster.Query
 		return nil, err
 	}
 	return objects[0], nil
+}
+
+// fixReinstall is the fix for a part of the installation that is missing.
+func (d *doctor) fixReinstall() string {
+	command := "kubectl nodeinfo install --image IMAGE"
+	if namespace := d.inv.Installation.Namespace; namespace != "" {
+		command += " -n " + namespace
+	}
+	return "run `" + command + " | kubectl apply -f -`, or `helm upgrade` if you installed the chart"
 }
 
 // logsCommand returns the kubectl command that prints the controller's log.

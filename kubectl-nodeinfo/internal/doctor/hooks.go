@@ -61,7 +61,7 @@ func (d *doctor) checkHooks(ctx context.Context) (Result, error) {
 	}
 	lacksOnlyLast := len(missing) == 1 && strings.HasSuffix(missing[0], lastConfiguration)
 	if len(missing) > 0 && !lacksOnlyLast {
-		return fault("there is no "+strings.Join(missing, " or "), fixReinstall), nil
+		return fault("there is no "+strings.Join(missing, " or "), d.fixReinstall()), nil
 	}
 	for _, hook := range hooks {
 		// The path is a secret, so it is never printed.
@@ -71,11 +71,11 @@ func (d *doctor) checkHooks(ctx context.Context) (Result, error) {
 		}
 	}
 	if uncovered := uncoveredResources(hooks); len(uncovered) > 0 {
-		return fault("no hook covers "+strings.Join(uncovered, ", "), fixReinstall), nil
+		return fault("no hook covers "+strings.Join(uncovered, ", "), d.fixReinstall()), nil
 	}
 	if lacksOnlyLast {
 		message := "there is no " + missing[0] + ", so a request that another webhook adds to a pod is not wired"
-		return warning(message, fixReinstall), nil
+		return warning(message, d.fixReinstall()), nil
 	}
 	return healthy("%s registered", plural.Count(len(hooks), "hook")), nil
 }

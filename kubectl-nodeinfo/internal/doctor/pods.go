@@ -54,7 +54,8 @@ func stateOf(w *workload.Workload) podState {
 
 // checkPods finds the pods that wait for an answer or an attribute. It reports only the most urgent kind.
 func (d *doctor) checkPods(context.Context) (Result, error) {
-	const fixExplain = "kubectl nodeinfo preview pod/NAME -n NAMESPACE --explain"
+	const fixExplain = "`kubectl nodeinfo preview pod/NAME -n NAMESPACE --explain` says why, and " +
+		"`kubectl nodeinfo suggest -n NAMESPACE` prints a policy that allows it"
 	names := map[podState][]string{}
 	for _, w := range d.inv.Workloads() {
 		if state := stateOf(w); state != podFine {

@@ -15,7 +15,7 @@ import (
 func (d *doctor) checkCRD(ctx context.Context) (Result, error) {
 	_, err := d.listPolicies(ctx)
 	if apierrors.IsNotFound(err) {
-		return fault("the cluster does not serve NodeInfoPolicy "+engine.APIVersion, fixReinstall), nil
+		return fault("the cluster does not serve NodeInfoPolicy "+engine.APIVersion, d.fixReinstall()), nil
 	}
 	if err != nil {
 		return Result{}, err
@@ -40,7 +40,8 @@ func (d *doctor) checkPolicies(ctx context.Context) (Result, error) {
 	}
 	switch {
 	case len(policies) == 0:
-		return warning("there are no policies, so nothing is visible", "apply one, such as policies/topology.yaml"), nil
+		const fix = "`kubectl nodeinfo init DIR` writes some to start from; apply them with `kubectl apply -R -f DIR/policies`"
+		return warning("there are no policies, so nothing is visible", fix), nil
 	case len(broken) > 0:
 		message := "these do not compile, and withhold what they cover: " + plural.Some(broken, 5)
 		return fault(message, "kubectl get nodeinfopolicies -o yaml | kubectl nodeinfo lint -"), nil

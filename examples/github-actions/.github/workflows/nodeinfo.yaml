@@ -4,6 +4,10 @@ permissions:
   contents: read
 # The settings stand here, since a pull request from a fork is given no Actions variables.
 env:
+  # To take the plugin from a release, set these two.
+  NODEINFO_URL: "" # the address of its archive for linux_amd64
+  NODEINFO_SHA256: "" # that archive's checksum, from checksums.txt
+  # To build it from source instead, set these two.
   NODEINFO_REPOSITORY: "" # the OWNER/NAME of your copy of nodeinfo
   NODEINFO_REF: "" # the commit of it to build
   POLICIES: policy.yaml # a file or a folder
@@ -17,14 +21,28 @@ jobs:
         fetch-depth: 2 # the merge commit, and the base that it is compared with
         persist-credentials: false
 
-    # With these empty, the next step would check out this repository, or whichever commit is the newest.
-    - name: Check the settings
+    # Half a pair of settings is an error, since it would run a plugin that nothing pins.
+    - name: Get the plugin
       run: |
-        if [ -z "$NODEINFO_REPOSITORY" ] || [ -z "$NODEINFO_REF" ]; then
-          echo '::error::Set NODEINFO_REPOSITORY and NODEINFO_REF at the top of .github/workflows/nodeinfo.yaml.'
+        archive="$NODEINFO_URL$NODEINFO_SHA256" source="$NODEINFO_REPOSITORY$NODEINFO_REF"
+        if [ -n "$NODEINFO_URL" ] && [ -n "$NODEINFO_SHA256" ] && [ -z "$source" ]; then
+          cd "$RUNNER_TEMP"
+          curl --fail --silent --show-error --location --output nodeinfo.tar.gz "$NODEINFO_URL"
+          echo "$NODEINFO_SHA256  nodeinfo.tar.gz" | sha256sum --check
+          mkdir -p bin
+          tar -xzf nodeinfo.tar.gz -C bin kubectl-nodeinfo
+          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+        elif [ -n "$NODEINFO_REPOSITORY" ] && [ -n "$NODEINFO_REF" ] && [ -z "$archive" ]; then
+          echo 'The next steps build the plugin.'
+        elif [ -z "$archive$source" ] && command -v kubectl-nodeinfo; then
+          echo 'This runner has the plugin already.'
+        else
+          echo '::error::Set NODEINFO_REPOSITORY and NODEINFO_REF, or else NODEINFO_URL and NODEINFO_SHA256,' \
+            'at the top of .github/workflows/nodeinfo.yaml.'
           exit 1
         fi
     - uses: actions/checkout@v4
+      if: env.NODEINFO_REPOSITORY != ''
       with:
         repository: ${{ env.NODEINFO_REPOSITORY }}
         ref: ${{ env.NODEINFO_REF }}
@@ -33,10 +51,12 @@ jobs:
         path: .nodeinfo
         persist-credentials: false
     - uses: actions/setup-go@v5
+      if: env.NODEINFO_REPOSITORY != ''
       with:
         go-version-file: .nodeinfo/go.mod
         cache-dependency-path: .nodeinfo/go.sum
     - name: Build the plugin
+      if: env.NODEINFO_REPOSITORY != ''
       run: |
         make -C .nodeinfo install BINDIR="$RUNNER_TEMP/bin"
         echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"

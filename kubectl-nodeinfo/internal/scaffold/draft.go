@@ -1,0 +1,118 @@
+package scaffold
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/audit"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/baseline"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/input"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/scope"
+)
+
+// Draft is a repository in a temporary folder. Call [Draft.Discard] when done with it.
+type Draft struct {
+	dir string
+	// starters is the repository's policies.
+	starters *input.Policies
+}
+
+// NewDraft returns a draft that lacks only its snapshot and its baseline.
+func NewDraft() (*Draft, error) {
+	dir, err := os.MkdirTemp("", "nodeinfo-init-")
+	if err != nil {
+		return nil, err
+	}
+	d := &Draft{dir: dir}
+	if err := d.addFixedFiles(); err != nil {
+		d.Discard()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Draft) addFixedFiles() error {
+	files, err := fixedFiles()
+	if err != nil {
+		return err
+	}
+	for name, text := range files {
+		if err := d.write(name, text); err != nil {
+			return err
+		}
+	}
+	d.starters, err = input.ReadPolicies([]string{d.path(PolicyFolder)}, nil)
+	return err
+}
+
+// Discard removes the temporary folder. A failure is ignored, since it does the user's repository no harm.
+func (d *Draft) Discard() { _ = os.RemoveAll(d.dir) }
+
+func (d *Draft) path(name string) string { return filepath.Join(d.dir, filepath.FromSlash(name)) }
+
+func (d *Draft) write(name, text string) error {
+	if err := os.MkdirAll(filepath.Dir(d.path(name)), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(d.path(name), []byte(text), 0o600)
+}
+
+// Values lists the values that the repository's policies define, which is all that they give.
+func (d *Draft) Values() []string {
+	var values []string
+	for _, rule := range d.starters.Set().Rules() {
+		if rule.Kind == engine.KindValue {
+			values = append(values, "value/"+rule.Name)
+		}
+	}
+	return values
+}
+
+// AddPoliciesTo adds the repository's policies to others, so that a snapshot masks what either set denies.
+// They get other names, since one of the others may be an edited copy of a starter.
+func (d *Draft) AddPoliciesTo(others *input.Policies) {
+	for _, name := range d.starters.Names() {
+		alias := "starter." + name
+		for others.Spec(alias) != nil {
+			alias = "starter." + alias
+		}
+		origin := manifest.FromCluster(alias, engine.APIVersion, "NodeInfoPolicy", []byte("{}"))
+		others.AddRecorded(origin, nil, alias, d.starters.Spec(name), d.starters)
+	}
+}
+
+// Finish adds a snapshot, and a baseline that approves what the policies expose on it.
+// It fails if the audit that the workflow runs would.
+func (d *Draft) Finish(ctx context.Context, snapshot string) error {
+	if err := d.write(SnapshotFile, snapshot); err != nil {
+		return err
+	}
+	config := input.Config{Files: []string{d.path(SnapshotFile)}, Policies: []string{d.path(PolicyFolder)}, AsRepository: true}
+	inv, err := input.Load(ctx, config, input.Needs{Policies: input.PoliciesRequired})
+	if err != nil {
+		return err
+	}
+	audited, err := audit.New(scope.Options{Inventory: inv})
+	if err != nil {
+		return err
+	}
+	reviewed, err := baseline.Open(d.path(BaselineFile), audit.CheckNames(), true)
+	if err != nil {
+		return err
+	}
+	if _, err := audited.UpdateBaseline(reviewed); err != nil {
+		return err
+	}
+
+	report := audited.Report(reviewed)
+	if report.Failed() {
+		// The checks that give errors come first.
+		first := report.Findings[0]
+		return fmt.Errorf("the repository would fail its own audit, with %s: %s\n%s", first.Check, first.Message, first.Fix)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package suggest
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/sensitive"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
+)
+
+// This file finds the grants that the engine would honour, but that defeat the purpose of a deny. A namespace
+// can put its pods on any node, so every node counts, and not only those that the workloads fit.
+
+// nodeAttribute is one attribute of one node.
+type nodeAttribute struct {
+	node      int
+	attribute engine.Attribute
+}
+
+// findDeniedCopy refuses a grant whose text, or one of whose inputs, holds the content of something that is
+// denied to the namespace. It returns nil if there is no such copy.
+func (s *suggester) findDeniedCopy(g *grant, trial *decider) *obstacle {
+	exposure := trial.exposure(g.need)
+	if exposure == nil {
+		return nil
+	}
+	deniedOn := trial.survey.View(g.askers[0].ns).Denied
+	denied := slices.Sorted(maps.Keys(deniedOn))
+	for node := range s.nodes {
+		if !exposure.Nodes.Has(node) {
+			continue
+		}
+		shown := s.textsBehind(exposure, node)
+		for _, secret := range denied {
+			// What a snapshot has masked has lost its content.
+			if deniedOn[secret].Has(node) && !s.Inventory.Masked[secret] && s.hasCopy(shown, node, secret) {
+				return &obstacle{
+					reason: fmt.Sprintf("on node %s it would show the content of %s, which is denied", s.nodes[node].Name(), secret),
+					fix:    fixDenied,
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// shownText is an attribute's text, in lower case.
+type shownText struct {
+	attribute engine.Attribute
+	text      string
+}
+
+// textsBehind returns the text of an exposure on a node, and that of each input which the node has.
+func (s *suggester) textsBehind(exposure *engine.Exposure, node int) []shownText {
+	texts := []shownText{{exposure.Attribute, strings.ToLower(exposure.Value(node))}}
+	for _, input := range exposure.DerivedFrom {
+		if text, present := s.nodes[node].Get(input); present {
+			texts = append(texts, shownText{input, strings.ToLower(text)})
+		}
+	}
+	return texts
+}
+
+// hasCopy reports whether some text has a distinctive piece of a secret attribute. Text that is too short to be
+// distinctive counts if it is the same, and stands under the same name, as a zone does in the old and the new label.
+func (s *suggester) hasCopy(shown []shownText, node int, secret engine.Attribute) bool {
+	for _, other := range shown {
+		if len(other.text) >= sensitive.ShortestMark && sensitive.ContainsMark(other.text, s.marksOf(node, secret)) {
+			return true
+		}
+		if !strings.EqualFold(path.Base(other.attribute.Key()), path.Base(secret.Key())) {
+			continue
+		}
+		if text, present := s.nodes[node].Get(secret); present && strings.EqualFold(text, other.text) {
+			return true
+		}
+	}
+	return false
+}
+
+// marksOf returns the distinctive pieces of an attribute's text.
+func (s *suggester) marksOf(node int, attribute engine.Attribute) []string {
+	key := nodeAttribute{node: node, attribute: attribute}
+	marks, known := s.marks[key]
+	if !known {
+		text, _ := s.nodes[node].Get(attribute)
+		marks = sensitive.NewMarker(s.nodes[node].Node).Marks(attribute, text)
+		s.marks[key] = marks
+	}
+	return marks
+}
+
+// findDenyLeftBehind refuses the copy of a value that its own policy limits with a deny. That deny does not
+// apply to this namespace, so the copy would give more than the original. It returns nil if there is no such deny.
+func (s *suggester) findDenyLeftBehind(g *grant) *obstacle {
+	policies := &s.Inventory.Policies
+	nodes := append(workload.EngineNodes(s.nodes), barestNode(g.askers[0]))
+	for _, source := range g.sources {
+		for i, deny := range policies.Spec(source.Policy).Deny {
+			rule := engine.RuleRef{Policy: source.Policy, Kind: engine.KindDeny, Name: deny.Name, Index: i}
+			if !s.knowsWhatIsRead(g.namespace, policies.Set().Reads(rule)) {
+				return unknownNamespace(rule)
+			}
+			if g.isLimitedBy(deny, nodes) {
+				return &obstacle{
+					reason: fmt.Sprintf("a copy of %s would escape the deny %s, which limits it", source, rule),
+					fix:    "add this namespace to the match of " + source.Policy + ", so that both apply",
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// isLimitedBy reports whether a deny would withhold a grant's value on some node.
+func (g *grant) isLimitedBy(deny engine.Rule, nodes []*engine.Node) bool {
+	// A deny that does not compile fails, and so withholds.
+	compiled, _ := g.compileAlone(deny)
+	set := engine.NewPolicySet(compiled)
+	isDeny := func(cause engine.Cause) bool { return cause.Rule.Kind == engine.KindDeny }
+	return slices.ContainsFunc(nodes, func(node *engine.Node) bool {
+		outcome := set.Decide(g.askers[0].ns, node).Outcome(g.attribute)
+		return slices.ContainsFunc(outcome.Causes, isDeny)
+	})
+}
