@@ -69,6 +69,9 @@ func (s *suggester) textsBehind(exposure *engine.Exposure, node int) []shownText
 // distinctive counts if it is the same, and stands under the same name, as a zone does in the old and the new label.
 func (s *suggester) hasCopy(shown []shownText, node int, secret engine.Attribute) bool {
 	for _, other := range shown {
+		if other.text == s.nodes[node].Name() {
+			continue // Every pod knows its node's name, which the address Hostname often repeats.
+		}
 		if len(other.text) >= sensitive.ShortestMark && sensitive.ContainsMark(other.text, s.marksOf(node, secret)) {
 			return true
 		}
