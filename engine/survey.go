@@ -16,6 +16,8 @@ type (
 	Fault = survey.Fault
 	// NodeSet is an immutable set of indexes into the nodes of a [Survey]. The zero value is empty.
 	NodeSet = survey.NodeSet
+	// Offer is an attribute that a namespace's pods can ask for by name, and get on some node.
+	Offer = survey.Offer
 )
 
 // Survey decides namespaces on many nodes at once. It gives the same answers as
@@ -34,6 +36,9 @@ func (set *PolicySet) Survey(nodes []*Node) *Survey {
 
 // View decides one namespace on every node.
 func (s *Survey) View(ns *Namespace) *View { return s.inner.View(ns.unwrap()) }
+
+// Offers lists what the pods of ns can ask for, in order of attribute.
+func (s *Survey) Offers(ns *Namespace) []Offer { return s.inner.Offers(ns.unwrap()) }
 
 // Unready returns the nodes on which a pod of ns that makes the request would
 // lack a required attribute.

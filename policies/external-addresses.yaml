@@ -8,12 +8,12 @@ spec:
   match: ns.labels[?'nodeinfo.dev/external-addresses'].orValue('') == 'true'
   allow:
   - name: external
-    description: All addresses of each type, comma-separated.
+    help: All addresses of each type, comma-separated.
     expression: attr.name in ['address/ExternalIP', 'address/ExternalDNS']
   values:
   - name: external-ipv4
-    description: The first external IPv4 address.
+    help: The first external IPv4 address.
     expression: node.addresses[?'ExternalIP'].orValue([]).filter(a, isIP(a) && ip(a).family() == 4)[?0]
   - name: external-ipv6
-    description: The first external IPv6 address.
+    help: The first external IPv6 address.
     expression: node.addresses[?'ExternalIP'].orValue([]).filter(a, isIP(a) && ip(a).family() == 6)[?0]

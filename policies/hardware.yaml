@@ -9,7 +9,7 @@ spec:
   match: ns.labels[?'nodeinfo.dev/hardware'].orValue('') == 'true'
   values:
   - name: gpu-product
-    description: The GPU model, as the GPU's maker or the cloud spells it.
+    help: The GPU model, as the GPU's maker or the cloud spells it.
     expression: >-
       node.labels[?'nvidia.com/gpu.product']
       .or(node.labels[?'karpenter.k8s.aws/instance-gpu-name'])
@@ -25,7 +25,7 @@ spec:
   # Capacity counts each share or slice of a GPU, and a device plugin can divide
   # GPUs without setting any label. So capacity alone is never taken for a count.
   - name: gpu-count
-    description: The physical GPUs in the node, of which a pod may have only some.
+    help: The physical GPUs in the node, of which a pod may have only some.
     expression: |-
       // These machines have a part of a GPU, which their labels count as one.
       cel.bind(hasFraction,
@@ -75,7 +75,7 @@ spec:
           .optFlatMap(count, count == '0' ? optional.none() : optional.of(count)))))))
 
   - name: local-ssd
-    description: True where Karpenter, EKS Auto Mode or GKE reports a local SSD, and otherwise absent.
+    help: True where Karpenter, EKS Auto Mode or GKE reports a local SSD, and otherwise absent.
     expression: >-
       optional.ofNonZeroValue(
         node.labels[?'karpenter.k8s.aws/instance-local-nvme'].orValue('0') != '0' ||
@@ -86,7 +86,7 @@ spec:
         node.labels[?'cloud.google.com/gke-ephemeral-storage-local-ssd'].orValue('') == 'true')
 
   - name: capacity-type
-    description: One of spot, on-demand and reserved, on every cloud.
+    help: One of spot, on-demand and reserved, on every cloud.
     expression: >-
       node.labels[?'cloud.google.com/gke-spot'].orValue('') == 'true' ||
       node.labels[?'cloud.google.com/gke-preemptible'].orValue('') == 'true' ||

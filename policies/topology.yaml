@@ -8,14 +8,17 @@ spec:
   match: "true"
   values:
   - name: zone
+    help: The node's zone, such as us-east-2a.
     expression: >-
       node.labels[?'topology.kubernetes.io/zone']
       .or(node.labels[?'failure-domain.beta.kubernetes.io/zone'])
   - name: region
+    help: The node's region, such as us-east-2.
     expression: >-
       node.labels[?'topology.kubernetes.io/region']
       .or(node.labels[?'failure-domain.beta.kubernetes.io/region'])
   - name: instance-type
+    help: The node's machine type, as its cloud names it.
     expression: >-
       node.labels[?'node.kubernetes.io/instance-type']
       .or(node.labels[?'beta.kubernetes.io/instance-type'])

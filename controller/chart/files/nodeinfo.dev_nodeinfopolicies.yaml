@@ -68,6 +68,13 @@ spec:
                     expression:
                       description: The CEL expression, of at most 8 KiB.
                       type: string
+                    help:
+                      description: |-
+                        What the attribute is for, in at most 256 characters. `kubectl nodeinfo
+                        list` shows it to each namespace that this rule shows an attribute to. A
+                        deny cannot have it.
+                      maxLength: 256
+                      type: string
                     name:
                       description: |-
                         A name that is unique in its list: up to 63 letters, digits, '-', '_'
@@ -93,6 +100,13 @@ spec:
                       type: string
                     expression:
                       description: The CEL expression, of at most 8 KiB.
+                      type: string
+                    help:
+                      description: |-
+                        What the attribute is for, in at most 256 characters. `kubectl nodeinfo
+                        list` shows it to each namespace that this rule shows an attribute to. A
+                        deny cannot have it.
+                      maxLength: 256
                       type: string
                     name:
                       description: |-
@@ -124,6 +138,13 @@ spec:
                       type: string
                     expression:
                       description: The CEL expression, of at most 8 KiB.
+                      type: string
+                    help:
+                      description: |-
+                        What the attribute is for, in at most 256 characters. `kubectl nodeinfo
+                        list` shows it to each namespace that this rule shows an attribute to. A
+                        deny cannot have it.
+                      maxLength: 256
                       type: string
                     name:
                       description: |-

@@ -64,6 +64,13 @@ type Rule struct {
 	// Why the rule exists, for reviewers.
 	// +optional
 	Description string `json:"description,omitempty"`
+
+	// What the attribute is for, in at most 256 characters. `kubectl nodeinfo
+	// list` shows it to each namespace that this rule shows an attribute to. A
+	// deny cannot have it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	Help string `json:"help,omitempty" jsonschema:"maxLength=256"`
 }
 
 // PolicyStatus is written by the controller.

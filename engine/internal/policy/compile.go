@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -15,6 +16,9 @@ import (
 
 // MaxRules is the most allows, denies and values that one policy may have in all.
 const MaxRules = 200
+
+// MaxHelp is the most characters that a rule's help may have. The CRD has the same limit.
+const MaxHelp = 256
 
 // Compile checks a policy, and reports every problem in it. The policy that it
 // returns is usable even so: what does not compile fails whenever it is
@@ -93,8 +97,28 @@ func (c *compiler) compileList(kind expr.RuleKind, list []v1alpha1.Rule) []*Rule
 		if isBad {
 			rules[i].Expression = rules[i].WithError(errors.New(badName.Message))
 		}
+		rules[i].Help = c.checkHelp(ref, source.Help)
 	}
 	return rules
+}
+
+// checkHelp returns the help that tenants may be shown. Help decides nothing, so a rule
+// with a mistake in its help loses only that.
+func (c *compiler) checkHelp(ref RuleRef, help string) string {
+	mistake := problem.Problem{Path: problem.Field(ref.Path(), "help")}
+	length := utf8.RuneCountInString(help)
+	switch {
+	case length > 0 && ref.Kind == expr.KindDeny:
+		mistake.Message = "a deny cannot have help, since tenants are never told of a deny"
+		mistake.Hint = "write `description`, which is for reviewers"
+	case length > MaxHelp:
+		mistake.Message = fmt.Sprintf("the help has %d characters, more than the limit of %d", length, MaxHelp)
+		mistake.Hint = "shorten it, or link to a page that has the rest"
+	default:
+		return help
+	}
+	c.report(mistake)
+	return ""
 }
 
 // checkRuleName returns what is wrong with a rule's name, given the rules before it in its list.
@@ -139,7 +163,7 @@ const sizePerRule = 3072
 func sizeOf(spec *v1alpha1.PolicySpec, compiled *Policy) int64 {
 	size := int64(sizePerRule + len(spec.Match))
 	for _, source := range slices.Concat(spec.Allow, spec.Deny, spec.Values) {
-		size += int64(sizePerRule + len(source.Name) + len(source.Expression) + len(source.Description))
+		size += int64(sizePerRule + len(source.Name) + len(source.Expression) + len(source.Description) + len(source.Help))
 	}
 	for _, rule := range compiled.Rules() {
 		size += rule.Size()

@@ -43,6 +43,8 @@ func (r RuleRef) Path() problem.Path {
 // Rule is one compiled expression of a policy: its match, an allow, a deny or a value.
 type Rule struct {
 	Ref RuleRef
+	// Help is what the rule's author tells tenants of the attributes that it shows.
+	Help string
 	*expr.Expression
 }
 

@@ -34,9 +34,9 @@ func (f *File) recordPolicies(current *input.Policies) (changed bool, err error)
 	var records []ApprovedPolicy
 	for _, name := range current.Names() {
 		spec := *current.Spec(name)
-		spec.Allow = withoutDescriptions(spec.Allow)
-		spec.Deny = withoutDescriptions(spec.Deny)
-		spec.Values = withoutDescriptions(spec.Values)
+		spec.Allow = withoutProse(spec.Allow)
+		spec.Deny = withoutProse(spec.Deny)
+		spec.Values = withoutProse(spec.Values)
 		records = append(records, ApprovedPolicy{Name: name, Spec: spec})
 	}
 	isSame := func(a, b ApprovedPolicy) bool { return a.Name == b.Name && input.HaveSameRules(&a.Spec, &b.Spec) }
@@ -68,11 +68,12 @@ func askForBlocks(node *yaml.Node) {
 	}
 }
 
-// withoutDescriptions keeps a change of wording from needing a new approval.
-func withoutDescriptions(rules []engine.Rule) []engine.Rule {
+// withoutProse drops descriptions and help, to keep a change of wording from needing a new approval.
+func withoutProse(rules []engine.Rule) []engine.Rule {
 	rules = slices.Clone(rules)
 	for i := range rules {
 		rules[i].Description = ""
+		rules[i].Help = ""
 	}
 	return rules
 }
