@@ -120,6 +120,13 @@ spec:
                     expression:
                       description: The CEL expression, of at most 8 KiB.
                       type: string
+                    help:
+                      description: |-
+                        What the attribute is for, in at most 256 characters. `kubectl nodeinfo
+                        list` shows it to each namespace that this rule shows an attribute to. A
+                        deny cannot have it.
+                      maxLength: 256
+                      type: string
                     name:
                       description: |-
                         A name that is unique in its list: up to 63 letters, digits, '-', '_'
@@ -145,6 +152,13 @@ spec:
                       type: string
                     expression:
                       description: The CEL expression, of at most 8 KiB.
+                      type: string
+                    help:
+                      description: |-
+                        What the attribute is for, in at most 256 characters. `kubectl nodeinfo
+                        list` shows it to each namespace that this rule shows an attribute to. A
+                        deny cannot have it.
+                      maxLength: 256
                       type: string
                     name:
                       description: |-
@@ -176,6 +190,13 @@ spec:
                       type: string
                     expression:
                       description: The CEL expression, of at most 8 KiB.
+                      type: string
+                    help:
+                      description: |-
+                        What the attribute is for, in at most 256 characters. `kubectl nodeinfo
+                        list` shows it to each namespace that this rule shows an attribute to. A
+                        deny cannot have it.
+                      maxLength: 256
                       type: string
                     name:
                       description: |-
@@ -264,6 +285,102 @@ spec:
       status: {}
 
 ---
+# Source: nodeinfo/templates/reviews.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels:
+    app.kubernetes.io/name: nodeinfo
+    app.kubernetes.io/version: 0.2.0
+  name: attributereviews.nodeinfo.dev
+spec:
+  group: nodeinfo.dev
+  names:
+    kind: AttributeReview
+    listKind: AttributeReviewList
+    plural: attributereviews
+    singular: attributereview
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          AttributeReview asks which node attributes the pods of its namespace may ask
+          for. It can be created only as a dry run, which returns it with the answer.
+          `kubectl nodeinfo list` does that.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          status:
+            description: The controller's answer. It is absent if the controller is
+              down.
+            properties:
+              failure:
+                description: Why the controller has no list to give now. Asking again
+                  may succeed.
+                type: string
+              list:
+                description: What the namespace may ask for.
+                properties:
+                  attributes:
+                    description: The attributes, in order of name.
+                    items:
+                      description: Attribute is one thing that a namespace may ask
+                        for.
+                      properties:
+                        help:
+                          description: What it is for, in the words of the policy's
+                            author.
+                          type: string
+                        name:
+                          description: The name by which a pod asks for it, such as
+                            value/rack.
+                          type: string
+                        nodes:
+                          description: Whether a pod gets it on "all" nodes, or only
+                            on "some".
+                          enum:
+                          - all
+                          - some
+                          type: string
+                      required:
+                      - name
+                      - nodes
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  truncated:
+                    description: True if the namespace may ask for more attributes
+                      than are listed.
+                    type: boolean
+                  unserved:
+                    description: True if the controller leaves this namespace out,
+                      so its pods get nothing.
+                    type: boolean
+                required:
+                - attributes
+                type: object
+            type: object
+        type: object
+    served: true
+    storage: true
+---
 # Source: nodeinfo/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -283,6 +400,20 @@ rules:
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [nodeinfo, zzzzzz-nodeinfo]
   verbs: [get, list, watch, patch]
+---
+# Source: nodeinfo/templates/reviews.yaml
+# Whoever may create pods in a namespace may ask what they can be given.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodeinfo-list
+  labels:
+    app.kubernetes.io/name: nodeinfo
+    app.kubernetes.io/version: 0.2.0
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- {apiGroups: [nodeinfo.dev], resources: [attributereviews], verbs: [create]}
 ---
 # Source: nodeinfo/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -547,6 +678,18 @@ webhooks:
   namespaceSelector:
     matchExpressions:
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["nodeinfo-system"]}
+# Answers "kubectl nodeinfo list". It is called in every namespace, to say so of one that is not served.
+- name: list.nodeinfo.dev
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  timeoutSeconds: 2
+  failurePolicy: Ignore
+  clientConfig:
+    service:
+      name: nodeinfo
+      namespace: "nodeinfo-system"
+  rules:
+  - {apiGroups: [nodeinfo.dev], apiVersions: [v1alpha1], operations: [CREATE], resources: [attributereviews], scope: "*"}
 ---
 # Source: nodeinfo/templates/webhooks.yaml
 # Configurations are called in order of name, so this one sees a request that another webhook adds.
@@ -697,6 +840,57 @@ webhooks:
                 (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0)))))) &&
           (object.spec.containers + object.spec.?initContainers.orValue([])).exists(c,
             c.?volumeMounts.orValue([]).exists(m, m.name == v.name) && !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)')))))
+# Warns of a workload that requires what its namespace is not offered. A Pod gets that warning from pods.nodeinfo.dev.
+- name: offers.nodeinfo.dev
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  timeoutSeconds: 2
+  failurePolicy: Ignore
+  clientConfig:
+    service:
+      name: nodeinfo
+      namespace: "nodeinfo-system"
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers], scope: "*"}
+  - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, statefulsets, daemonsets, replicasets], scope: "*"}
+  - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs], scope: "*"}
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["nodeinfo-system"]}
+  matchConditions:
+  # Nobody reads the warnings that a controller gets.
+  - name: not-made-by-a-controller
+    expression: |-
+      !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+  - name: template-is-new
+    expression: |-
+      oldObject == null ||
+      (request.kind.kind == 'CronJob' ? object.spec.jobTemplate.spec.template : object.spec.template) !=
+      (request.kind.kind == 'CronJob' ? oldObject.spec.jobTemplate.spec.template : oldObject.spec.template)
+  - name: template-uses-nodeinfo
+    expression: |-
+      [(request.kind.kind == 'CronJob' ? object.spec.jobTemplate.spec.template : object.spec.template)].exists(object,
+        has(object.metadata) && has(object.metadata.annotations) && (size(object.metadata.annotations) <= 256 ? dyn(object.metadata.annotations) : '%s'.format([object.metadata.annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+')).exists(k,
+          k in object.metadata.annotations &&
+          (k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/'))) ||
+        has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? false : object.spec.containers.exists(c,
+          has(c.env) && c.env != null && (size(c.env) > 256 ? false : c.env.exists(e,
+            has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+          true)) ||
+        has(object.spec.initContainers) && object.spec.initContainers != null && (size(object.spec.initContainers) > 16 ? false : object.spec.initContainers.exists(c,
+          has(c.env) && c.env != null && (size(c.env) > 256 ? false : c.env.exists(e,
+            has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+          true)) ||
+        has(object.spec.volumes) && object.spec.volumes != null && (size(object.spec.volumes) > 64 ? false : object.spec.volumes.exists(v,
+          (has(v.downwardAPI) && has(v.downwardAPI.items) && v.downwardAPI.items != null && (size(v.downwardAPI.items) > 32 ? false : v.downwardAPI.items.exists(i,
+            has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) ||
+          has(v.projected) && has(v.projected.sources) && v.projected.sources != null && (size(v.projected.sources) > 8 ? false : v.projected.sources.exists(s,
+            has(s.downwardAPI) && has(s.downwardAPI.items) && s.downwardAPI.items != null && (size(s.downwardAPI.items) > 8 ? false : s.downwardAPI.items.exists(i,
+              has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
+                (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0)))))))))
 
 ---
 # Source: nodeinfo/templates/flowcontrol.yaml
@@ -839,6 +1033,28 @@ spec:
     message: the nodeinfo controller may not change a pod's spec
     expression: "false"
 ---
+# Source: nodeinfo/templates/reviews.yaml
+# The webhook fails open, so this is what keeps a review from being stored while the controller is down.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: nodeinfo-dry-run
+  labels:
+    app.kubernetes.io/name: nodeinfo
+    app.kubernetes.io/version: 0.2.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - {apiGroups: [nodeinfo.dev], apiVersions: [v1alpha1], operations: [CREATE], resources: [attributereviews], scope: "*"}
+  validations:
+  - reason: Forbidden
+    message: "an AttributeReview is never stored: run `kubectl nodeinfo list`, or add --dry-run=server"
+    expression: request.?dryRun.orValue(false)
+---
 # Source: nodeinfo/templates/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -861,4 +1077,17 @@ metadata:
     app.kubernetes.io/version: 0.2.0
 spec:
   policyName: nodeinfo-pod-spec
+  validationActions: [Deny]
+
+---
+# Source: nodeinfo/templates/reviews.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: nodeinfo-dry-run
+  labels:
+    app.kubernetes.io/name: nodeinfo
+    app.kubernetes.io/version: 0.2.0
+spec:
+  policyName: nodeinfo-dry-run
   validationActions: [Deny]

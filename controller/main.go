@@ -1,11 +1,12 @@
 // Command controller delivers node attributes to the pods that ask for them.
 //
 // Every replica caches the cluster (package state), keeps the webhooks' credentials
-// (certs), and answers admission reviews (admission). One replica is elected leader, and
-// also keeps bound pods current (reconcile). This package reads the flags, joins those
-// parts together, and serves them over HTTP.
+// (certs), works out what each namespace may ask for (catalog), and answers admission
+// reviews (admission). One replica is elected leader, and also keeps bound pods current
+// (reconcile). This package reads the flags, joins those parts together, and serves them
+// over HTTP.
 //
-// Imports: engine, admission, certs, reconcile, state, setlimit.
+// Imports: engine, admission, catalog, certs, reconcile, state, setlimit.
 package main
 
 import (

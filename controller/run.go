@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/admission"
+	"nodeinfo.dev/nodeinfo/controller/internal/catalog"
 	"nodeinfo.dev/nodeinfo/controller/internal/certs"
 	"nodeinfo.dev/nodeinfo/controller/internal/reconcile"
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
@@ -60,6 +61,7 @@ func run(stopping context.Context, opts options) error {
 		Serves:         opts.state.Serves,
 		IsSecret:       keeper.IsSecret,
 		PolicySetLimit: opts.policySetLimit,
+		Catalog:        catalog.New(cluster),
 	}, registry)
 
 	webhooks, err := webhookServer(opts, keeper, retireConnections(stopping, handler))

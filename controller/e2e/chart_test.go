@@ -169,13 +169,14 @@ func TestUninstallAndPlainYAML(t *testing.T) {
 
 	plain := checkout.Path("controller/install.yaml")
 	t.Cleanup(func() {
-		// The CRD and the namespace stay, as they do when Helm uninstalls.
+		// The policies' CRD and the namespace stay, as they do when Helm uninstalls.
 		kubectl(t, "", "delete", "-n", cluster.System, "-l", "app.kubernetes.io/name=nodeinfo",
 			"mutatingwebhookconfigurations,validatingwebhookconfigurations,"+
 				"validatingadmissionpolicies,validatingadmissionpolicybindings,flowschemas,"+
 				"prioritylevelconfigurations,deployments,poddisruptionbudgets,services,secrets")
 		kubectl(t, "", "wait", "--for=delete", "pods", "--all", "-n", cluster.System, "--timeout=2m")
 		kubectl(t, "", "delete", "-n", cluster.System, "serviceaccount,role,rolebinding,clusterrole,clusterrolebinding", "nodeinfo")
+		kubectl(t, "", "delete", "clusterrole/nodeinfo-list", "crd/attributereviews.nodeinfo.dev")
 		kubectl(t, "", "label", "namespace", cluster.System, "pod-security.kubernetes.io/enforce-")
 	})
 	kubectl(t, "", "apply", "-f", plain)

@@ -10,7 +10,8 @@ matchConditions:
   expression: "!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)"
 {{- end }}
 
-{{- /* The webhook for every pod that may use nodeinfo. It wires what is not wired yet, and delivers if the pod has a node. */}}
+{{- /* The webhook for every pod that may use nodeinfo. It wires what is not wired yet, delivers if the pod has a node,
+and warns of what is not offered. */}}
 {{- define "nodeinfo.podsWebhook" -}}
 {{ include "nodeinfo.webhook" (list . "") }}
 reinvocationPolicy: IfNeeded
@@ -53,6 +54,11 @@ webhooks:
   rules:
   - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding, bindings], scope: "*"}
   {{- include "nodeinfo.namespaceSelector" (list . list) | nindent 2 }}
+# Answers "kubectl nodeinfo list". It is called in every namespace, to say so of one that is not served.
+- name: list.nodeinfo.dev
+  {{- include "nodeinfo.webhook" (list . "") | nindent 2 }}
+  rules:
+  - {apiGroups: [nodeinfo.dev], apiVersions: [v1alpha1], operations: [CREATE], resources: [attributereviews], scope: "*"}
 ---
 # Configurations are called in order of name, so this one sees a request that another webhook adds.
 # It fails open, and the controller stops answering it when the configuration above is deleted.
@@ -95,3 +101,24 @@ webhooks:
         {{- include "nodeinfo.cel.ungatedShorthand" . | nindent 8 }} ||
         {{- include "nodeinfo.cel.absentContainer" . | nindent 8 }} ||
         {{- include "nodeinfo.cel.references" (list (print "!" (include "nodeinfo.cel.gated" .)) false) | nindent 8 }})
+# Warns of a workload that requires what its namespace is not offered. A Pod gets that warning from pods.nodeinfo.dev.
+- name: offers.nodeinfo.dev
+  {{- include "nodeinfo.webhook" (list . "") | nindent 2 }}
+  rules:
+  - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers], scope: "*"}
+  - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, statefulsets, daemonsets, replicasets], scope: "*"}
+  - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs], scope: "*"}
+  {{- include "nodeinfo.namespaceSelector" (list . list) | nindent 2 }}
+  matchConditions:
+  # Nobody reads the warnings that a controller gets.
+  - name: not-made-by-a-controller
+    expression: |-
+      !{{ include "nodeinfo.cel.controlled" . }}
+  - name: template-is-new
+    expression: |-
+      oldObject == null ||
+      {{ include "nodeinfo.cel.template" "object" }} !=
+      {{ include "nodeinfo.cel.template" "oldObject" }}
+  - name: template-uses-nodeinfo
+    expression: |-
+      {{- include "nodeinfo.cel.templateUses" . | nindent 6 }}

@@ -61,6 +61,8 @@ type apiServer struct {
 
 	// down makes every call to the controller fail.
 	down atomic.Bool
+	// calls counts the calls to the controller.
+	calls atomic.Int32
 	// injected is the JSON patch that another webhook applies to new pods, if any.
 	injected atomic.Pointer[string]
 }
@@ -96,6 +98,7 @@ func (s *apiServer) webhookHandler() http.HandlerFunc {
 		case s.down.Load():
 			http.Error(w, "down", http.StatusBadGateway)
 		default:
+			s.calls.Add(1)
 			controller.ServeHTTP(w, r)
 		}
 	}
@@ -226,7 +229,10 @@ func (s *apiServer) admit(username, kind, subresource string, object, old runtim
 	attributes := k8sadmission.NewAttributesRecord(object, old, corev1.SchemeGroupVersion.WithKind(kind),
 		named.GetNamespace(), named.GetName(), corev1.SchemeGroupVersion.WithResource("pods"), subresource,
 		operation, nil, false, &user.DefaultInfo{Name: username})
-	ctx := context.Background()
+	return s.runChain(context.Background(), attributes)
+}
+
+func (s *apiServer) runChain(ctx context.Context, attributes k8sadmission.Attributes) error {
 	if err := s.mutating.Admit(ctx, attributes, s.objects); err != nil {
 		return err
 	}

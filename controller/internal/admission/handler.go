@@ -15,6 +15,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/offer"
 	"nodeinfo.dev/nodeinfo/internal/setlimit"
 )
 
@@ -43,6 +44,8 @@ type Options struct {
 	IsSecret func(path string) bool
 	// PolicySetLimit is the size past which the policies together may not grow.
 	PolicySetLimit setlimit.Limit
+	// Catalog tells what each namespace may ask for.
+	Catalog Catalog
 }
 
 // Handler serves the webhooks.
@@ -144,7 +147,11 @@ func (h *Handler) secretRoute(kind string) webhook {
 		return webhook{name: "bindings", handle: h.deliverOnBinding}
 	case "NodeInfoPolicy":
 		return webhook{name: "impact", handle: h.warnOfImpact}
+	case offer.ReviewKind:
+		return webhook{name: "list", handle: h.listOffers}
+	case "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob":
+		return webhook{name: "offers", handle: h.warnOfWorkload}
 	default:
-		return webhook{name: "pods", handle: h.deliverOnPod}
+		return webhook{name: "pods", handle: h.deliverAndWarnOnPod}
 	}
 }

@@ -89,6 +89,7 @@ func newHandler(cluster Cluster, unserved ...string) *Handler {
 		Serves:         state.Options{Unserved: unserved}.Serves,
 		IsSecret:       func(path string) bool { return path == secretPath },
 		PolicySetLimit: setlimit.Default,
+		Catalog:        offering("value/rack", "value/zone"),
 	}, prometheus.NewRegistry())
 }
 

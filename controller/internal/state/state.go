@@ -44,6 +44,8 @@ type State struct {
 	// policyListSlots bounds the live lists of policies that are in flight.
 	policyListSlots *semaphore.Weighted
 	nodeList        nodeListTrigger
+	// nodeChanges counts the changes to the cached nodes.
+	nodeChanges atomic.Uint64
 }
 
 // New returns a view that is empty and stale until [State.Run] has filled it.
@@ -119,6 +121,7 @@ func (s *State) podChanged(key Key, old, updated *Pod) {
 }
 
 func (s *State) nodeChanged(key Key, _, _ *version[*engine.Node]) {
+	s.nodeChanges.Add(1)
 	s.notify(func(o Observer) { o.NodeChanged(key.Name) })
 }
 

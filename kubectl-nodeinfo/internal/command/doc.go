@@ -3,6 +3,6 @@
 // package that does its work, and prints the result.
 //
 // Imports: audit, baseline, cluster, diagnostic, diff, doctor, engine, evaluate, explain, input,
-// install, manifest, output, plural, policytest, preview, scaffold, scope, setlimit, snapshot,
-// suggest, terminal, verify, wire, workload, yamledit.
+// install, list, manifest, offer, output, plural, policytest, preview, scaffold, scope, setlimit,
+// snapshot, suggest, terminal, verify, wire, workload, yamledit.
 package command

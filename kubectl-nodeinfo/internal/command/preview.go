@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +38,10 @@ would give it.
 
 It previews the named workload; else each workload in -f that asks for
 something; else all that the namespace may see. It exits 1 if a required
-attribute is missing.`,
+attribute is missing.
+
+If you may not read nodes and policies, it shows what a named pod was given, or
+else whether your namespace is offered what each workload asks for.`,
 		Example: `  # A workload in the cluster, under the cluster's policies
   kubectl nodeinfo preview statefulset/kafka -n kafka
 
@@ -77,8 +79,20 @@ func (c *previewCommand) run(ctx context.Context, target string) error {
 		}
 		selector = parsed
 	}
+	inv, err := c.loadTarget(ctx, selector)
+	if inv == nil {
+		return err
+	}
+	if apierrors.IsForbidden(err) {
+		return c.runAsTenant(ctx, inv, selector, err)
+	}
+	c.printInputs(inv)
+	if err != nil {
+		return err
+	}
+
 	// A workload that cannot be previewed fails the command, and does not hide the others.
-	results, conflicts, previewErr := c.results(ctx, selector)
+	results, previewErr := c.previewAll(inv)
 	if len(results) == 0 {
 		return previewErr
 	}
@@ -87,20 +101,20 @@ func (c *previewCommand) run(ctx context.Context, target string) error {
 	if err := output.Write(c.Out, c.format.value, report, output.Preview); err != nil {
 		return err
 	}
+	conflicts := conflictsOf(inv, results)
 	c.stderr.Diagnostics(conflicts)
 	if previewErr != nil {
 		return previewErr
 	}
-	// A result that was only read off a pod has nothing more to explain.
-	if report.Unmet() && !c.explain && !results[0].Observed && c.format.value == output.Table {
+	if report.Unmet() && !c.explain && c.format.value == output.Table {
 		c.stderr.Say("")
 		c.stderr.Say("Add --explain to see why.")
 	}
 	return findingsIf(report.Unmet() || len(conflicts) > 0)
 }
 
-// results may return an error too, for the workloads that have no result.
-func (c *previewCommand) results(ctx context.Context, selector workload.Selector) ([]preview.Result, diagnostic.List, error) {
+// loadTarget reads the workloads to preview, and what deciding for them needs. See [input.Load] for its errors.
+func (c *previewCommand) loadTarget(ctx context.Context, selector workload.Selector) (*input.Inventory, error) {
 	target := &input.Target{
 		Selector:      selector,
 		Namespace:     c.onlyNamespace(&c.inputs),
@@ -108,22 +122,10 @@ func (c *previewCommand) results(ctx context.Context, selector workload.Selector
 		Nodes:         c.nodes,
 		Say:           c.stderr.Say,
 	}
-	inv, err := c.load(ctx, &c.inputs, input.Needs{Installation: true, Target: target, Policies: input.PoliciesRequired})
-	if inv == nil {
-		return nil, nil, err
-	}
-	if apierrors.IsForbidden(err) {
-		results, err := c.observe(inv, selector, err)
-		return results, nil, err
-	}
-	c.printInputs(inv)
-	if err != nil {
-		return nil, nil, err
-	}
-	results, err := c.previewAll(inv)
-	return results, conflictsOf(inv, results), err
+	return c.load(ctx, &c.inputs, input.Needs{Installation: true, Target: target, Policies: input.PoliciesRequired})
 }
 
+// previewAll may return an error too, for the workloads that have no result.
 func (c *previewCommand) previewAll(inv *input.Inventory) ([]preview.Result, error) {
 	nodes, err := inv.Nodes(c.nodes...)
 	if err != nil {
@@ -146,17 +148,6 @@ func conflictsOf(inv *input.Inventory, results []preview.Result) diagnostic.List
 		namespaces = append(namespaces, result.Namespace)
 	}
 	return input.Warnings(inv.Conflicts(&inv.Policies, slices.Compact(namespaces)...))
-}
-
-// observe is for a user who may not read all that a decision needs. If they named
-// an existing pod, it shows what that pod was given.
-func (c *previewCommand) observe(inv *input.Inventory, selector workload.Selector, forbidden error) ([]preview.Result, error) {
-	namesOnePod := selector.Name != "" && len(inv.Targets) == 1 && inv.Targets[0].Exists
-	if !namesOnePod {
-		return nil, fmt.Errorf("%w\nwithout that right, `preview pod/NAME` still shows what a pod was given", forbidden)
-	}
-	c.stderr.Diagnostics(inv.Diagnostics())
-	return []preview.Result{preview.Observe(inv.Targets[0])}, nil
 }
 
 // previewWorkloads goes on after a workload that cannot be previewed, so that all problems show at once.

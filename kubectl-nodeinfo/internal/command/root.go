@@ -102,6 +102,7 @@ Exit codes: 0 clean, 1 findings, 2 could not run.`,
 	})
 	a.addGlobalFlags(root.PersistentFlags())
 	root.AddCommand(
+		newListCommand(a),
 		newPreviewCommand(a),
 		newTestCommand(a),
 		newAuditCommand(a),

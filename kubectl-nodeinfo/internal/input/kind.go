@@ -23,7 +23,10 @@ const (
 var (
 	ownKinds = []string{kindPolicy, KindTest, KindBaseline}
 	// reportKinds are what the commands print. People save them beside their inputs.
-	reportKinds = []string{"Preview", "Audit", "Diff", "Lint", "Evaluation", "NodeAttributes", "TestReport", "Doctor", "Version", "Verification"}
+	reportKinds = []string{
+		"Preview", "Audit", "Diff", "Lint", "Evaluation", "NodeAttributes", "TestReport", "Doctor", "Version", "Verification",
+		"AttributeList",
+	}
 	// builtInResources are the resources of Kubernetes itself that are read.
 	builtInResources = slices.Concat([]cluster.Resource{cluster.Nodes, cluster.Namespaces, cluster.RuntimeClasses}, workload.Resources(), cluster.RBAC)
 )

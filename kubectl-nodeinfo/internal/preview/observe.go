@@ -1,18 +1,21 @@
 package preview
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/offer"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 const noteObserved = "you may not read nodes or policies, so this is all that you can see: " +
-	"what the pod was given, but not why anything is missing"
+	"what the pod was given, and whether the rest is offered"
 
-// Observe reads off an existing pod what it has been given. It needs nothing but the
-// pod, so it serves a tenant who may not read nodes or policies.
-func Observe(w *workload.Workload) Result {
+// Observe reads off an existing pod what it has been given. It serves a tenant who may not
+// read nodes or policies. Only if the pod lacks something does it ask what the namespace is offered.
+func Observe(w *workload.Workload, askOffers func() (offer.List, error)) Result {
 	result := Result{
 		Namespace:  w.Namespace,
 		Label:      w.Label(),
@@ -21,7 +24,6 @@ func Observe(w *workload.Workload) Result {
 		Labels:     map[string]string{},
 		Containers: w.Containers(w.Pod.Annotations),
 		Observed:   true,
-		Notes:      []string{noteObserved},
 	}
 	w.SetContainerStates(result.Containers)
 	for _, ask := range w.Request.Asks {
@@ -45,5 +47,39 @@ func Observe(w *workload.Workload) Result {
 	case !answered:
 		result.Notes = append(result.Notes, "the controller has not answered yet")
 	}
+	if len(result.Missing) > 0 && !w.Static {
+		explainMissing(&result, w, askOffers)
+	}
+	result.Notes = append(result.Notes, noteObserved)
 	return result
+}
+
+// explainMissing tells what is not offered in the namespace from what is not on the pod's node.
+func explainMissing(result *Result, w *workload.Workload, askOffers func() (offer.List, error)) {
+	offered, err := askOffers()
+	if err != nil {
+		result.Notes = append(result.Notes, strings.ReplaceAll(err.Error(), "\n", "; "))
+		return
+	}
+	withheld := strings.Split(w.Pod.Annotations[engine.KeyMissing], ",")
+	for i := range result.Missing {
+		missing := &result.Missing[i]
+		name := string(missing.Attribute)
+		nodes := offered.NodesWith(missing.Attribute)
+		switch {
+		case offered.Lacks(missing.Attribute):
+			result.Notes = append(result.Notes, offered.DescribeLack(missing.Attribute))
+			if nodes == offer.None {
+				missing.Reason = NotOffered
+			}
+		case w.Finished() || !slices.Contains(withheld, name):
+			// The controller has not decided for this pod, or no longer does, so nothing is known of its node.
+			result.Notes = append(result.Notes, fmt.Sprintf("%s is offered on %s nodes", name, nodes))
+		case nodes == offer.Some:
+			missing.Reason = NotOnThisNode
+			result.Notes = append(result.Notes, name+" is offered in this namespace, but not on this node")
+		default:
+			result.Notes = append(result.Notes, name+" is offered on all nodes: it is about to arrive, or the pod has no room for it")
+		}
+	}
 }
