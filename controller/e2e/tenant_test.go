@@ -251,8 +251,13 @@ func webhookClient(t *testing.T, bundle []byte, identity ...tls.Certificate) *ht
 
 // review posts to one of the Service's endpoints, and returns the answer with its patch decoded.
 func (team *teamFixture) review(client *http.Client, replica cluster.Replica, path, kind, object string) (string, error) {
+	return team.reviewAs(client, replica, path, kind, object, false)
+}
+
+// reviewAs is review for an object that may be a dry run.
+func (team *teamFixture) reviewAs(client *http.Client, replica cluster.Replica, path, kind, object string, dryRun bool) (string, error) {
 	body := must(json.Marshal(admissionv1.AdmissionReview{Request: &admissionv1.AdmissionRequest{
-		Kind: metav1.GroupVersionKind{Kind: kind}, Namespace: team.name, Operation: admissionv1.Create,
+		Kind: metav1.GroupVersionKind{Kind: kind}, Namespace: team.name, Operation: admissionv1.Create, DryRun: &dryRun,
 		Object: runtime.RawExtension{Raw: parse[json.RawMessage](team.t, object)},
 	}}))(team.t)
 	response, err := client.Post("https://"+replica.Status.PodIP+":9443"+path, "application/json", bytes.NewReader(body))

@@ -46,6 +46,7 @@ func BenchmarkController(b *testing.B) {
 	part("policy-limit", benchPolicyLimit)
 	part("withdraw-10000", benchWithdrawal)
 	part("bind-5000", func(b *testing.B) { benchBind(b, 5000) })
+	part("list", benchList)
 	part("memory-150000", benchLargest)
 }
 

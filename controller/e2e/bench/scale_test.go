@@ -123,6 +123,7 @@ func withdrawalRate(b *testing.B, leader cluster.Replica, denied []string) float
 
 // benchLargest runs the image's binary as a plain process, as the cluster has no room left for a scheduler.
 // It takes the peak memory twice: with one policy, and with a set that is at its limit.
+// Each time, every namespace has asked for its list.
 func benchLargest(b *testing.B) {
 	const chartMemoryLimit = 384 << 20
 	install(b) // for the CRD and the policy, which outlast it
@@ -153,6 +154,8 @@ func benchLargest(b *testing.B) {
 	b.ReportMetric(time.Since(start).Seconds(), "all-checked-s")
 	b.ReportMetric(metric(b, leader, "process_cpu_seconds_total"), "cpu-s")
 	b.ReportMetric(metric(b, leader, "nodeinfo_patches_total"), "writes")
+	b.ReportMetric(peakMiB(b, controller.Process), "before-lists-peak-MiB")
+	listEveryNamespace(b, leader)
 	b.ReportMetric(peakMiB(b, controller.Process), "peak-MiB")
 
 	added := fillPolicySet(b)
@@ -172,5 +175,6 @@ func benchLargest(b *testing.B) {
 		}
 		return nil
 	}))
+	listEveryNamespace(b, leader)
 	b.ReportMetric(peakMiB(b, controller.Process), "full-set-peak-MiB")
 }
