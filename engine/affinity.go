@@ -16,7 +16,7 @@ type (
 
 // LabelsBehind returns choices that every node meets on which a namespace sees an attribute. It returns
 // none where it cannot tell, or if the namespace sees the attribute on no possible node. It runs the
-// prover, which can take tens of milliseconds, and always gives the same answer to the same question.
+// prover, so it costs far more than a decision. It always gives the same answer to the same question.
 func (set *PolicySet) LabelsBehind(ns *Namespace, a Attribute) []LabelChoice {
 	var choices []LabelChoice
 	for _, keys := range prove.LabelsBehind(set.inner, &ns.inner, a) {

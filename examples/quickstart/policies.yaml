@@ -23,3 +23,4 @@ spec:
   values:
   - name: rack
     expression: node.labels[?'topology.k8s.aws/zone-id']
+    help: The zone ID, for client.rack.

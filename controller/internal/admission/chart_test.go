@@ -46,7 +46,26 @@ func admitted(pod *corev1.Pod, down bool) engine.Admission {
 		options.Final = true
 		admission.Refused = engine.Admit(admission.Pod, options).Refused
 	}
+	if admission.Served && !admission.Refused && !down {
+		admission.Pod = withNodeAffinity(admission.Pod)
+	}
 	return admission
+}
+
+// withNodeAffinity returns a wired pod with the node affinity that the test cluster's policies give it.
+func withNodeAffinity(pod *corev1.Pod) *corev1.Pod {
+	namespace := engine.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: pod.Namespace}})
+	affinity := engine.NodeAffinity(pod, func(a engine.Attribute) []engine.LabelChoice {
+		return newOnePod().set.LabelsBehind(namespace, a)
+	})
+	if affinity.Required == nil {
+		return pod
+	}
+	steered := pod.DeepCopy()
+	steered.Spec.Affinity = &corev1.Affinity{
+		NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: affinity.Required},
+	}
+	return steered
 }
 
 // removeDelivery removes the controller-owned annotations, except for forged ones.

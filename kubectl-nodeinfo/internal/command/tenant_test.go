@@ -43,6 +43,9 @@ func tenantCluster(answers ...offer.ReviewStatus) *apitest.Server {
 	cluster.Put(apitest.Encode(apitest.Pod("team", "unbound", "", asks)))
 	asks[engine.KeyMissing] = "value/rack,value/zoen"
 	cluster.Put(apitest.Encode(apitest.Pod("team", "held", "n", asks)))
+	cluster.Put(apitest.Encode(apitest.Pod("team", "pinned", "n", map[string]string{
+		"env.nodeinfo.dev/RACK": "value/rack", "value.nodeinfo.dev/rack": "r1", engine.KeyReady: "true", engine.KeyPinDiffers: "value/rack",
+	})))
 	// Discovery knows only the kinds of stored objects.
 	cluster.Put(`{apiVersion: nodeinfo.dev/v1alpha1, kind: AttributeReview, metadata: {namespace: team, name: a}}`)
 	return cluster
@@ -127,6 +130,7 @@ func TestWhatATenantIsTold(t *testing.T) {
 			args: "preview pod/held", answers: up, code: 1,
 			says: []string{"value/rack (required): NotOnThisNode", "value/zoen (required): NotOffered", "but not on this node", suggestion},
 		},
+		"a pod whose pin differs from its node": {args: "preview pod/pinned", says: []string{"r1", "value/rack is pinned"}},
 		"a pod with no node": {
 			args: "preview pod/unbound", answers: up, code: 1,
 			says: []string{"value/rack is offered on some nodes", suggestion}, omits: "NotOnThisNode",

@@ -55,6 +55,16 @@ var faultCases = map[string]struct {
 		change: func(f fixture) { f.Delete(mutating, "", lastConfiguration) },
 		want:   keys{"hooks": "warning: there is no MutatingWebhookConfiguration named zzz"},
 	},
+	"no hook answers a tenant's list": {
+		change: func(f fixture) {
+			f.editHooks(mutating, "nodeinfo", func(hook *admissionv1.ValidatingWebhook) {
+				if hook.Name == "list.nodeinfo.dev" {
+					hook.Rules = nil
+				}
+			})
+		},
+		want: keys{"hooks": "warning: no hook covers attributereviews, so tenants"},
+	},
 	"a path is not filled in": {
 		change: func(f fixture) {
 			f.editHooks(mutating, lastConfiguration, func(hook *admissionv1.ValidatingWebhook) {

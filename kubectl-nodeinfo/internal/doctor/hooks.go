@@ -70,19 +70,23 @@ func (d *doctor) checkHooks(ctx context.Context) (Result, error) {
 			return fault("the controller has not registered the path of "+hook.Name, fix), nil
 		}
 	}
-	if uncovered := uncoveredResources(hooks); len(uncovered) > 0 {
+	if uncovered := uncoveredResources(hooks, "pods", "pods/binding", "bindings", cluster.Policies.Plural); len(uncovered) > 0 {
 		return fault("no hook covers "+strings.Join(uncovered, ", "), d.fixReinstall()), nil
 	}
 	if lacksOnlyLast {
 		message := "there is no " + missing[0] + ", so a request that another webhook adds to a pod is not wired"
 		return warning(message, d.fixReinstall()), nil
 	}
+	if uncovered := uncoveredResources(hooks, "attributereviews", "deployments"); len(uncovered) > 0 {
+		message := "no hook covers " + strings.Join(uncovered, ", ") + ", so tenants are not told what is offered"
+		return warning(message, d.fixReinstall()), nil
+	}
 	return healthy("%s registered", plural.Count(len(hooks), "hook")), nil
 }
 
-// uncoveredResources returns the resources that the controller must hear of, and that no hook names.
-func uncoveredResources(hooks []admissionv1.ValidatingWebhook) []string {
-	uncovered := []string{"pods", "pods/binding", "bindings", cluster.Policies.Plural}
+// uncoveredResources returns those of the resources that no hook names.
+func uncoveredResources(hooks []admissionv1.ValidatingWebhook, resources ...string) []string {
+	uncovered := slices.Clone(resources)
 	for _, hook := range hooks {
 		for _, rule := range hook.Rules {
 			uncovered = slices.DeleteFunc(uncovered, func(resource string) bool { return slices.Contains(rule.Resources, resource) })

@@ -47,6 +47,11 @@ func Observe(w *workload.Workload, askOffers func() (offer.List, error)) Result 
 	case !answered:
 		result.Notes = append(result.Notes, "the controller has not answered yet")
 	}
+	if differing := w.Pod.Annotations[engine.KeyPinDiffers]; differing != "" {
+		for name := range strings.SplitSeq(differing, ",") {
+			result.Notes = append(result.Notes, notePinDiffers(engine.Attribute(name)))
+		}
+	}
 	if len(result.Missing) > 0 && !w.Static {
 		explainMissing(&result, w, askOffers)
 	}

@@ -182,11 +182,15 @@ func (p *Previewer) workloadResult(
 	return result, delivery
 }
 
+func notePinDiffers(attribute engine.Attribute) string {
+	return string(attribute) + " is pinned: the node no longer gives this text, so a replacement pod would not get it"
+}
+
 // pinNotes tells of the pins that differ from the node, and of those that cannot be honoured.
 func pinNotes(delivery engine.Delivery) []string {
 	var notes []string
 	for _, attribute := range workload.DifferingPins(delivery) {
-		notes = append(notes, fmt.Sprintf("%s is pinned: the node no longer gives this text, so a replacement pod would not get it", attribute))
+		notes = append(notes, notePinDiffers(attribute))
 	}
 	for _, attribute := range delivery.Unpinned {
 		notes = append(notes, fmt.Sprintf("%s cannot be pinned, since a deny may cover what it reads: it will follow the node", attribute))
