@@ -122,7 +122,7 @@ func TestMigratingAsTheDocsSay(t *testing.T) {
 
 	eventually(t, func() error {
 		out, _ := cluster.Run("", "kubectl", "logs", "-n", "kafka", "deployment/consumer")
-		return same("r42", out.Stdout)
+		return same("r42\n", out.Stdout)
 	})
 	mayRead, _ := cluster.Run("", "kubectl", "auth", "can-i", "get", "nodes", "--as=system:serviceaccount:kafka:consumer")
 	equal(t, "no\n", mayRead.Stdout)
