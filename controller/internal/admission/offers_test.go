@@ -39,13 +39,13 @@ func (c fixedCatalog) List(context.Context, string) (offer.List, error) { return
 func (c fixedCatalog) Remembered(string) (offer.List, bool)             { return c.remembered, true }
 
 // askWith puts a dry run in the namespace "team" to a handler that has the catalog.
-func askWith(t *testing.T, catalog Catalog, path, kind, object string, unserved ...string) *admissionv1.AdmissionResponse {
+func askWith(t *testing.T, catalog Catalog, kind, object string, unserved ...string) *admissionv1.AdmissionResponse {
 	t.Helper()
 	handler := newHandler(newOnePod(), unserved...)
 	handler.options.Catalog = catalog
 	recorder := httptest.NewRecorder()
 	body := string(must(reviewOf(kind, object, true)))
-	handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)))
+	handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, secretPath, strings.NewReader(body)))
 	var review admissionv1.AdmissionReview
 	if err := json.Unmarshal(recorder.Body.Bytes(), &review); err != nil || !review.Response.Allowed {
 		t.Fatalf("not admitted: %s", recorder.Body)
@@ -88,7 +88,7 @@ func TestWarningsOfWhatIsNotOffered(t *testing.T) {
 		template := templateWith(test.annotations)
 		for kind, object := range map[string]string{"Pod": template, "Deployment": `{"spec": {"template": ` + template + `}}`} {
 			t.Run(name+" in a "+kind, func(t *testing.T) {
-				got := askWith(t, test.catalog, secretPath, kind, object, test.unserved...).Warnings
+				got := askWith(t, test.catalog, kind, object, test.unserved...).Warnings
 				if diff := cmp.Diff(test.want, got); diff != "" {
 					t.Error(diff)
 				}
@@ -99,7 +99,7 @@ func TestWarningsOfWhatIsNotOffered(t *testing.T) {
 
 func TestAWorkloadWhosePodsWillBeRefusedIsAdmittedWithAWarning(t *testing.T) {
 	object := `{"spec": {"template": ` + templateWith(keys{engine.EnvPrefix + "ZONE": "vaule/zone"}) + `}}`
-	response := askWith(t, offering(), secretPath, "Job", object)
+	response := askWith(t, offering(), "Job", object)
 	got := strings.Join(response.Warnings, "\n")
 	if !strings.Contains(got, "its pods will be refused") || !strings.Contains(got, `did you mean "value"?`) || response.Patch != nil {
 		t.Errorf("got %q and the patch %s", got, response.Patch)
@@ -111,7 +111,7 @@ func TestWarningsAreFew(t *testing.T) {
 	for i := range maxMessages + 5 {
 		annotations[fmt.Sprint(engine.EnvPrefix, "V", i)] = fmt.Sprint("value/v", i)
 	}
-	got := askWith(t, offering(), secretPath, "Pod", templateWith(annotations)).Warnings
+	got := askWith(t, offering(), "Pod", templateWith(annotations)).Warnings
 	if len(got) != maxMessages+1 || got[maxMessages] != "nodeinfo: and 5 more" {
 		t.Errorf("got %q", got)
 	}
@@ -134,7 +134,7 @@ func TestTheAnswerToAReviewReplacesWhatItCameWith(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := askWith(t, test.catalog, secretPath, offer.ReviewKind, review, test.unserved...).Patch
+			got := askWith(t, test.catalog, offer.ReviewKind, review, test.unserved...).Patch
 			if want := `[{"op":"add","path":"/status","value":` + test.want + `}]`; string(got) != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
@@ -151,7 +151,7 @@ func TestNoPublicPathAsksTheCatalog(t *testing.T) {
 		for kind, object := range map[string]string{"Pod": pod, "Job": `{"spec": {"template": ` + pod + `}}`, offer.ReviewKind: "{}"} {
 			recorder := httptest.NewRecorder()
 			body := string(must(reviewOf(kind, object, true)))
-			handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)))
+			handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, secretPath, strings.NewReader(body)))
 			if strings.Contains(recorder.Body.String(), "offered") {
 				t.Errorf("a %s on %s got %s", kind, path, recorder.Body)
 			}

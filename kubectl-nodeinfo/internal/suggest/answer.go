@@ -61,12 +61,14 @@ type decider struct {
 	set    *engine.PolicySet
 	nodes  []*workload.Node
 	survey *engine.Survey
+	// affinities follows from set.
+	affinities *workload.Affinities
 }
 
 // newDecider decides under the existing policies and some suggested ones.
 func (s *suggester) newDecider(suggested []Policy) *decider {
 	set := engine.NewPolicySet(s.withExisting(suggested)...)
-	return &decider{set: set, nodes: s.nodes, survey: set.Survey(workload.EngineNodes(s.nodes))}
+	return &decider{set: set, nodes: s.nodes, survey: set.Survey(workload.EngineNodes(s.nodes)), affinities: workload.NewAffinities(set)}
 }
 
 func (s *suggester) withExisting(suggested []Policy) []*engine.Policy {
@@ -91,6 +93,24 @@ func (d *decider) answer(n *need) answer {
 		}
 	}
 	return result
+}
+
+// afterSteering returns a need whose askers have only the nodes that their added node affinity
+// leaves them. An asker that would be left with none keeps all, so that what they lack is reported.
+func (d *decider) afterSteering(n *need) *need {
+	steered := *n
+	steered.askers = slices.Clone(n.askers)
+	for i, a := range steered.askers {
+		affinity := d.affinities.Of(a.Workload, a.ns)
+		if len(affinity) == 0 {
+			continue
+		}
+		isRuledOut := func(node int) bool { return len(d.nodes[node].UnmetChoices(affinity)) > 0 }
+		if left := slices.DeleteFunc(slices.Clone(a.nodes), isRuledOut); len(left) > 0 {
+			steered.askers[i].nodes = left
+		}
+	}
+	return &steered
 }
 
 // outcomeOnAnyNode is for an asker that fits no known node, as when its pool is scaled to zero.

@@ -33,7 +33,7 @@ func (s *suggester) reportFlags(grants []*grant) {
 // reportUnmet says what is still missing once the suggested policies are applied.
 func (s *suggester) reportUnmet(needs []*need, final *decider) {
 	for _, n := range needs {
-		after := final.answer(n)
+		after := final.answer(final.afterSteering(n))
 		for _, g := range after.gaps {
 			// To be missing on some nodes is what an optional attribute is for.
 			if g.outcome.Reason == engine.Absent && after.visible > 0 && !g.asker.requires() {
@@ -93,7 +93,8 @@ func describeCauses(causes []engine.Cause) string {
 func (s *suggester) describeAbsent(n *need, g *gap, d *decider) *obstacle {
 	absent := &obstacle{reason: "it is absent " + g.where(), fix: "run this again once the nodes have what is missing"}
 	if g.asker.requires() {
-		absent.fix += ", or keep the pod off them, or list the attribute in " + engine.KeyOptional
+		absent.fix += fmt.Sprintf(", or list the attribute in %s, or keep the pod off them, as %s does for a missing label",
+			engine.KeyOptional, engine.KeyNodeAffinity)
 	}
 	if g.node == nil {
 		return absent
