@@ -38,12 +38,12 @@ type pageStep struct {
 	wantCode int
 }
 
-// follow does what a page of the docs says, in one shell session that starts in dir.
+// follow does what a page of the docs says, as if in one shell that starts in dir.
 // It saves the files that the page names, runs its commands, and checks the output that it shows.
 func follow(t *testing.T, page, dir string) {
 	t.Helper()
-	session := filepath.Join(t.TempDir(), "session")
-	check(t, os.WriteFile(session, fmt.Appendf(nil, "cd %q", dir), 0o600))
+	shellState := filepath.Join(t.TempDir(), "shell-state")
+	check(t, os.WriteFile(shellState, fmt.Appendf(nil, "cd %q", dir), 0o600))
 	for _, name := range []string{"AUTHOR", "COMMITTER"} {
 		t.Setenv("GIT_"+name+"_NAME", "reader")
 		t.Setenv("GIT_"+name+"_EMAIL", "reader@example.com")
@@ -55,9 +55,9 @@ func follow(t *testing.T, page, dir string) {
 	}
 	for _, step := range steps {
 		if onlyLooks.MatchString(step.script) {
-			eventually(t, func() error { return step.run(t, session) })
+			eventually(t, func() error { return step.run(t, shellState) })
 		} else {
-			check(t, step.run(t, session))
+			check(t, step.run(t, shellState))
 		}
 	}
 }
@@ -83,10 +83,10 @@ func stepsOf(page string) []pageStep {
 	return steps
 }
 
-// run runs the step in a new shell. The file session carries the folder and the PATH from one shell to the next.
-func (s pageStep) run(t *testing.T, session string) error {
+// run runs the step in a new shell. The file shellState carries the folder and the PATH from one shell to the next.
+func (s pageStep) run(t *testing.T, shellState string) error {
 	const resume = `. "$0"; trap 'printf "cd %q; PATH=%q" "$PWD" "$PATH" > "$0"' EXIT` + "\n"
-	out, _ := cluster.Run("", "bash", "-e", "-o", "pipefail", "-c", resume+s.script, session)
+	out, _ := cluster.Run("", "bash", "-e", "-o", "pipefail", "-c", resume+s.script, shellState)
 	t.Logf("$ %s%s%s", s.script, out.Stderr, out.Stdout)
 	if out.Code != s.wantCode {
 		return fmt.Errorf("%sexited %d, want %d", s.script, out.Code, s.wantCode)
