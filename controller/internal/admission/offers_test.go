@@ -151,7 +151,7 @@ func TestNoPublicPathAsksTheCatalog(t *testing.T) {
 		for kind, object := range map[string]string{"Pod": pod, "Job": `{"spec": {"template": ` + pod + `}}`, offer.ReviewKind: "{}"} {
 			recorder := httptest.NewRecorder()
 			body := string(must(reviewOf(kind, object, true)))
-			handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, secretPath, strings.NewReader(body)))
+			handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)))
 			if strings.Contains(recorder.Body.String(), "offered") {
 				t.Errorf("a %s on %s got %s", kind, path, recorder.Body)
 			}
