@@ -152,6 +152,6 @@ func (h *Handler) secretRoute(kind string) webhook {
 	case "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob":
 		return webhook{name: "offers", handle: h.warnOfWorkload}
 	default:
-		return webhook{name: "pods", handle: h.deliverAndWarnOnPod}
+		return webhook{name: "pods", handle: h.deliverOnPod}
 	}
 }

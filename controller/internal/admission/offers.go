@@ -17,27 +17,21 @@ import (
 // warningTimeout is the longest that an object is delayed for the sake of a warning.
 const warningTimeout = 750 * time.Millisecond
 
-// deliverAndWarnOnPod is deliverOnPod, and then warns of what the pod requires and is not offered.
+// warnOfPod warns of what a wired pod requires and is not offered.
 //
-// A review does not say which webhook it is for, so on the one secret path a pod cannot
-// have a validating webhook beside this one. The API server drops the repeated warnings.
-func (h *Handler) deliverAndWarnOnPod(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
-	ans, err := h.deliverOnPod(ctx, request)
+// A review does not say which webhook it is for, so on the one secret path a pod cannot have a
+// validating webhook beside the one that delivers. The API server drops the repeated warnings.
+func (h *Handler) warnOfPod(ctx context.Context, ans *answer, pod *corev1.Pod) {
 	// A replica that could not decide for the pod must not delay it again.
-	if err != nil || ans.outcome == refused || ans.outcome == deferred {
-		return ans, err
-	}
-	var pod corev1.Pod
-	if err := kjson.Unmarshal(request.Object.Raw, &pod); err != nil {
-		return answer{}, err
+	if ans.outcome == deferred {
+		return
 	}
 	// Nobody reads the warnings that a controller gets.
-	if metav1.GetControllerOfNoCopy(&pod) != nil || !h.options.Serves(request.Namespace) {
-		return ans, nil
+	if metav1.GetControllerOfNoCopy(pod) != nil {
+		return
 	}
-	warnings, _ := h.offerWarnings(ctx, request.Namespace, engine.Wire(&pod).Pod)
+	warnings, _ := h.offerWarnings(ctx, pod.Namespace, pod)
 	ans.warnings = append(ans.warnings, warnings...)
-	return ans, nil
 }
 
 // workloadObject has the pod template of any built-in workload.

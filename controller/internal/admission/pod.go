@@ -29,6 +29,7 @@ func (h *Handler) checkWiring(_ context.Context, request *admissionv1.AdmissionR
 
 // deliverOnPod wires a new pod. If the pod is created with a node, it will have no
 // Binding, so deliverOnPod also gives it its attributes. Any other may get node affinity.
+// Either kind is warned of what it requires and is not offered.
 func (h *Handler) deliverOnPod(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
 	ans, admission, err := h.admitPod(request, engine.AdmitOptions{})
 	if err != nil {
@@ -43,6 +44,7 @@ func (h *Handler) deliverOnPod(ctx context.Context, request *admissionv1.Admissi
 		pod := state.NewPod(admission.Pod)
 		h.deliver(ctx, &ans, pod, pod.Node, admission.Pod.Annotations)
 	}
+	h.warnOfPod(ctx, &ans, admission.Pod)
 	return ans, nil
 }
 
