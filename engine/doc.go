@@ -10,6 +10,9 @@
 // [Project] gives what each container then reads. A [Prover] answers for every namespace
 // and node that there could be.
 //
+// [CompileProjection] compiles a request that is made on behalf of many pods. [Matching.Cover] says what such
+// requests ask for one pod, and [Decision.DeliverProjected] what it gets of that.
+//
 // This package has no logic: each job is done by a package under internal. The data types here are aliases, and
 // [nodeinfo.dev/nodeinfo/engine/results] documents their fields.
 package engine

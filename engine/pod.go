@@ -77,8 +77,10 @@ func Admit(pod *corev1.Pod, options AdmitOptions) Admission { return pods.Admit(
 // Project reads a wired pod's references as the kubelet would, given the
 // annotations that the controller set. Init containers come first. What is
 // missing reads as "", and is left out only where the container waits for it.
-func Project(pod *corev1.Pod, annotations map[string]string) []Container {
-	return pods.Project(pod, annotations)
+//
+// It also reads the projected env vars, and the pod's own references to the projected keys.
+func Project(pod *corev1.Pod, annotations map[string]string, projected ...ProjectedKey) []Container {
+	return pods.Project(pod, annotations, projected)
 }
 
 // IndirectRead is an env var or a file that reads a label of nodeinfo's, or all of a pod's annotations or labels.

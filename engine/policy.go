@@ -48,6 +48,9 @@ func (p *Policy) Size() int64 { return p.inner.Size }
 // where its match is true or fails. Elsewhere, leaving it out changes no outcome.
 func (p *Policy) AppliesTo(ns *Namespace) bool { return p.inner.AppliesTo(ns.unwrap()) }
 
+// Matches reports whether the policy's match is true for a namespace.
+func (p *Policy) Matches(ns *Namespace) bool { return p.inner.Matches(ns.unwrap()) }
+
 // Name is the policy's name.
 func (p *Policy) Name() string { return p.inner.Name }
 

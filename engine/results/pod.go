@@ -71,6 +71,9 @@ type Admission struct {
 	Expanded bool
 	// Removed holds the paths of the controller-owned annotations and labels that are taken off it.
 	Removed []Path
+	// Unprojected holds the paths of what projections gave to the pod that it is a copy of. They are
+	// taken off in this order, and before the Insertions are made.
+	Unprojected []Path
 }
 
 // Container is what nodeinfo supplies to one container, without the gate's own

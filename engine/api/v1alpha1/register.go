@@ -13,10 +13,11 @@ const (
 	APIVersion = Group + "/" + Version
 )
 
-// AddToScheme registers the types of policies and baselines.
+// AddToScheme registers the types of policies, baselines and projections.
 func AddToScheme(scheme *runtime.Scheme) error {
 	version := schema.GroupVersion{Group: Group, Version: Version}
-	scheme.AddKnownTypes(version, &NodeInfoPolicy{}, &NodeInfoPolicyList{}, &NodeInfoBaseline{}, &NodeInfoBaselineList{})
+	scheme.AddKnownTypes(version,
+		&NodeInfoPolicy{}, &NodeInfoPolicyList{}, &NodeInfoBaseline{}, &NodeInfoBaselineList{}, &NodeInfoProjection{}, &NodeInfoProjectionList{})
 	metav1.AddToGroupVersion(scheme, version)
 	return nil
 }

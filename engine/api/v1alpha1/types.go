@@ -23,6 +23,7 @@ func IsMarkerName(name string) bool { return strings.HasSuffix(name, MarkerSuffi
 // +kubebuilder:validation:XValidation:rule="!self.metadata.name.endsWith('.marker.nodeinfo.dev') || size(self.spec.?allow.orValue([])) + size(self.spec.?deny.orValue([])) + size(self.spec.?values.orValue([])) == 0",message="a name that ends in .marker.nodeinfo.dev is the controller's: choose another"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Approved",type=string,JSONPath=`.status.conditions[?(@.type=="Approved")].status`
+// +kubebuilder:printcolumn:name="Namespaces",type=integer,JSONPath=`.status.namespaces`
 // +kubebuilder:printcolumn:name="Match",type=string,JSONPath=`.spec.match`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type NodeInfoPolicy struct {
@@ -33,7 +34,8 @@ type NodeInfoPolicy struct {
 	// allows, denies and values in all.
 	Spec PolicySpec `json:"spec"`
 
-	// Whether the policy compiles and is approved, as the controller last saw it.
+	// Whether the policy compiles and is approved, and how far it reaches, as
+	// the controller last saw it.
 	// +optional
 	Status PolicyStatus `json:"status,omitzero"`
 }
@@ -94,6 +96,10 @@ type PolicyStatus struct {
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// How many of the namespaces that are served it matches.
+	// +optional
+	Namespaces *int32 `json:"namespaces,omitempty"`
 }
 
 // NodeInfoPolicyList is a list of policies.

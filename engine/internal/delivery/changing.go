@@ -38,16 +38,8 @@ func CatchUp(request pods.Request, now, earlier *decision.Decision, has results.
 	isKept := map[attribute.Attribute]bool{}
 	for i, ask := range request.Asks {
 		a := ask.Attribute
-		text, hasText := has.Annotations[a.AnnotationKey()]
 		due, current := decide(earlier, ask, has, pins), decide(now, ask, has, pins)
-		switch {
-		case due.Visible == hasText && due.Value == text:
-			outcomes[i] = keep(objections, a, has, pins)
-		case a == attribute.All && due.Visible && current.Visible && !current.PinDiffers:
-			outcomes[i] = objections.CatchUpOnAll(text, due.Value, current.Value)
-		default:
-			outcomes[i] = current
-		}
+		outcomes[i] = catchUpOn(objections, due, current, has, pins)
 		isKept[a] = outcomes[i].Visible != current.Visible || outcomes[i].Value != current.Value
 		if !isKept[a] {
 			outcomes[i] = current // Whether a pin differs, and why an attribute is withheld, are as they are now.
@@ -56,6 +48,20 @@ func CatchUp(request pods.Request, now, earlier *decision.Decision, has results.
 	delivery := assemble(request, outcomes, has)
 	addPins(&delivery, request, now, has, pins, isKept)
 	return delivery
+}
+
+// catchUpOn takes an attribute's outcomes under the earlier rules and under the current ones.
+func catchUpOn(objections *decision.Objections, due, current results.Outcome, has results.PodState, pins pods.Pins) results.Outcome {
+	a := current.Attribute
+	text, hasText := has.Annotations[a.AnnotationKey()]
+	switch {
+	case due.Visible == hasText && due.Value == text:
+		return keep(objections, a, has, pins)
+	case a == attribute.All && due.Visible && current.Visible && !current.PinDiffers:
+		return objections.CatchUpOnAll(text, due.Value, current.Value)
+	default:
+		return current
+	}
 }
 
 // keep returns what the pod has of an attribute, less what a deny objects to.

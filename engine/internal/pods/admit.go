@@ -35,10 +35,16 @@ func Admit(pod *corev1.Pod, options results.AdmitOptions) results.Admission {
 }
 
 // admitAndWire is the work of the mutating webhooks. They wire the pod, and take off the
-// controller-owned keys, which a pod has if it was made from a copy of a running one.
+// controller-owned and projected keys, which a pod has if it was made from a copy of a running one.
 func admitAndWire(pod *corev1.Pod) results.Admission {
+	var unprojected []results.Path
+	if !isMirror(pod) {
+		pod, unprojected = withoutProjections(pod)
+	}
 	wiring := Wire(pod)
-	admission := results.Admission{Pod: wiring.Pod, Insertions: wiring.Insertions, Expanded: wiring.Expanded, Problems: wiring.Problems}
+	admission := results.Admission{
+		Pod: wiring.Pod, Insertions: wiring.Insertions, Expanded: wiring.Expanded, Problems: wiring.Problems, Unprojected: unprojected,
+	}
 	if isMirror(pod) {
 		admission.Pod, admission.Insertions, admission.Expanded = pod.DeepCopy(), nil, false
 	}

@@ -10,4 +10,7 @@
 // [ReadRequest] reads what a wired pod asks for, and [Project] works out what its containers
 // see once the annotations are set. [AddAffinity] keeps a pod off the nodes that lack some labels.
 // Until those are known, the pod waits at the [SchedulingGate].
+//
+// A projection asks on a pod's behalf. [ReadSubject] tells the pod's own keys from those that
+// projections gave it, and [AddProjectedEnv] adds the env vars that they ask for.
 package pods

@@ -54,8 +54,10 @@ func mayHaveOwnedKeys(pod *corev1.Pod) bool {
 }
 
 func needsWiring(pod *corev1.Pod) bool {
-	// A wired pod may keep its settings, but any other key of ours is shorthand or a mistake.
-	isUnwired := func(key string) bool { return isInOurDomain(key) && !slices.Contains(settingKeys, key) }
+	// A wired pod may keep its settings, and a copy what projections gave it. Any other key of ours is shorthand or a mistake.
+	isUnwired := func(key string) bool {
+		return isInOurDomain(key) && !slices.Contains(settingKeys, key) && !isProjectionKey(key)
+	}
 	return hasKey(pod.Annotations, isUnwired) || namesAbsentContainer(pod) || hasUngatedEnv(pod) || hasUngatedVolume(pod)
 }
 
@@ -118,5 +120,5 @@ func envReadsOurKey(env corev1.EnvVar) bool {
 
 func readsOurKey(selector *corev1.ObjectFieldSelector) bool {
 	ref, ok := parseSelector(selector)
-	return ok && isInOurDomain(ref.key)
+	return ok && isInOurDomain(ref.key) && !isProjectionKey(ref.key)
 }

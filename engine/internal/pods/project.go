@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,8 +14,10 @@ import (
 // Project reads a wired pod's references as the kubelet would, given the
 // annotations that the controller set. Init containers come first. What is
 // missing reads as "", and is left out only where the container waits for it.
-func Project(pod *corev1.Pod, annotations map[string]string) []results.Container {
-	p := projection{pod: pod, annotations: annotations, isAwaited: map[string]bool{KeyReady: true}}
+//
+// It also reads the projected env vars, and the pod's own references to the projected keys.
+func Project(pod *corev1.Pod, annotations map[string]string, projected []results.ProjectedKey) []results.Container {
+	p := reader{pod: pod, annotations: annotations, projected: projected, isAwaited: map[string]bool{KeyReady: true}}
 	for _, ask := range ReadRequest(pod).Asks {
 		p.isAwaited[ask.Attribute.AnnotationKey()] = ask.Required
 	}
@@ -33,31 +36,35 @@ func Project(pod *corev1.Pod, annotations map[string]string) []results.Container
 	return containers
 }
 
-// projection is a pod with the annotations that it was given.
-type projection struct {
+// reader is a pod with the annotations and the projected keys that it was given.
+type reader struct {
 	pod         *corev1.Pod
 	annotations map[string]string
+	projected   []results.ProjectedKey
 	// isAwaited is true for the annotations without which a gated container does not start.
 	isAwaited map[string]bool
 }
 
-func (p *projection) project(container *corev1.Container, isHeld bool) results.Container {
-	env := slices.DeleteFunc(envReferences(nil, container), func(ref reference) bool {
+func (p *reader) project(container *corev1.Container, isHeld bool) results.Container {
+	env := slices.DeleteFunc(parseEnv(nil, container, parseSelector), func(ref reference) bool {
 		return ref.name == gateEnv && ref.key == KeyReady
 	})
 	return results.Container{
 		Name:   container.Name,
 		Starts: !isHeld,
 		Env:    p.read(env, isHeld),
-		Files:  p.read(reachableFiles(p.pod, container, parseRelevantSelector), isHeld),
+		Files:  p.read(reachableFiles(p.pod, container, parseSelector), isHeld),
 	}
 }
 
 // read returns, by name, the text that the controller supplies to each reference.
-func (p *projection) read(refs []reference, isHeld bool) map[string]string {
+func (p *reader) read(refs []reference, isHeld bool) map[string]string {
 	texts := map[string]string{}
 	for _, ref := range refs {
 		if !ref.isSupplied() {
+			if text, isProjected := p.readProjected(ref); isProjected {
+				texts[ref.name] = text
+			}
 			continue
 		}
 		text, isSet := p.annotations[ref.key]
@@ -69,6 +76,15 @@ func (p *projection) read(refs []reference, isHeld bool) map[string]string {
 		}
 	}
 	return texts
+}
+
+func (p *reader) readProjected(ref reference) (text string, isProjected bool) {
+	for _, key := range p.projected {
+		if (key.Part == results.InLabels) == ref.isLabel && MetadataKey(key.Target) == ref.key {
+			return key.Text, true
+		}
+	}
+	return "", !ref.isLabel && strings.HasPrefix(ref.key, CarrierPrefix)
 }
 
 // reachableFiles returns the references that a container can read through its mounts, each named by its full path.

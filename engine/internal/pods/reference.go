@@ -39,11 +39,11 @@ func parseSelector(selector *corev1.ObjectFieldSelector) (reference, bool) {
 	return reference{key: key, isLabel: isLabel}, isClosed && (isLabel || isAnnotation)
 }
 
-// parseRelevantSelector is parseSelector for the keys that may be meant for nodeinfo. The test is
+// parseRelevantSelector is parseSelector for the keys that may be meant as a request. The test is
 // loose on purpose, so that misspelt keys can be pointed out.
 func parseRelevantSelector(selector *corev1.ObjectFieldSelector) (reference, bool) {
 	ref, ok := parseSelector(selector)
-	return ref, ok && strings.Contains(strings.ToLower(ref.key), "nodeinfo")
+	return ref, ok && strings.Contains(strings.ToLower(ref.key), "nodeinfo") && !isProjectionKey(ref.key)
 }
 
 // attribute returns what the reference asks for, if it is a valid request.
@@ -80,13 +80,18 @@ func referencesOf(pod *corev1.Pod) (env, files []reference) {
 // envReferences returns the references among a container's env vars that take effect. Of
 // several env vars with one name, that is the last. The path may be nil if none is needed.
 func envReferences(containerPath results.Path, container *corev1.Container) []reference {
+	return parseEnv(containerPath, container, parseRelevantSelector)
+}
+
+// parseEnv is envReferences for the selectors that parse accepts.
+func parseEnv(containerPath results.Path, container *corev1.Container, parse selectorParser) []reference {
 	var refs []reference
 	var lastIndex map[string]int // Most containers have no reference, and never need this.
 	for i, env := range container.Env {
 		if env.ValueFrom == nil {
 			continue
 		}
-		ref, ok := parseRelevantSelector(env.ValueFrom.FieldRef)
+		ref, ok := parse(env.ValueFrom.FieldRef)
 		if !ok {
 			continue
 		}

@@ -57,7 +57,7 @@ func ReadRequest(pod *corev1.Pod) Request {
 		Asks:       asks,
 		Active:     true,
 		ReadsFiles: slices.ContainsFunc(files, reference.asksForAttribute),
-		reserved:   reservedSize(pod, asks),
+		reserved:   reservedSize(pod, asks, ProjectedKeys(pod)),
 	}
 }
 
@@ -71,16 +71,21 @@ func listedIn(pod *corev1.Pod, key string) map[attribute.Attribute]bool {
 }
 
 // reservedSize counts the bytes of the pod's own annotations, and the most that the status
-// annotations can take.
-func reservedSize(pod *corev1.Pod, asks []results.Ask) int {
+// annotations can take. What projections have put on the pod does not count, since it makes way.
+func reservedSize(pod *corev1.Pod, asks []results.Ask, projected []results.ProjectedKey) int {
 	const longestTime = "2006-01-02T15:04:05.999999999Z"
 	size := len(KeyReady+"true") + len(KeyChangedAt+longestTime) + len(KeyMissing) + sizeOfPins(asks)
 	for _, ask := range asks {
 		size += len(ask.Attribute) + len(",") // Any of them may be listed as missing.
 	}
 	for key, value := range pod.Annotations {
-		if !IsOwned(key) {
+		if !IsOwned(key) && !isProjectionKey(key) {
 			size += len(key) + len(value)
+		}
+	}
+	for _, key := range projected {
+		if key.Part == results.InAnnotations && key.IsSet {
+			size -= len(key.Key) + len(key.Text)
 		}
 	}
 	return size

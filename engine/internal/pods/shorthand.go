@@ -50,7 +50,7 @@ func (w *wirer) readAnnotations() shorthand {
 			w.checkSwitch(key, `write "true" to keep the pod off nodes that lack the labels behind its attributes`)
 		case key == KeyOptional || key == KeyLabels || key == KeyPinned:
 			w.checkAttributeList(key)
-		case !IsOwned(key):
+		case !IsOwned(key) && !isProjectionKey(key):
 			w.checkUnknownAnnotation(key)
 		}
 	}

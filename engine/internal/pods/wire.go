@@ -75,7 +75,8 @@ func tooManyReferences(pod *corev1.Pod) results.Wiring {
 	w := wirer{results.Wiring{Pod: pod.DeepCopy()}}
 	env, files := referencesOf(pod)
 	isOurs := func(ref reference) bool { return isInOurDomain(ref.key) }
-	if hasKey(pod.Annotations, isInOurDomain) || slices.ContainsFunc(slices.Concat(env, files), isOurs) {
+	isRequest := func(key string) bool { return isInOurDomain(key) && !isProjectionKey(key) }
+	if hasKey(pod.Annotations, isRequest) || slices.ContainsFunc(slices.Concat(env, files), isOurs) {
 		message := fmt.Sprintf("the containers ask for more than %d env vars and files in all", maxReferences)
 		w.fail(specPath(), message, "ask for * as one file")
 	}

@@ -59,6 +59,12 @@ func (p *Policy) Rules() []*Rule {
 	return slices.Concat([]*Rule{p.Match}, p.Allow, p.Deny, p.Values)
 }
 
+// Matches reports whether the policy's match is true for a namespace.
+func (p *Policy) Matches(ns *attribute.Namespace) bool {
+	match := p.Match.Test(expr.Input{Namespace: ns})
+	return match.IsTrue && match.Err == nil
+}
+
 // AppliesTo reports whether the policy takes part in the decisions for a namespace.
 func (p *Policy) AppliesTo(ns *attribute.Namespace) bool {
 	match := p.Match.Test(expr.Input{Namespace: ns})
