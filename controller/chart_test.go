@@ -149,7 +149,7 @@ func TestAlertsUseOnlyMetricsThatExist(t *testing.T) {
 	cluster := state.New(clients, state.Options{})
 	registry := prometheus.NewRegistry()
 	registerGauges(registry, cluster, certs.NewKeeper(nil, nil, certs.Options{}), setlimit.Default)
-	reconcile.New(cluster, clients, nil, nil, registry)
+	reconcile.New(cluster, clients, nil, reconcile.Options{}, registry)
 	descriptions := make(chan *prometheus.Desc, 1000)
 	registry.Describe(descriptions)
 	close(descriptions)

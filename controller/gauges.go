@@ -25,6 +25,8 @@ func registerGauges(registry *prometheus.Registry, cluster *state.State, keeper 
 		func() int64 { return 1 })
 	gauge("nodeinfo_pods", "Pods that use nodeinfo.", nil,
 		func() int64 { return countPods(cluster, func(*state.Pod) bool { return true }) })
+	gauge("nodeinfo_projected_pods", "Pods that have a projected key.", nil,
+		func() int64 { return int64(len(cluster.AllPods((*state.Pod).HasProjectedKeys))) })
 	gauge("nodeinfo_held_pods", "Bound pods that lack a required attribute.", nil,
 		func() int64 { return countPods(cluster, (*state.Pod).Held) })
 	gauge("nodeinfo_pin_differs_pods", "Pods that keep a pinned text where their node would give other text, or none.", nil,

@@ -344,6 +344,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Approved")].status
       name: Approved
       type: string
+    - jsonPath: .status.namespaces
+      name: Namespaces
+      type: integer
     - jsonPath: .spec.match
       name: Match
       type: string
@@ -487,8 +490,9 @@ spec:
             - match
             type: object
           status:
-            description: Whether the policy compiles and is approved, as the controller
-              last saw it.
+            description: |-
+              Whether the policy compiles and is approved, and how far it reaches, as
+              the controller last saw it.
             properties:
               conditions:
                 description: |-
@@ -552,6 +556,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              namespaces:
+                description: How many of the namespaces that are served it matches.
+                format: int32
+                type: integer
             type: object
         required:
         - spec
@@ -562,6 +570,236 @@ spec:
           rule: '!self.metadata.name.endsWith(''.marker.nodeinfo.dev'') || size(self.spec.?allow.orValue([]))
             + size(self.spec.?deny.orValue([])) + size(self.spec.?values.orValue([]))
             == 0'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: nodeinfo/templates/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/name: nodeinfo
+    app.kubernetes.io/version: 0.3.0
+  name: nodeinfoprojections.nodeinfo.dev
+spec:
+  group: nodeinfo.dev
+  names:
+    kind: NodeInfoProjection
+    listKind: NodeInfoProjectionList
+    plural: nodeinfoprojections
+    singular: nodeinfoprojection
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.namespaces
+      name: Namespaces
+      type: integer
+    - jsonPath: .status.pods
+      name: Pods
+      type: integer
+    - jsonPath: .spec.match
+      name: Match
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          NodeInfoProjection asks for attributes on behalf of the pods that it covers,
+          under keys of its own choosing. The policies decide what those pods get. It
+          never refuses or holds a pod.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: |-
+              The pods that the projection covers, and its keys: at most 64 labels,
+              annotations and env vars in all.
+            properties:
+              annotations:
+                additionalProperties:
+                  type: string
+                description: Pod annotations, each with the attribute that it is set
+                  to.
+                type: object
+              env:
+                additionalProperties:
+                  type: string
+                description: |-
+                  Env vars, each with the attribute that it is set to. They are added to
+                  every container of a new pod, where its namespace is offered the
+                  attribute, and never in kube-system.
+                type: object
+              labels:
+                additionalProperties:
+                  type: string
+                description: Pod labels, each with the attribute that it is set to,
+                  such as value/rack.
+                type: object
+              match:
+                description: |-
+                  A CEL expression over `ns` (name, labels, annotations) that is true for
+                  the namespaces whose pods are covered. "true" means all of them.
+                type: string
+              overrideEnvFrom:
+                description: |-
+                  Adds an env var even to a container whose envFrom could set that name,
+                  and so hides what the ConfigMap or Secret says.
+                type: boolean
+              podSelector:
+                description: |-
+                  Narrows the projection to the pods with certain labels of their own. The
+                  default is every pod.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+            required:
+            - match
+            type: object
+          status:
+            description: |-
+              Whether the projection is in effect and how far it reaches, as the
+              controller last saw it.
+            properties:
+              conditions:
+                description: Ready is True while the projection is valid, and new
+                  pods get it.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              namespaces:
+                description: How many of the namespaces that are served it matches.
+                format: int32
+                type: integer
+              pods:
+                description: How many pods it covers, not counting those that have
+                  finished.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
     served: true
     storage: true
     subresources:
@@ -648,6 +886,39 @@ spec:
                       type: object
                     type: array
                     x-kubernetes-list-type: atomic
+                  projected:
+                    description: |-
+                      The keys that projections put on the namespace's pods, of those whose
+                      attribute is offered.
+                    items:
+                      description: ProjectedKey is something that a namespace's pods
+                        get without asking.
+                      properties:
+                        attribute:
+                          description: The attribute that it is set to.
+                          type: string
+                        in:
+                          description: The part of the pod that it is in.
+                          enum:
+                          - label
+                          - annotation
+                          - env
+                          type: string
+                        key:
+                          description: The key of the label or annotation, or the
+                            name of the env var.
+                          type: string
+                        podSelector:
+                          description: The labels that a pod must have to get it.
+                            It is absent if every pod does.
+                          type: string
+                      required:
+                      - attribute
+                      - in
+                      - key
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   truncated:
                     description: True if the namespace may ask for more attributes
                       than are listed.
@@ -676,13 +947,17 @@ rules:
 - {apiGroups: [""], resources: [nodes, namespaces], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+# A projected label must not take a pod out of its owner's selector.
+- {apiGroups: [""], resources: [replicationcontrollers], verbs: [get]}
+- {apiGroups: [apps], resources: [replicasets, statefulsets, daemonsets], verbs: [get]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
-- {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies, nodeinfobaselines], verbs: [get, list, watch]}
+- {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies, nodeinfobaselines, nodeinfoprojections], verbs: [get, list, watch]}
 - apiGroups: [nodeinfo.dev]
   resources: [nodeinfopolicies, nodeinfobaselines]
   resourceNames: [leader.marker.nodeinfo.dev, follower.marker.nodeinfo.dev]
   verbs: [create, patch, delete]
-- {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies/status], verbs: [patch]}
+- {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies/status, nodeinfoprojections/status], verbs: [patch]}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [nodeinfo, zzzzzz-nodeinfo]
@@ -875,9 +1150,9 @@ webhooks:
     expression: |-
       has(object.metadata.annotations) && (size(object.metadata.annotations) <= 256 ? dyn(object.metadata.annotations) : '%s'.format([object.metadata.annotations]).findAll('[^" {]*nodeinfo.dev/[^": ]+')).exists(k,
         k in object.metadata.annotations &&
-        ((k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')) &&
+        ((k.startsWith('nodeinfo.dev/') || k.contains('.nodeinfo.dev/')) && !k.startsWith('projected.nodeinfo.dev/') &&
           !(k in ['nodeinfo.dev/optional', 'nodeinfo.dev/labels', 'nodeinfo.dev/gate', 'nodeinfo.dev/mount-path', 'nodeinfo.dev/containers',
-            'nodeinfo.dev/pinned', 'nodeinfo.dev/node-affinity'])) && (request.namespace != 'kube-system' && object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false' &&
+            'nodeinfo.dev/pinned', 'nodeinfo.dev/node-affinity', 'nodeinfo.dev/projected'])) && (request.namespace != 'kube-system' && object.metadata.?annotations[?'nodeinfo.dev/gate'].orValue('') != 'false' &&
         (!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations)) ||
         (k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
           k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/')))) ||
@@ -916,22 +1191,27 @@ webhooks:
       has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? true : object.spec.containers.exists(c,
         has(c.env) && c.env != null && (size(c.env) > 256 ? true : c.env.exists(e,
           has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+            e.valueFrom.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) &&
         true)) ||
       has(object.spec.initContainers) && object.spec.initContainers != null && (size(object.spec.initContainers) > 16 ? true : object.spec.initContainers.exists(c,
         has(c.env) && c.env != null && (size(c.env) > 256 ? true : c.env.exists(e,
           has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+            e.valueFrom.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) &&
         true)) ||
       has(object.spec.volumes) && object.spec.volumes != null && (size(object.spec.volumes) > 64 ? true : object.spec.volumes.exists(v,
         (has(v.downwardAPI) && has(v.downwardAPI.items) && v.downwardAPI.items != null && (size(v.downwardAPI.items) > 32 ? true : v.downwardAPI.items.exists(i,
           has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) ||
+            (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+            i.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) ||
         has(v.projected) && has(v.projected.sources) && v.projected.sources != null && (size(v.projected.sources) > 8 ? true : v.projected.sources.exists(s,
           has(s.downwardAPI) && has(s.downwardAPI.items) && s.downwardAPI.items != null && (size(s.downwardAPI.items) > 8 ? true : s.downwardAPI.items.exists(i,
             has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))))))))
+              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+              i.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)))))))
 # Applying a Pod's manifest again would take off the node affinity that was added, which the API server refuses.
+# An update may also drop the record of the pod's projected keys, which the guard refuses.
 - name: affinity.nodeinfo.dev
   admissionReviewVersions: [v1]
   sideEffects: NoneOnDryRun
@@ -947,11 +1227,12 @@ webhooks:
     matchExpressions:
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["nodeinfo-system"]}
   matchConditions:
-  - name: affinity-changed-by-others
+  - name: affinity-or-record-changed-by-others
     expression: |-
-      oldObject.metadata.?annotations[?'nodeinfo.dev/node-affinity'].orValue('') == 'true' &&
-      request.userInfo.username != 'system:serviceaccount:nodeinfo-system:nodeinfo' &&
-      (object.spec.?affinity != oldObject.spec.?affinity || object.spec.?schedulingGates != oldObject.spec.?schedulingGates)
+      request.userInfo.username != 'system:serviceaccount:nodeinfo-system:nodeinfo' && (
+        oldObject.metadata.?annotations[?'nodeinfo.dev/node-affinity'].orValue('') == 'true' &&
+        (object.spec.?affinity != oldObject.spec.?affinity || object.spec.?schedulingGates != oldObject.spec.?schedulingGates) ||
+        object.metadata.?annotations[?'nodeinfo.dev/projected'] != oldObject.metadata.?annotations[?'nodeinfo.dev/projected'])
 # A Binding copies its annotations to the pod, past the guard on updates.
 - name: forged-bindings.nodeinfo.dev
   admissionReviewVersions: [v1]
@@ -1047,21 +1328,44 @@ webhooks:
       has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? true : object.spec.containers.exists(c,
         has(c.env) && c.env != null && (size(c.env) > 256 ? true : c.env.exists(e,
           has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+            e.valueFrom.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) &&
         true)) ||
       has(object.spec.initContainers) && object.spec.initContainers != null && (size(object.spec.initContainers) > 16 ? true : object.spec.initContainers.exists(c,
         has(c.env) && c.env != null && (size(c.env) > 256 ? true : c.env.exists(e,
           has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+            (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+            e.valueFrom.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) &&
         true)) ||
       has(object.spec.volumes) && object.spec.volumes != null && (size(object.spec.volumes) > 64 ? true : object.spec.volumes.exists(v,
         (has(v.downwardAPI) && has(v.downwardAPI.items) && v.downwardAPI.items != null && (size(v.downwardAPI.items) > 32 ? true : v.downwardAPI.items.exists(i,
           has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-            (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) ||
+            (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+            i.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) ||
         has(v.projected) && has(v.projected.sources) && v.projected.sources != null && (size(v.projected.sources) > 8 ? true : v.projected.sources.exists(s,
           has(s.downwardAPI) && has(s.downwardAPI.items) && s.downwardAPI.items != null && (size(s.downwardAPI.items) > 8 ? true : s.downwardAPI.items.exists(i,
             has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))))))))
+              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+              i.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)))))))
+# Adds projected env vars. With no rules it is never called. The controller fills them in while some projection has env.
+- name: env.nodeinfo.dev
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 2
+  failurePolicy: Ignore
+  clientConfig:
+    service:
+      name: nodeinfo
+      namespace: "nodeinfo-system"
+  reinvocationPolicy: IfNeeded
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["nodeinfo-system"]}
+  matchConditions:
+  - name: not-a-mirror-pod
+    expression: "(!has(object.metadata.annotations) || !('kubernetes.io/config.mirror' in object.metadata.annotations))"
+  - name: not-in-kube-system
+    expression: request.namespace != 'kube-system'
 ---
 # Source: nodeinfo/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -1107,6 +1411,21 @@ webhooks:
   - {name: not-the-marker, expression: "!request.?name.orValue('').endsWith('.marker.nodeinfo.dev')"}
   - name: policies-change
     expression: oldObject == null || object.?policies != oldObject.?policies || object.?digest != oldObject.?digest
+- name: projections.nodeinfo.dev
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  timeoutSeconds: 2
+  failurePolicy: Fail
+  clientConfig:
+    service:
+      name: nodeinfo
+      namespace: "nodeinfo-system"
+      path: /projection
+  rules:
+  - {apiGroups: [nodeinfo.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], resources: [nodeinfoprojections], scope: "*"}
+  matchConditions:
+  - name: spec-changes
+    expression: oldObject == null || object.?spec != oldObject.?spec
 # How many pods a change would hold depends on node data, so that warning is on the secret path.
 - name: impact.nodeinfo.dev
   admissionReviewVersions: [v1]
@@ -1158,21 +1477,25 @@ webhooks:
         has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? false : object.spec.containers.exists(c,
           has(c.env) && c.env != null && (size(c.env) > 256 ? false : c.env.exists(e,
             has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+              e.valueFrom.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) &&
           !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)'))) ||
         has(object.spec.initContainers) && object.spec.initContainers != null && (size(object.spec.initContainers) > 16 ? false : object.spec.initContainers.exists(c,
           has(c.env) && c.env != null && (size(c.env) > 256 ? false : c.env.exists(e,
             has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+              e.valueFrom.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) &&
           !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)'))) ||
         has(object.spec.volumes) && object.spec.volumes != null && (size(object.spec.volumes) > 64 ? false : object.spec.volumes.exists(v,
           (has(v.downwardAPI) && has(v.downwardAPI.items) && v.downwardAPI.items != null && (size(v.downwardAPI.items) > 32 ? false : v.downwardAPI.items.exists(i,
             has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) ||
+              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+              i.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) ||
           has(v.projected) && has(v.projected.sources) && v.projected.sources != null && (size(v.projected.sources) > 8 ? false : v.projected.sources.exists(s,
             has(s.downwardAPI) && has(s.downwardAPI.items) && s.downwardAPI.items != null && (size(s.downwardAPI.items) > 8 ? false : s.downwardAPI.items.exists(i,
               has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-                (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0)))))) &&
+                (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+                i.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0))))) &&
           (object.spec.containers + object.spec.?initContainers.orValue([])).exists(c,
             c.?volumeMounts.orValue([]).exists(m, m.name == v.name) && !c.?volumeMounts.orValue([]).exists(m, m.?subPathExpr.orValue('') == '$(NODEINFO_READY)')))))
 # Warns of a workload that requires what its namespace is not offered. A Pod gets that warning from pods.nodeinfo.dev.
@@ -1211,21 +1534,25 @@ webhooks:
         has(object.spec.containers) && object.spec.containers != null && (size(object.spec.containers) > 16 ? false : object.spec.containers.exists(c,
           has(c.env) && c.env != null && (size(c.env) > 256 ? false : c.env.exists(e,
             has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+              e.valueFrom.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) &&
           true)) ||
         has(object.spec.initContainers) && object.spec.initContainers != null && (size(object.spec.initContainers) > 16 ? false : object.spec.initContainers.exists(c,
           has(c.env) && c.env != null && (size(c.env) > 256 ? false : c.env.exists(e,
             has(e.valueFrom) && has(e.valueFrom.fieldRef) && e.valueFrom.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) &&
+              (e.valueFrom.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+              e.valueFrom.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && e.valueFrom.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) &&
           true)) ||
         has(object.spec.volumes) && object.spec.volumes != null && (size(object.spec.volumes) > 64 ? false : object.spec.volumes.exists(v,
           (has(v.downwardAPI) && has(v.downwardAPI.items) && v.downwardAPI.items != null && (size(v.downwardAPI.items) > 32 ? false : v.downwardAPI.items.exists(i,
             has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0))) ||
+              (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+              i.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0)) ||
           has(v.projected) && has(v.projected.sources) && v.projected.sources != null && (size(v.projected.sources) > 8 ? false : v.projected.sources.exists(s,
             has(s.downwardAPI) && has(s.downwardAPI.items) && s.downwardAPI.items != null && (size(s.downwardAPI.items) > 8 ? false : s.downwardAPI.items.exists(i,
               has(i.fieldRef) && i.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-                (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0)))))))))
+                (i.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+                i.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && i.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0))))))))
 
 ---
 # Source: nodeinfo/templates/flowcontrol.yaml
@@ -1339,6 +1666,17 @@ spec:
         : [variables.new_labels, variables.old_labels].all(labels, labels.all(k, variables.new_labels[?k] == variables.old_labels[?k] ||
           !(k in ['nodeinfo.dev/ready', 'nodeinfo.dev/missing', 'nodeinfo.dev/changed-at', 'nodeinfo.dev/all', 'nodeinfo.dev/pin-basis', 'nodeinfo.dev/pin-differs'] ||
             k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))) ||
+      authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
+  # Without the record, no deny could take the keys back. While the controller is up, a webhook undoes the change first.
+  - reason: Forbidden
+    message: >-
+      only the nodeinfo controller may change the annotation nodeinfo.dev/projected:
+      keep it, or remove it along with the keys that it lists
+    expression: |-
+      !('nodeinfo.dev/projected' in variables.old_annotations) || variables.new_annotations[?'nodeinfo.dev/projected'] == variables.old_annotations[?'nodeinfo.dev/projected'] ||
+      !('nodeinfo.dev/projected' in variables.new_annotations) && variables.old_annotations['nodeinfo.dev/projected'].split(',').all(entry,
+        !(entry.startsWith('label:') && entry.substring(6).split('=')[0] in variables.new_labels) &&
+        !(entry.startsWith('annotation:') && entry.substring(11).split('=')[0] in variables.new_annotations)) ||
       authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
 ---
 # Source: nodeinfo/templates/guards.yaml

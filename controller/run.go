@@ -55,10 +55,12 @@ func run(stopping context.Context, opts options) error {
 	registry := prometheus.NewRegistry()
 	var cluster *state.State
 	opts.certs.PinsAreSigned = func() bool { return cluster.PinsAreSigned() }
+	opts.certs.EnvIsProjected = func() (isProjected, isKnown bool) { return cluster.EnvIsProjected() }
 	keeper := certs.NewKeeper(clients.Core, registration.RESTClient(), opts.certs)
-	opts.state.PinKey = keeper.PinKey
+	opts.state.PinKey, opts.state.ProjectionsChanged = keeper.PinKey, keeper.Resync
 	cluster = state.New(clients, opts.state)
-	reconciler := reconcile.New(cluster, clients, startEventRecorder(serving, events), keeper.SharedKey, registry)
+	reconciler := reconcile.New(cluster, clients, startEventRecorder(serving, events),
+		reconcile.Options{FingerprintKey: keeper.SharedKey, AddsEnv: keeper.AddsEnv}, registry)
 	registerGauges(registry, cluster, keeper, opts.policySetLimit)
 	handler := admission.NewHandler(cluster, admission.Options{
 		Serves:         opts.state.Serves,

@@ -27,11 +27,12 @@ const latency = time.Millisecond
 
 // listKinds has the kind of a list of each resource that is read with a typed client, which needs it.
 var listKinds = map[string]string{
-	"pods":              "PodList",
-	"nodes":             "NodeList",
-	"namespaces":        "NamespaceList",
-	"nodeinfopolicies":  "NodeInfoPolicyList",
-	"nodeinfobaselines": "NodeInfoBaselineList",
+	"pods":                "PodList",
+	"nodes":               "NodeList",
+	"namespaces":          "NamespaceList",
+	"nodeinfopolicies":    "NodeInfoPolicyList",
+	"nodeinfobaselines":   "NodeInfoBaselineList",
+	"nodeinfoprojections": "NodeInfoProjectionList",
 }
 
 func resourceOf(kind string) string {

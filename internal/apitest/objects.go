@@ -32,6 +32,11 @@ func (s *Server) PutPolicy(name, spec string) {
 	s.Put("{apiVersion: " + v1alpha1.APIVersion + ", kind: NodeInfoPolicy, metadata: {name: " + name + "}, spec: " + spec + "}")
 }
 
+// PutProjection stores a projection whose spec is given in YAML's flow style.
+func (s *Server) PutProjection(name, spec string) {
+	s.Put("{apiVersion: " + v1alpha1.APIVersion + ", kind: NodeInfoProjection, metadata: {name: " + name + "}, spec: " + spec + "}")
+}
+
 // PutBaseline stores a baseline with the given policies, by name. Each spec is in YAML's flow style.
 func (s *Server) PutBaseline(specs map[string]string) {
 	var records []string

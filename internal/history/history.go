@@ -63,9 +63,11 @@ func Fingerprint(key []byte, namespace string, attribute engine.Attribute, text 
 }
 
 // Message returns the record that a pod has, still encoded. It is empty if there is none.
-func Message(pod *corev1.Pod) string {
+func Message(pod *corev1.Pod) string { return messageOf(pod, ConditionType) }
+
+func messageOf(pod *corev1.Pod, conditionType corev1.PodConditionType) string {
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == ConditionType && len(condition.Message) <= maxMessageBytes {
+		if condition.Type == conditionType && len(condition.Message) <= maxMessageBytes {
 			return condition.Message
 		}
 	}

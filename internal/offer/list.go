@@ -30,6 +30,27 @@ func NewList(offers []engine.Offer) List {
 	return list
 }
 
+// maxProjectedKeys bounds a list, which has to fit in an answer to the API server.
+const maxProjectedKeys = 1000
+
+// WithProjections returns the list with the keys of the projections that match its namespace. A key whose
+// attribute is not offered is left out, so that the list tells of no attribute that it does not have.
+func (l List) WithProjections(matching engine.Matching) List {
+	l.Projected = nil
+	for _, selected := range matching.Selected() {
+		switch {
+		case l.Lacks(selected.Attribute):
+		case len(l.Projected) == maxProjectedKeys:
+			l.Truncated = true
+		default:
+			l.Projected = append(l.Projected, ProjectedKey{
+				In: string(selected.Part), Key: selected.Key, Attribute: string(selected.Attribute), PodSelector: selected.PodSelector,
+			})
+		}
+	}
+	return l
+}
+
 // UnservedList returns the list of a namespace that the controller leaves out.
 func UnservedList() List { return List{Attributes: []Attribute{}, Unserved: true} }
 

@@ -34,6 +34,12 @@ type List struct {
 	// +listType=atomic
 	Attributes []Attribute `json:"attributes"`
 
+	// The keys that projections put on the namespace's pods, of those whose
+	// attribute is offered.
+	// +optional
+	// +listType=atomic
+	Projected []ProjectedKey `json:"projected,omitempty"`
+
 	// True if the controller leaves this namespace out, so its pods get nothing.
 	// +optional
 	Unserved bool `json:"unserved,omitzero"`
@@ -55,6 +61,23 @@ type Attribute struct {
 	// What it is for, in the words of the policy's author.
 	// +optional
 	Help string `json:"help,omitempty"`
+}
+
+// ProjectedKey is something that a namespace's pods get without asking.
+type ProjectedKey struct {
+	// The part of the pod that it is in.
+	// +kubebuilder:validation:Enum=label;annotation;env
+	In string `json:"in"`
+
+	// The key of the label or annotation, or the name of the env var.
+	Key string `json:"key"`
+
+	// The attribute that it is set to.
+	Attribute string `json:"attribute"`
+
+	// The labels that a pod must have to get it. It is absent if every pod does.
+	// +optional
+	PodSelector string `json:"podSelector,omitempty"`
 }
 
 // Nodes says on which of a cluster's nodes an attribute is offered.

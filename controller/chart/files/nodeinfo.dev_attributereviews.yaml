@@ -77,6 +77,39 @@ spec:
                       type: object
                     type: array
                     x-kubernetes-list-type: atomic
+                  projected:
+                    description: |-
+                      The keys that projections put on the namespace's pods, of those whose
+                      attribute is offered.
+                    items:
+                      description: ProjectedKey is something that a namespace's pods
+                        get without asking.
+                      properties:
+                        attribute:
+                          description: The attribute that it is set to.
+                          type: string
+                        in:
+                          description: The part of the pod that it is in.
+                          enum:
+                          - label
+                          - annotation
+                          - env
+                          type: string
+                        key:
+                          description: The key of the label or annotation, or the
+                            name of the env var.
+                          type: string
+                        podSelector:
+                          description: The labels that a pod must have to get it.
+                            It is absent if every pod does.
+                          type: string
+                      required:
+                      - attribute
+                      - in
+                      - key
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   truncated:
                     description: True if the namespace may ask for more attributes
                       than are listed.

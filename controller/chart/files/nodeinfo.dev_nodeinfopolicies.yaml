@@ -21,6 +21,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Approved")].status
       name: Approved
       type: string
+    - jsonPath: .status.namespaces
+      name: Namespaces
+      type: integer
     - jsonPath: .spec.match
       name: Match
       type: string
@@ -164,8 +167,9 @@ spec:
             - match
             type: object
           status:
-            description: Whether the policy compiles and is approved, as the controller
-              last saw it.
+            description: |-
+              Whether the policy compiles and is approved, and how far it reaches, as
+              the controller last saw it.
             properties:
               conditions:
                 description: |-
@@ -229,6 +233,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              namespaces:
+                description: How many of the namespaces that are served it matches.
+                format: int32
+                type: integer
             type: object
         required:
         - spec

@@ -27,11 +27,11 @@ first, unless the pod is already known to use nodeinfo.
   k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))
 {{- end }}
 
-{{/* The key k is nodeinfo's, and not a setting that a wired pod keeps. */}}
+{{/* The key k is nodeinfo's, and neither a setting that a wired pod keeps, nor one that projections put on a pod. */}}
 {{- define "nodeinfo.cel.unwired" -}}
-({{ include "nodeinfo.cel.ours" . }} &&
+({{ include "nodeinfo.cel.ours" . }} && !k.startsWith('projected.nodeinfo.dev/') &&
   !(k in ['nodeinfo.dev/optional', 'nodeinfo.dev/labels', 'nodeinfo.dev/gate', 'nodeinfo.dev/mount-path', 'nodeinfo.dev/containers',
-    'nodeinfo.dev/pinned', 'nodeinfo.dev/node-affinity']))
+    'nodeinfo.dev/pinned', 'nodeinfo.dev/node-affinity', 'nodeinfo.dev/projected']))
 {{- end }}
 
 {{/* The pod is not marked as the mirror of a static pod. */}}
@@ -105,10 +105,11 @@ has({{ $list }}) && {{ $list }} != null && (size({{ $list }}) > {{ index . 1 }} 
   {{- index . 3 | nindent 2 }}))
 {{- end }}
 
-{{/* The given env source or volume item refers to a key of nodeinfo's. */}}
+{{/* The given env source or volume item refers to a key of nodeinfo's, other than those that projections put on a pod. */}}
 {{- define "nodeinfo.cel.refers" -}}
 has({{ . }}.fieldRef) && {{ . }}.fieldRef.fieldPath.contains('nodeinfo.dev/') &&
-  ({{ . }}.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || {{ . }}.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0)
+  ({{ . }}.fieldRef.fieldPath.indexOf(".nodeinfo.dev/") >= 0 || {{ . }}.fieldRef.fieldPath.indexOf("'nodeinfo.dev/") >= 0) &&
+  {{ . }}.fieldRef.fieldPath.indexOf("'projected.nodeinfo.dev/") < 0 && {{ . }}.fieldRef.fieldPath.indexOf("'nodeinfo.dev/projected'") < 0
 {{- end }}
 
 {{/*

@@ -54,6 +54,18 @@ spec:
         : [variables.new_labels, variables.old_labels].all(labels, labels.all(k, variables.new_labels[?k] == variables.old_labels[?k] ||
           !{{ $owned | indent 10 | trim }}))) ||
       {{ $override }}
+  # Without the record, no deny could take the keys back. While the controller is up, a webhook undoes the change first.
+  {{- $record := "'nodeinfo.dev/projected'" }}
+  - reason: Forbidden
+    message: >-
+      only the nodeinfo controller may change the annotation nodeinfo.dev/projected:
+      keep it, or remove it along with the keys that it lists
+    expression: |-
+      !({{ $record }} in variables.old_annotations) || variables.new_annotations[?{{ $record }}] == variables.old_annotations[?{{ $record }}] ||
+      !({{ $record }} in variables.new_annotations) && variables.old_annotations[{{ $record }}].split(',').all(entry,
+        !(entry.startsWith('label:') && entry.substring(6).split('=')[0] in variables.new_labels) &&
+        !(entry.startsWith('annotation:') && entry.substring(11).split('=')[0] in variables.new_annotations)) ||
+      {{ $override }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

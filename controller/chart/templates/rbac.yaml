@@ -13,13 +13,17 @@ rules:
 - {apiGroups: [""], resources: [nodes, namespaces], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+# A projected label must not take a pod out of its owner's selector.
+- {apiGroups: [""], resources: [replicationcontrollers], verbs: [get]}
+- {apiGroups: [apps], resources: [replicasets, statefulsets, daemonsets], verbs: [get]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
-- {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies, nodeinfobaselines], verbs: [get, list, watch]}
+- {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies, nodeinfobaselines, nodeinfoprojections], verbs: [get, list, watch]}
 - apiGroups: [nodeinfo.dev]
   resources: [nodeinfopolicies, nodeinfobaselines]
   resourceNames: [leader.marker.nodeinfo.dev, follower.marker.nodeinfo.dev]
   verbs: [create, patch, delete]
-- {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies/status], verbs: [patch]}
+- {apiGroups: [nodeinfo.dev], resources: [nodeinfopolicies/status, nodeinfoprojections/status], verbs: [patch]}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [nodeinfo, zzzzzz-nodeinfo]

@@ -42,17 +42,19 @@ webhooks:
 - name: pods.nodeinfo.dev
   {{- include "nodeinfo.podsWebhook" . | nindent 2 }}
 # Applying a Pod's manifest again would take off the node affinity that was added, which the API server refuses.
+# An update may also drop the record of the pod's projected keys, which the guard refuses.
 - name: affinity.nodeinfo.dev
   {{- include "nodeinfo.webhook" (list . "") | nindent 2 }}
   rules:
   - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods], scope: "*"}
   {{- include "nodeinfo.namespaceSelector" . | nindent 2 }}
   matchConditions:
-  - name: affinity-changed-by-others
+  - name: affinity-or-record-changed-by-others
     expression: |-
-      oldObject.metadata.?annotations[?'nodeinfo.dev/node-affinity'].orValue('') == 'true' &&
-      request.userInfo.username != '{{ include "nodeinfo.user" . }}' &&
-      (object.spec.?affinity != oldObject.spec.?affinity || object.spec.?schedulingGates != oldObject.spec.?schedulingGates)
+      request.userInfo.username != '{{ include "nodeinfo.user" . }}' && (
+        oldObject.metadata.?annotations[?'nodeinfo.dev/node-affinity'].orValue('') == 'true' &&
+        (object.spec.?affinity != oldObject.spec.?affinity || object.spec.?schedulingGates != oldObject.spec.?schedulingGates) ||
+        object.metadata.?annotations[?'nodeinfo.dev/projected'] != oldObject.metadata.?annotations[?'nodeinfo.dev/projected'])
 # A Binding copies its annotations to the pod, past the guard on updates.
 - name: forged-bindings.nodeinfo.dev
   {{- include "nodeinfo.webhook" (list . "/forged-binding") | nindent 2 }}
@@ -84,6 +86,16 @@ metadata:
 webhooks:
 - name: last.nodeinfo.dev
   {{- include "nodeinfo.podsWebhook" . | nindent 2 }}
+# Adds projected env vars. With no rules it is never called. The controller fills them in while some projection has env.
+- name: env.nodeinfo.dev
+  {{- include "nodeinfo.webhook" (list . "") | nindent 2 }}
+  reinvocationPolicy: IfNeeded
+  {{- include "nodeinfo.namespaceSelector" . | nindent 2 }}
+  matchConditions:
+  - name: not-a-mirror-pod
+    expression: "{{ include "nodeinfo.cel.notMirror" . }}"
+  - name: not-in-kube-system
+    expression: request.namespace != 'kube-system'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -108,6 +120,13 @@ webhooks:
   - {{ $notTheMarker }}
   - name: policies-change
     expression: oldObject == null || object.?policies != oldObject.?policies || object.?digest != oldObject.?digest
+- name: projections.nodeinfo.dev
+  {{- include "nodeinfo.webhook" (list . "/projection") | nindent 2 }}
+  rules:
+  - {apiGroups: [nodeinfo.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], resources: [nodeinfoprojections], scope: "*"}
+  matchConditions:
+  - name: spec-changes
+    expression: oldObject == null || object.?spec != oldObject.?spec
 # How many pods a change would hold depends on node data, so that warning is on the secret path.
 - name: impact.nodeinfo.dev
   {{- include "nodeinfo.webhook" (list . "") | nindent 2 }}

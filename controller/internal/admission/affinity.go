@@ -2,13 +2,10 @@ package admission
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 
-	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
 	"nodeinfo.dev/nodeinfo/engine"
@@ -48,17 +45,11 @@ func (h *Handler) addAffinity(ctx context.Context, ans *answer, pod *corev1.Pod,
 // keepAffinity lets the manifest of a Pod be applied again. A list of terms is replaced as a whole, so
 // that would take off what nodeinfo added, and the API server refuses any such change.
 // A manifest that was saved from a waiting pod, or copied from a wired template, would also put back the scheduling gate.
-func keepAffinity(request *admissionv1.AdmissionRequest) (answer, error) {
-	var stored, updated corev1.Pod
-	if err := errors.Join(kjson.Unmarshal(request.OldObject.Raw, &stored), kjson.Unmarshal(request.Object.Raw, &updated)); err != nil {
-		return answer{}, err
+func (a *answer) keepAffinity(stored, updated *corev1.Pod) {
+	a.setRequiredAffinity(updated, engine.AffinityToKeep(stored, updated))
+	if !engine.HasSchedulingGate(stored) {
+		a.removeSchedulingGate(updated)
 	}
-	ans := allow()
-	ans.setRequiredAffinity(&updated, engine.AffinityToKeep(&stored, &updated))
-	if !engine.HasSchedulingGate(&stored) {
-		ans.removeSchedulingGate(&updated)
-	}
-	return ans, nil
 }
 
 // addSchedulingGate makes a new pod wait, with room for the affinity that is to come.

@@ -89,15 +89,6 @@ func (a *answer) remove(paths []engine.Path) {
 	}
 }
 
-// deliver adds a delivery's annotations to an object that has the existing ones.
-func (a *answer) deliver(delivery engine.Delivery, existing map[string]string) {
-	a.outcome = held
-	if delivery.Ready {
-		a.outcome = delivered
-	}
-	a.addMetadata("annotations", delivery.Annotations, existing)
-}
-
 // addMetadata adds entries to an object's "annotations" or "labels", which are the existing ones.
 func (a *answer) addMetadata(field string, entries, existing map[string]string) {
 	if len(existing) == 0 && len(entries) > 0 {

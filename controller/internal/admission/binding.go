@@ -81,9 +81,10 @@ func (h *Handler) deliverOnBinding(ctx context.Context, request *admissionv1.Adm
 		return ans, nil
 	}
 
-	labels := h.deliver(ctx, &ans, pod, binding.Target.Name, binding.Annotations)
-	// A Binding's labels overwrite the pod's, but these keys are controller-owned, so the pod loses none of its own.
-	ans.addMetadata("labels", labels, binding.Labels)
+	given := h.deliver(ctx, &ans, pod, binding.Target.Name, &binding)
+	// A Binding's keys overwrite the pod's, but none of these is the pod's own.
+	ans.addMetadata("annotations", given.annotations, binding.Annotations)
+	ans.addMetadata("labels", given.labels, binding.Labels)
 	if len(ans.patch) > 0 && binding.UID == "" {
 		// With a UID, the Binding cannot take these values to a later pod of the same name.
 		ans.add("/metadata/uid", pod.UID)
@@ -97,10 +98,10 @@ func hasValidMetadata(binding *corev1.Binding) bool {
 }
 
 // podToBind returns the pod as the Binding will leave it, except that its node is not set.
-// It makes a live read, unless the Binding names the cached pod's UID and adds no annotations.
+// It makes a live read, unless the Binding names the cached pod's UID and adds no annotations, and that summary is not outdated.
 func (h *Handler) podToBind(ctx context.Context, key state.Key, binding *corev1.Binding) (*state.Pod, error) {
 	cached := h.cluster.Pod(key)
-	if cached != nil && cached.UID == binding.UID && len(binding.Annotations) == 0 {
+	if cached != nil && cached.UID == binding.UID && len(binding.Annotations) == 0 && !h.cluster.IsOutdated(cached) {
 		return cached, nil
 	}
 	// Without this check, a replica that has lost the API server would make every bind wait for the read.
@@ -117,5 +118,5 @@ func (h *Handler) podToBind(ctx context.Context, key state.Key, binding *corev1.
 		live.Annotations = map[string]string{}
 	}
 	maps.Copy(live.Annotations, binding.Annotations)
-	return state.NewPod(live), nil
+	return h.cluster.Summarize(live), nil
 }

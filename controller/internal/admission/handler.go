@@ -21,11 +21,15 @@ import (
 // reviewTimeout leaves time to answer within the 2 s that the chart gives each webhook.
 const reviewTimeout = 1500 * time.Millisecond
 
+// ownerTimeout is the longest that a bind waits for the selector of the pod's owner.
+const ownerTimeout = 500 * time.Millisecond
+
 // Cluster is what admission needs of a [state.State].
 type Cluster interface {
 	CheckWatches() error
 	Pod(state.Key) *state.Pod
-	Pods(keep func(*state.Pod) bool) []*state.Pod
+	AllPods(keep func(*state.Pod) bool) []*state.Pod
+	Summarize(*corev1.Pod) *state.Pod
 	ReadPod(context.Context, state.Key) (*corev1.Pod, error)
 	Policies() []*state.Policy
 	Approval() state.Approval
@@ -36,6 +40,10 @@ type Cluster interface {
 	LabelsBehind(context.Context, *state.Pod, []engine.Attribute) (engine.LabelNeeds, error)
 	Signer(*state.Pod) (engine.Signer, error)
 	DecideFromCacheWith(*state.PolicySet, *state.Pod) (*engine.Decision, error)
+	EnvIsProjected() (isProjected, isKnown bool)
+	ProjectionsIn(ctx context.Context, namespace string) (engine.Matching, error)
+	IsOutdated(*state.Pod) bool
+	OwnerSelector(context.Context, *state.Pod) (engine.OwnerSelector, error)
 }
 
 // Options configure a Handler.
@@ -129,6 +137,8 @@ func (h *Handler) routeFor(path string) route {
 		return always(webhook{name: forgedBindingsHook, handle: refuseForgedBinding})
 	case "/policy":
 		return always(webhook{name: policiesHook, handle: h.checkPolicy})
+	case "/projection":
+		return always(webhook{name: projectionsHook, handle: checkProjection})
 	case baselinePath:
 		return always(webhook{name: baselinesHook, handle: h.checkBaseline, isForBaselines: true})
 	}

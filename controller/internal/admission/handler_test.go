@@ -43,13 +43,21 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// noPolicies is a cluster that panics if it is asked about anything but its policies.
+// noPolicies is a cluster that panics if it is asked about anything but its policies and projections, of which it has none.
 type noPolicies struct{ Cluster }
 
 func (noPolicies) Policies() []*state.Policy             { return nil }
 func (noPolicies) Approval() state.Approval              { return state.Approval{} }
 func (noPolicies) CompiledPolicies() []*engine.Policy    { return nil }
 func (noPolicies) ConfirmPolicies(context.Context) error { return nil }
+
+func (noPolicies) EnvIsProjected() (isProjected, isKnown bool) { return false, true }
+func (noPolicies) IsOutdated(*state.Pod) bool                  { return false }
+func (noPolicies) Summarize(pod *corev1.Pod) *state.Pod        { return state.NewPod(pod) }
+
+func (noPolicies) ProjectionsIn(context.Context, string) (engine.Matching, error) {
+	return engine.Matching{}, nil
+}
 
 // onePod is a cluster with one pod, in which value/rack is visible to everyone.
 type onePod struct {

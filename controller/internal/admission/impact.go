@@ -92,9 +92,13 @@ func (h *Handler) impactWarnings(ctx context.Context, proposed *state.PolicySet,
 	if len(namespaces) == 0 {
 		return nil
 	}
-	pods := h.cluster.Pods(func(pod *state.Pod) bool {
-		return namespaces[pod.Namespace] && pod.Node != "" && !pod.Finished
-	})
+	isConcerned := func(pod *state.Pod) bool { return namespaces[pod.Namespace] && pod.Node != "" && !pod.Finished }
+	asks := func(pod *state.Pod) bool { return pod.Request.Active || pod.HasOwnedKeys() }
+	// Those that ask go first, in case time runs out.
+	pods := slices.Concat(
+		h.cluster.AllPods(func(pod *state.Pod) bool { return isConcerned(pod) && asks(pod) }),
+		h.cluster.AllPods(func(pod *state.Pod) bool { return isConcerned(pod) && !asks(pod) && pod.HasProjectedKeys() }),
+	)
 
 	var warnings []string
 	losing := podCounts{}
@@ -117,7 +121,7 @@ func (h *Handler) impactWarnings(ctx context.Context, proposed *state.PolicySet,
 		if losesRequired(pod.Request, has, delivery) {
 			losing[pod.Namespace]++
 		}
-		if changesLabel(has, delivery) {
+		if changesLabel(has, delivery) || changesProjectedLabel(pod, decision, delivery) {
 			relabelled[pod.Namespace]++
 		}
 		if len(pod.Request.LostPins(has, delivery)) > 0 {
@@ -170,4 +174,18 @@ func changesLabel(has engine.PodState, delivery engine.Delivery) bool {
 		}
 	}
 	return false
+}
+
+// changesProjectedLabel reports whether a decision replaces or removes a projected label that the pod has now.
+func changesProjectedLabel(pod *state.Pod, decision *engine.Decision, own engine.Delivery) bool {
+	if !pod.HasProjectedKeys() {
+		return false
+	}
+	in := engine.Projecting{Subject: pod.Subject(), Owner: engine.KnownSelector(nil), Own: own}
+	for _, key := range in.Subject.Keys {
+		if key.IsSet {
+			in.Coverage.Wants = append(in.Coverage.Wants, engine.Want{Target: key.Target, Attribute: key.Attribute})
+		}
+	}
+	return len(decision.DeliverProjected(in).LabelEdits) > 0
 }

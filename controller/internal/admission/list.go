@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 
+	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/offer"
 )
 
@@ -15,6 +16,7 @@ type Lister interface {
 	AwaitTurn(ctx context.Context, namespace string) error
 	List(ctx context.Context, namespace string) (offer.List, error)
 	Remembered(namespace string) (offer.List, bool)
+	IsOffered(ctx context.Context, namespace string, a engine.Attribute) (bool, error)
 }
 
 // neverStored is the refusal of a review that is not a dry run. The chart gives the same while the controller is down.
@@ -47,7 +49,12 @@ func (h *Handler) listFor(ctx context.Context, namespace string) (offer.List, er
 	if err := h.options.Lister.AwaitTurn(ctx, namespace); err != nil {
 		return offer.List{}, err
 	}
-	return h.options.Lister.List(ctx, namespace)
+	list, err := h.options.Lister.List(ctx, namespace)
+	if err != nil {
+		return offer.List{}, err
+	}
+	matching, err := h.cluster.ProjectionsIn(ctx, namespace)
+	return list.WithProjections(matching), err
 }
 
 // logListFailure logs why there is no list, and returns the reason to give to the tenant,

@@ -18,6 +18,7 @@ const (
 	forgedBindingsHook hookName = "forged-bindings"
 	policiesHook       hookName = "policies"
 	baselinesHook      hookName = "baselines"
+	projectionsHook    hookName = "projections"
 	impactHook         hookName = "impact"
 	listHook           hookName = "list"
 	offersHook         hookName = "offers"
@@ -27,7 +28,7 @@ const (
 
 var hookNames = []hookName{
 	wireHook, wiredHook, podsHook, bindingsHook, forgedBindingsHook,
-	policiesHook, baselinesHook, impactHook, listHook, offersHook, unknownHook,
+	policiesHook, baselinesHook, projectionsHook, impactHook, listHook, offersHook, unknownHook,
 }
 
 // outcome is the label "outcome" of nodeinfo_admission_reviews_total.

@@ -38,6 +38,10 @@ func (c fixedLister) AwaitTurn(context.Context, string) error          { return 
 func (c fixedLister) List(context.Context, string) (offer.List, error) { return c.current, c.listErr }
 func (c fixedLister) Remembered(string) (offer.List, bool)             { return c.remembered, true }
 
+func (c fixedLister) IsOffered(_ context.Context, _ string, a engine.Attribute) (bool, error) {
+	return c.listErr == nil && !c.current.Lacks(a), c.listErr
+}
+
 // askWith puts a dry run in the namespace "team" to a handler that has the lister.
 func askWith(t *testing.T, lister Lister, kind, object string, unserved ...string) *admissionv1.AdmissionResponse {
 	t.Helper()

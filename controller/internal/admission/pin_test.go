@@ -25,9 +25,7 @@ func (f policyFixture) putPinned(t *testing.T, name, ownerKind, ownerName string
 	time.Sleep(time.Second)
 
 	summary := state.NewPod(apitest.Get[corev1.Pod](f.Server, "pods", "team", name))
-	var delivered answer
-	f.handler.deliver(t.Context(), &delivered, summary, "n", nil)
-	maps.Copy(pod.Annotations, delivered.patch[0].Value.(keys))
+	maps.Copy(pod.Annotations, f.handler.deliver(t.Context(), &answer{}, summary, "n", nil).annotations)
 	f.Put(apitest.Encode(pod))
 }
 

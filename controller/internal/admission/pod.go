@@ -2,7 +2,9 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"maps"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -36,12 +38,26 @@ func (h *Handler) checkWiring(_ context.Context, request *admissionv1.AdmissionR
 // reviewPod tells apart the webhooks for pods on the secret path.
 func (h *Handler) reviewPod(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
 	if request.Operation == admissionv1.Update {
-		return keepAffinity(request)
+		return reviewUpdate(request)
 	}
 	return h.deliverOnPod(ctx, request)
 }
 
-// deliverOnPod wires a new pod. If the pod is created with a node, it will have no
+// reviewUpdate keeps an update of a pod from undoing what nodeinfo has added, which would get it refused.
+func reviewUpdate(request *admissionv1.AdmissionRequest) (answer, error) {
+	var stored, updated corev1.Pod
+	if err := errors.Join(kjson.Unmarshal(request.OldObject.Raw, &stored), kjson.Unmarshal(request.Object.Raw, &updated)); err != nil {
+		return answer{}, err
+	}
+	ans := allow()
+	if stored.Annotations[engine.KeyNodeAffinity] == "true" {
+		ans.keepAffinity(&stored, &updated)
+	}
+	ans.keepRecord(&stored, &updated)
+	return ans, nil
+}
+
+// deliverOnPod wires a new pod, and adds its projected env vars. If the pod is created with a node, it will have no
 // Binding, so deliverOnPod also gives it its attributes. Any other may get node affinity.
 // Either kind is warned of what it requires and is not offered.
 func (h *Handler) deliverOnPod(ctx context.Context, request *admissionv1.AdmissionRequest) (answer, error) {
@@ -53,9 +69,11 @@ func (h *Handler) deliverOnPod(ctx context.Context, request *admissionv1.Admissi
 		return ans, nil
 	}
 	h.addAffinity(ctx, &ans, admission.Pod, isDryRun(request))
-	if admission.Pod.Spec.NodeName != "" && !isDryRun(request) {
-		pod := state.NewPod(admission.Pod)
-		h.deliver(ctx, &ans, pod, pod.Node, admission.Pod.Annotations)
+	pod := h.addProjectedEnv(ctx, &ans, admission.Pod)
+	if pod.Spec.NodeName != "" && !isDryRun(request) {
+		// A new pod that has a label of nodeinfo's counts as forged, so the labels are left to the leader.
+		given := h.deliver(ctx, &ans, h.cluster.Summarize(pod), pod.Spec.NodeName, nil)
+		ans.addMetadata("annotations", given.annotations, pod.Annotations)
 	}
 	h.warnOfPod(ctx, &ans, admission.Pod)
 	return ans, nil
@@ -77,31 +95,41 @@ func (h *Handler) admitPod(request *admissionv1.AdmissionRequest, options engine
 	admission := engine.Admit(&pod, options)
 
 	ans := answerFor(admission.Problems)
+	ans.remove(admission.Unprojected)
 	ans.remove(admission.Removed)
 	ans.insert(admission.Insertions)
 	return ans, admission, nil
 }
 
-// deliver decides for a pod that is being placed on a node, and adds the result to the
-// answer. The object under review is the pod or its Binding, and has the given annotations.
+// givenKeys is what a pod is given with its node.
+type givenKeys struct{ annotations, labels map[string]string }
+
+// deliver decides for a pod that is being placed on a node, by a binding unless that is nil. It sets the answer's outcome.
 //
-// It returns the labels that the pod should have, and does not add them: a new pod that has one counts as forged.
-//
-// If this replica cannot decide, deliver adds nothing. The gate then holds the pod until the leader delivers.
-func (h *Handler) deliver(ctx context.Context, ans *answer, pod *state.Pod, node string, annotations map[string]string) map[string]string {
-	if !pod.Request.Active {
-		return nil
+// If this replica cannot decide, the pod is given nothing. The gate then holds it until the leader delivers.
+func (h *Handler) deliver(ctx context.Context, ans *answer, pod *state.Pod, node string, binding *corev1.Binding) givenKeys {
+	projecting := h.projectingFor(ctx, pod, binding)
+	if !pod.Request.Active && projecting == nil {
+		return givenKeys{}
 	}
 	decision, err := h.cluster.DecidePlacement(ctx, pod, node)
 	if err != nil {
 		ans.leaveToLeader(pod.Key, err)
-		return nil
+		return givenKeys{}
 	}
 	// A replica has the key of the pins before it has a certificate to serve with.
 	signer, _ := h.cluster.Signer(pod)
-	delivery := pod.Request.Redeliver(decision, engine.PodState{Signer: signer})
-	ans.deliver(delivery, annotations)
-	return delivery.Labels
+	own := pod.Request.Redeliver(decision, engine.PodState{Signer: signer})
+	ans.outcome = delivered
+	if pod.Request.Active && !own.Ready {
+		ans.outcome = held
+	}
+	given := givenKeys{annotations: maps.Clone(own.Annotations), labels: maps.Clone(own.Labels)}
+	if projecting != nil {
+		projecting.Own = own
+		h.deliverProjected(ctx, &given, pod, decision, *projecting)
+	}
+	return given
 }
 
 // leaveToLeader marks an answer that admits a pod without its attributes, and logs why.

@@ -43,6 +43,8 @@ type Options struct {
 	Dir string
 	// PinsAreSigned reports whether it is known that no pod is left with a pin that release 0.2 made.
 	PinsAreSigned func() bool
+	// EnvIsProjected reports whether some projection has an env var, if that is known.
+	EnvIsProjected func() (isProjected, isKnown bool)
 }
 
 // Keeper keeps one replica's credentials current. It is safe for concurrent use.
@@ -56,6 +58,9 @@ type Keeper struct {
 	pinKey  atomic.Pointer[PinKey]
 	// admissionOff is true while the main mutating configuration is missing.
 	admissionOff atomic.Bool
+	addsEnv      atomic.Bool
+	// changed carries a signal while a sync is due.
+	changed chan struct{}
 
 	// secretVersion is the resource version of the Secret at the last sync. unchangedSince
 	// is when this replica first saw that version, or last wrote to a webhook configuration
@@ -66,7 +71,7 @@ type Keeper struct {
 
 // NewKeeper returns a Keeper that has no credentials until it runs.
 func NewKeeper(core corev1client.CoreV1Interface, admissionRegistration rest.Interface, options Options) *Keeper {
-	k := &Keeper{options: options, core: core, registration: admissionRegistration}
+	k := &Keeper{options: options, core: core, registration: admissionRegistration, changed: make(chan struct{}, 1)}
 	k.keyring.Store(&keyring{})
 	k.pinKey.Store(&PinKey{})
 	return k
@@ -106,7 +111,7 @@ func (k *Keeper) PinKey() PinKey { return *k.pinKey.Load() }
 // Run keeps the credentials current until ctx ends. It syncs whenever the Secret or a
 // webhook configuration changes, and also on a timer.
 func (k *Keeper) Run(ctx context.Context) {
-	changed := k.watchObjects(ctx)
+	k.watchObjects(ctx)
 	for {
 		syncCtx, cancel := context.WithTimeout(ctx, syncTimeout)
 		err := k.sync(syncCtx)
@@ -114,6 +119,9 @@ func (k *Keeper) Run(ctx context.Context) {
 
 		// Syncing twice in each settle time keeps up with a rotation even if the watches are dead.
 		pause := k.settleTime() / 2
+		if _, isKnown := k.options.EnvIsProjected(); !isKnown {
+			pause = min(pause, retryDelay)
+		}
 		if k.PinKey().UpgradedAt.Equal(notYet) {
 			pause = min(pause, upgradePollInterval)
 		}
@@ -127,28 +135,19 @@ func (k *Keeper) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-changed:
+		case <-k.changed:
 		case <-time.After(pause):
 		}
 	}
 }
 
-// watchObjects returns a channel that carries a signal after any change to the Secret
-// or a webhook configuration, until ctx ends.
-func (k *Keeper) watchObjects(ctx context.Context) <-chan struct{} {
-	changed := make(chan struct{}, 1)
-	signal := func() {
-		select {
-		case changed <- struct{}{}:
-		default: // A signal is waiting already.
-		}
-	}
+// watchObjects asks for a sync after any change to the Secret or a webhook configuration, until ctx ends.
+func (k *Keeper) watchObjects(ctx context.Context) {
 	secret := listWatchOne(k.core.RESTClient(), "secrets", k.options.Namespace, objectName)
-	go watch(ctx, secret, &corev1.Secret{}, signal)
-	go watch(ctx, mainMutating.listWatch(k.registration), &registration.MutatingWebhookConfiguration{}, signal)
-	go watch(ctx, lastMutating.listWatch(k.registration), &registration.MutatingWebhookConfiguration{}, signal)
-	go watch(ctx, validating.listWatch(k.registration), &registration.ValidatingWebhookConfiguration{}, signal)
-	return changed
+	go watch(ctx, secret, &corev1.Secret{}, k.Resync)
+	go watch(ctx, mainMutating.listWatch(k.registration), &registration.MutatingWebhookConfiguration{}, k.Resync)
+	go watch(ctx, lastMutating.listWatch(k.registration), &registration.MutatingWebhookConfiguration{}, k.Resync)
+	go watch(ctx, validating.listWatch(k.registration), &registration.ValidatingWebhookConfiguration{}, k.Resync)
 }
 
 // listWatchOne selects one object by name, which is all that the controller's role allows.

@@ -44,8 +44,10 @@ type configuration struct {
 }
 
 type webhook struct {
-	ClientConfig  registration.WebhookClientConfig `json:"clientConfig"`
-	FailurePolicy registration.FailurePolicyType   `json:"failurePolicy"`
+	Name          string                            `json:"name"`
+	Rules         []registration.RuleWithOperations `json:"rules"`
+	ClientConfig  registration.WebhookClientConfig  `json:"clientConfig"`
+	FailurePolicy registration.FailurePolicyType    `json:"failurePolicy"`
 }
 
 // readConfigurations returns the chart's webhook configurations, and notes whether admission
@@ -63,24 +65,30 @@ func (k *Keeper) readConfigurations(ctx context.Context) ([]configuration, error
 		if ref == mainMutating {
 			k.admissionOff.Store(isMissing)
 		}
-		if isMissing {
-			continue
-		}
 		config := configuration{configurationRef: ref}
-		if err := json.Unmarshal(text, &config); err != nil {
-			return nil, err
+		if !isMissing {
+			if err := json.Unmarshal(text, &config); err != nil {
+				return nil, err
+			}
+			found = append(found, config)
 		}
-		found = append(found, config)
+		if i := config.envHookIn(); ref == lastMutating {
+			k.addsEnv.Store(i >= 0 && len(config.Webhooks[i].Rules) > 0)
+		}
 	}
 	return found, nil
 }
 
-// publish makes the API server trust the given certificates and call the given secret
-// path. It writes only if the configuration differs, and only to the version that was read.
+// publish makes the API server trust the given certificates and call the given secret path, and
+// turns the webhook for env vars on or off. It writes only if the configuration differs, and only to the version that was read.
 func (k *Keeper) publish(ctx context.Context, config configuration, trusted []*x509.Certificate, path string) error {
 	operations, err := config.edits(k.options.Namespace, trusted, path, time.Now())
 	if err != nil {
 		return err
+	}
+	changesCredentials := len(operations) > 0
+	if isProjected, isKnown := k.options.EnvIsProjected(); isKnown {
+		operations = append(operations, config.envHookEdits(isProjected)...)
 	}
 	if len(operations) == 0 {
 		return nil
@@ -94,7 +102,9 @@ func (k *Keeper) publish(ctx context.Context, config configuration, trusted []*x
 	err = request.Param("fieldManager", fieldManager).Body(patch).Do(ctx).Error()
 	// Whether or not the write went through, the API server was behind the Secret until
 	// now. So the next step of rotation must wait for a whole settle time again.
-	k.unchangedSince = time.Now()
+	if changesCredentials {
+		k.unchangedSince = time.Now()
+	}
 	return err
 }
 

@@ -125,6 +125,24 @@ func (c *Lister) List(ctx context.Context, namespace string) (offer.List, error)
 	}
 }
 
+// IsOffered reports whether a namespace would get an attribute on some node. It is asked for each new pod, so it
+// makes a list only if none of a few nodes gives the attribute. An error may name a node, so it is not for tenants.
+func (c *Lister) IsOffered(ctx context.Context, namespace string, a engine.Attribute) (bool, error) {
+	if list, found := c.Remembered(namespace); found && list.NodesWith(a) != offer.Unknown {
+		return !list.Lacks(a), nil
+	}
+	if inputs, err := c.cluster.CachedNamespace(namespace); err == nil {
+		if node, found := c.cluster.NodeShowing(inputs, a); found {
+			decision, err := c.cluster.DecideOn(ctx, namespace, node)
+			if err == nil && decision.Outcome(a).Visible {
+				return true, nil
+			}
+		}
+	}
+	list, err := c.List(ctx, namespace)
+	return err == nil && !list.Lacks(a), err
+}
+
 func (c *Lister) confirm(ctx context.Context, namespace string) (state.NamespaceInputs, error) {
 	// The time is taken before the wait, so that the reads of those ahead can serve this caller too.
 	asked := time.Now()

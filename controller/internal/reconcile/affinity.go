@@ -24,7 +24,7 @@ type gatedPods struct {
 }
 
 func newGatedPods() *gatedPods {
-	return &gatedPods{queue: newPodQueue(func(state.Key) bool { return false })}
+	return &gatedPods{queue: newPodQueue(maxRetryDelay, func(state.Key) bool { return false })}
 }
 
 // notice is given each pod that a change may affect, or nil for one that is gone.
@@ -38,13 +38,7 @@ func (g *gatedPods) notice(key state.Key, pod *state.Pod) {
 
 // followGatedPods works on the queue of gated pods until ctx ends.
 func (l *leader) followGatedPods(ctx context.Context) {
-	var goroutines sync.WaitGroup
-	for range gateWorkers {
-		goroutines.Go(func() { l.work(ctx, l.gated.queue, "Could not add a pod's node affinity", l.syncGatedPod) })
-	}
-	<-ctx.Done()
-	l.gated.queue.ShutDown()
-	goroutines.Wait()
+	l.serve(ctx, l.gated.queue, gateWorkers, "Could not add a pod's node affinity", l.syncGatedPod)
 }
 
 // syncGatedPod adds a pod's node affinity and lifts its scheduling gate, or else tells it what it waits for.

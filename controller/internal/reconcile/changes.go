@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
@@ -12,7 +14,7 @@ import (
 type changes struct {
 	// batchDue carries a signal while there is a batch to take.
 	batchDue chan struct{}
-	// statusesDue carries a signal while the status of a policy may be out of date.
+	// statusesDue carries a signal while the status of a policy or a projection may be out of date.
 	statusesDue chan struct{}
 
 	mu    sync.Mutex
@@ -25,6 +27,10 @@ type batch struct {
 	nodes, namespaces map[string]bool
 	// policies has those in whose namespaces a decision may differ now.
 	policies []*engine.Policy
+	// reprojected has the pods that have changed only in what projections may give them.
+	reprojected map[state.Key]bool
+	// projections has those in whose namespaces other keys may be asked for now.
+	projections []*engine.Projection
 }
 
 func newChanges() *changes {
@@ -32,7 +38,7 @@ func newChanges() *changes {
 }
 
 func newBatch() batch {
-	return batch{pods: map[state.Key]bool{}, nodes: map[string]bool{}, namespaces: map[string]bool{}}
+	return batch{pods: map[state.Key]bool{}, nodes: map[string]bool{}, namespaces: map[string]bool{}, reprojected: map[state.Key]bool{}}
 }
 
 // take returns the batch so far, and starts an empty one.
@@ -51,16 +57,30 @@ func (b batch) affectedPods(cluster *state.State) []*state.Pod {
 	if len(b.nodes) == 0 && len(b.namespaces) == 0 && len(underPolicy) == 0 {
 		return nil
 	}
-	return cluster.Pods(func(pod *state.Pod) bool {
-		return mayNeedWrite(pod) && (b.nodes[pod.Node] || b.namespaces[pod.Namespace] || underPolicy[pod.Namespace])
+	return cluster.AllPods(func(pod *state.Pod) bool {
+		return b.nodes[pod.Node] || b.namespaces[pod.Namespace] || underPolicy[pod.Namespace]
 	})
 }
 
-// mayNeedWrite reports whether a pod has something to lose, or could be given something.
+// reprojectedPods returns the pods for which the batch may change what projections ask for, and nothing else.
+func (b batch) reprojectedPods(cluster *state.State) []state.Key {
+	keys := slices.Collect(maps.Keys(b.reprojected))
+	if matched := cluster.NamespacesMatching(b.projections); len(matched) > 0 {
+		for _, pod := range cluster.AllPods(func(pod *state.Pod) bool { return mayGainKeys(pod) && matched[pod.Namespace] }) {
+			keys = append(keys, pod.Key)
+		}
+	}
+	return keys
+}
+
+// mayGainKeys reports whether a pod could be given something by a projection.
+func mayGainKeys(pod *state.Pod) bool { return pod.IsProjectable() && pod.Node != "" }
+
+// mayNeedWrite reports whether a pod has something to lose, or could be given something that it asks for.
 // It keeps a new pod out of the queue until the pod is bound, because only then is it
 // known whether the pod is held, and so whether it goes ahead of the others.
 func mayNeedWrite(pod *state.Pod) bool {
-	return pod.HasOwnedKeys() || pod.HasSchedulingGate || (pod.Request.Active && pod.Node != "")
+	return pod.HasKeysToLose() || pod.HasSchedulingGate || (pod.Request.Active && pod.Node != "")
 }
 
 // record adds a change to the batch.
@@ -84,7 +104,20 @@ func signal(due chan<- struct{}) {
 func (c *changes) PodChanged(key state.Key, pod *state.Pod) {
 	if pod == nil || mayNeedWrite(pod) {
 		c.record(func(b *batch) { b.pods[key] = true })
+	} else if mayGainKeys(pod) {
+		c.CoverageChanged(key)
 	}
+}
+
+// CoverageChanged implements [state.Observer].
+func (c *changes) CoverageChanged(key state.Key) {
+	c.record(func(b *batch) { b.reprojected[key] = true })
+}
+
+// ProjectionsChanged implements [state.Observer].
+func (c *changes) ProjectionsChanged(versions []*engine.Projection) {
+	signal(c.statusesDue)
+	c.record(func(b *batch) { b.projections = append(b.projections, versions...) })
 }
 
 // NodeChanged implements [state.Observer].

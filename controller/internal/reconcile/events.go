@@ -155,7 +155,7 @@ func (e *events) reportPatchError(pod *state.Pod, err error, keepsFailing bool) 
 }
 
 func (e *events) reportFailedWithdrawal(pod *state.Pod, removals plan) {
-	attributes := slices.Concat(editedAttributes(removals.annotations), editedAttributes(removals.labels))
+	attributes := slices.Concat(editedAttributes(removals.annotations), editedAttributes(removals.labels), removals.removedProjections(pod))
 	slices.Sort(attributes)
 	attributes = slices.Compact(attributes)
 	e.raise(pod, corev1.EventTypeWarning, "NodeInfoWithdrawalFailed",

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -39,6 +40,7 @@ type fixture struct {
 	cluster  *state.State
 	registry *prometheus.Registry
 	recorder *record.FakeRecorder
+	addsEnv  *atomic.Bool
 }
 
 // withLeader runs a test on a fake clock. It uses Watched freshness, which must not weaken the leader's own reads.
@@ -51,7 +53,7 @@ func withLeaderOf(t *testing.T, options state.Options, test func(fixture)) {
 		options.PinKey = func() certs.PinKey { return certs.PinKey{Secret: "key"} }
 	}
 	synctest.Test(t, func(t *testing.T) {
-		f := fixture{Server: apitest.New(), t: t, registry: prometheus.NewRegistry(), recorder: record.NewFakeRecorder(10_000)}
+		f := fixture{Server: apitest.New(), t: t, registry: prometheus.NewRegistry(), recorder: record.NewFakeRecorder(10_000), addsEnv: new(atomic.Bool)}
 		f.PutNamespace("team", keys{"team": "a"})
 		f.PutNode("n", keys{"rack": "r1"})
 		f.PutPolicy("rack", rackPolicy)
@@ -65,8 +67,10 @@ func withLeaderOf(t *testing.T, options state.Options, test func(fixture)) {
 		go cluster.Run(t.Context())
 		t.Cleanup(func() { time.Sleep(time.Minute) }) // for the watches and workers to end
 		time.Sleep(time.Second + options.SettleTime)
-		fingerprintKey := func() []byte { return []byte("secret") }
-		reconciler := New(cluster, clients, f.recorder, fingerprintKey, f.registry)
+		reconciler := New(cluster, clients, f.recorder, Options{
+			FingerprintKey: func() []byte { return []byte("secret") },
+			AddsEnv:        f.addsEnv.Load,
+		}, f.registry)
 		go reconciler.Run(t.Context())
 		time.Sleep(time.Second)
 		test(f)

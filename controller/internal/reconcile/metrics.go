@@ -70,6 +70,8 @@ func registerLeaderGauges(registry prometheus.Registerer, running func() *leader
 		func(*leader) int { return 1 })
 	gauge("nodeinfo_queued_pods", "Pods waiting to be reconciled.",
 		func(l *leader) int { return l.queue.Len() })
+	gauge("nodeinfo_queued_projected_pods", "Pods waiting for their projected keys to be brought in line.",
+		func(l *leader) int { return l.projected.queue.Len() })
 	gauge("nodeinfo_unwithdrawn_pods",
 		"Pods that hold a value which policy no longer gives them, and from which it could not be removed.",
 		func(l *leader) int { return l.unwithdrawn.size() })

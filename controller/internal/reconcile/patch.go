@@ -1,11 +1,13 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,13 +38,16 @@ type podPatchMetadata struct {
 	Labels          drift.Edits `json:"labels,omitempty"`
 }
 
-// encodePatch returns the patch that makes a plan's edits and sets a condition, which may be nil.
-func encodePatch(p plan, uid types.UID, resourceVersion string, condition *corev1.PodCondition) ([]byte, error) {
+// encodePatch returns the patch that makes a plan's edits and sets some conditions, which may be nil.
+func encodePatch(p plan, uid types.UID, resourceVersion string, conditions ...*corev1.PodCondition) ([]byte, error) {
 	patch := podPatch{
 		Metadata: podPatchMetadata{UID: uid, ResourceVersion: resourceVersion, Annotations: p.annotations, Labels: p.labels},
 	}
-	if condition != nil {
-		patch.Status = &corev1.PodStatus{Conditions: []corev1.PodCondition{*condition}}
+	for _, condition := range conditions {
+		if condition != nil {
+			patch.Status = cmp.Or(patch.Status, &corev1.PodStatus{})
+			patch.Status.Conditions = append(patch.Status.Conditions, *condition)
+		}
 	}
 	return json.Marshal(patch)
 }
@@ -53,7 +58,8 @@ func encodePatch(p plan, uid types.UID, resourceVersion string, condition *corev
 // a spec. Few webhooks and admission policies look at that subresource. If one does and
 // is in the way, the pod itself is patched instead.
 func (l *leader) apply(ctx context.Context, pod *state.Pod, p plan, resourceVersion string) error {
-	patch, err := encodePatch(p, pod.UID, resourceVersion, p.historyCondition(pod, l.fingerprintKey()))
+	key := l.fingerprintKey()
+	patch, err := encodePatch(p, pod.UID, resourceVersion, p.historyCondition(pod, key), p.envHistoryCondition(pod, key, time.Now()))
 	if err != nil {
 		return err
 	}

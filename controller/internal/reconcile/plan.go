@@ -28,6 +28,10 @@ type plan struct {
 	requeueAfter time.Duration
 	// isPartial is true if the plan leaves something until the rules have settled.
 	isPartial bool
+	// projected is what the edits of projected keys come from.
+	projected engine.Projected
+	// isForced is true for removals that apply to any version of the pod.
+	isForced bool
 }
 
 // planRemoval removes every controller-owned key, for a pod that should have none:
@@ -42,17 +46,37 @@ func planRemoval(pod *state.Pod) plan {
 func planDecision(pod *state.Pod, signer engine.Signer, decision state.Decision, now time.Time) plan {
 	has := pod.PodState()
 	has.Signer = signer
-	if decision.Earlier == nil {
-		return planDelivery(pod, has, pod.Request.Redeliver(decision.Decision, has), now)
+	own := redeliver(pod, has, decision)
+	p := planRequest(pod, has, decision, own, now)
+	p.addProjectedWithdrawals(pod, decision, own)
+	return p
+}
+
+// redeliver answers a bound pod's own request, as far as the rules have settled.
+func redeliver(pod *state.Pod, has engine.PodState, decision state.Decision) engine.Delivery {
+	switch {
+	case !pod.Request.Active:
+		return engine.Delivery{}
+	case decision.Earlier == nil:
+		return pod.Request.Redeliver(decision.Decision, has)
+	case decision.IsOverdue:
+		return pod.Request.CatchUp(decision.Decision, decision.Earlier, has)
+	default:
+		return pod.Request.Withdraw(decision.Decision, decision.Earlier, has)
 	}
-	var p plan
-	if decision.IsOverdue {
-		p = planDelivery(pod, has, pod.Request.CatchUp(decision.Decision, decision.Earlier, has), now)
-	} else {
-		p = planDelivery(pod, has, pod.Request.Withdraw(decision.Decision, decision.Earlier, has), now)
-		if !p.changesValues() && len(p.labels) == 0 {
-			p = plan{}
-		}
+}
+
+// planRequest works out the write of a pod's controller-owned keys.
+func planRequest(pod *state.Pod, has engine.PodState, decision state.Decision, own engine.Delivery, now time.Time) plan {
+	p := planRemoval(pod)
+	if pod.Request.Active {
+		p = planDelivery(pod, has, own, now)
+	}
+	if decision.Earlier == nil {
+		return p
+	}
+	if pod.Request.Active && !decision.IsOverdue && !p.changesValues() && len(p.labels) == 0 {
+		p = plan{}
 	}
 	p.isPartial = true
 	if wait := max(decision.NextAt.Sub(now), time.Millisecond); p.requeueAfter == 0 || wait < p.requeueAfter {
@@ -132,11 +156,13 @@ func (p plan) withdrawal(pod *state.Pod) plan {
 	removals := plan{
 		annotations: valueRemovals(p.annotations, has.Annotations),
 		labels:      valueRemovals(p.labels, has.Labels),
+		isForced:    true,
 	}
 	if len(removals.annotations) > 0 {
 		// Close the gate too, or a container could restart without the values.
 		removals.annotations[engine.KeyReady] = nil
 	}
+	removals.addProjected(p.projectedRemovals())
 	return removals
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// A pod that fails is retried after firstRetryDelay, which doubles up to maxRetryDelay.
+	// A pod that fails is retried after firstRetryDelay, which doubles up to a limit: for most queues, maxRetryDelay.
 	firstRetryDelay = 50 * time.Millisecond
 	maxRetryDelay   = 30 * time.Second
 
@@ -22,10 +22,10 @@ const (
 type podQueue = workqueue.TypedRateLimitingInterface[state.Key]
 
 // newPodQueue returns a workqueue that serves pods in the order of a fairQueue.
-func newPodQueue(isHeld func(state.Key) bool) podQueue {
+func newPodQueue(maxDelay time.Duration, isHeld func(state.Key) bool) podQueue {
 	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[state.Key]{Queue: &fairQueue{isHeld: isHeld}})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[state.Key]{Queue: ordered})
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[state.Key](firstRetryDelay, maxRetryDelay)
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[state.Key](firstRetryDelay, maxDelay)
 	return workqueue.NewTypedRateLimitingQueueWithConfig(backoff,
 		workqueue.TypedRateLimitingQueueConfig[state.Key]{DelayingQueue: delaying})
 }

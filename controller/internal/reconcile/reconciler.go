@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
+	"nodeinfo.dev/nodeinfo/engine"
 )
 
 const (
@@ -20,8 +21,6 @@ const (
 	// requestTimeout is longer than the 10 s that a webhook has by default, so that
 	// a patch outlasts another party's webhook that hangs and fails open.
 	requestTimeout = 15 * time.Second
-	// statusRetryDelay is the pause after a failed write of a policy's status.
-	statusRetryDelay = 5 * time.Second
 )
 
 // Reconciler has what lasts as long as the process. A replica may become leader many
@@ -31,19 +30,23 @@ type Reconciler struct {
 	clients        *state.Clients
 	recorder       record.EventRecorder
 	fingerprintKey func() []byte
+	addsEnv        func() bool
 	metrics        metrics
 	// running is nil while this replica is not the leader.
 	running atomic.Pointer[leader]
 }
 
+// Options configure a Reconciler.
+type Options struct {
+	// FingerprintKey gives the key for the fingerprints in a pod's history, which tenants must not know.
+	FingerprintKey func() []byte
+	// AddsEnv reports whether the webhook that adds projected env vars is turned on.
+	AddsEnv func() bool
+}
+
 // New returns a reconciler that is not yet running, and registers its metrics.
-// The function fingerprintKey gives the key for the fingerprints in a pod's history,
-// which tenants must not know.
-func New(
-	cluster *state.State, clients *state.Clients, recorder record.EventRecorder,
-	fingerprintKey func() []byte, registry prometheus.Registerer,
-) *Reconciler {
-	r := &Reconciler{state: cluster, clients: clients, recorder: recorder, fingerprintKey: fingerprintKey}
+func New(cluster *state.State, clients *state.Clients, recorder record.EventRecorder, options Options, registry prometheus.Registerer) *Reconciler {
+	r := &Reconciler{state: cluster, clients: clients, recorder: recorder, fingerprintKey: options.FingerprintKey, addsEnv: options.AddsEnv}
 	r.metrics = newMetrics(registry)
 	registerLeaderGauges(registry, r.running.Load)
 	return r
@@ -53,10 +56,14 @@ func New(
 // change of leader, since each run begins by checking every pod.
 type leader struct {
 	*Reconciler
-	queue   podQueue
-	changes *changes
-	events  *events
-	gated   *gatedPods
+	queue     podQueue
+	changes   *changes
+	events    *events
+	gated     *gatedPods
+	projected *projectedPods
+	// Only the goroutine that writes statuses uses the two counters.
+	policyReach     reach[*engine.Policy]
+	projectionReach reach[*engine.Projection]
 	// errorLog thins the log of failing rules, since one bad rule can fail for every pod.
 	errorLog rate.Sometimes
 	// unwithdrawn is the pods on which the last forced withdrawal failed.
@@ -69,10 +76,11 @@ type leader struct {
 func (r *Reconciler) Run(ctx context.Context) {
 	l := &leader{
 		Reconciler: r,
-		queue:      newPodQueue(r.isHeld),
+		queue:      newPodQueue(maxRetryDelay, r.isHeld),
 		changes:    newChanges(),
 		events:     newEvents(r.recorder),
 		gated:      newGatedPods(),
+		projected:  newProjectedPods(),
 		errorLog:   rate.Sometimes{Interval: time.Second},
 	}
 	r.running.Store(l)
@@ -82,19 +90,26 @@ func (r *Reconciler) Run(ctx context.Context) {
 	stopObserving := r.state.Observe(l.changes)
 	defer stopObserving()
 	signal(l.changes.statusesDue)
-	for _, pod := range r.state.Pods(mayNeedWrite) {
-		l.queue.Add(pod.Key)
+	for _, pod := range r.state.AllPods(func(*state.Pod) bool { return true }) {
+		l.enqueue(pod)
 	}
 
 	var goroutines sync.WaitGroup
-	for range workers {
-		goroutines.Go(func() { l.work(ctx, l.queue, "Could not update a pod", l.syncBoundPod) })
-	}
+	goroutines.Go(func() { l.serve(ctx, l.queue, workers, "Could not update a pod", l.syncBoundPod) })
 	goroutines.Go(func() { l.followStatuses(ctx) })
 	goroutines.Go(func() { l.followGatedPods(ctx) })
+	goroutines.Go(func() { l.followProjectedPods(ctx) })
 	l.followChanges(ctx)
-	l.queue.ShutDown()
 	goroutines.Wait()
+}
+
+// enqueue puts a pod in the main queue if it has a request or something to lose, and otherwise in that of the projections if it may gain by them.
+func (l *leader) enqueue(pod *state.Pod) {
+	if mayNeedWrite(pod) {
+		l.queue.Add(pod.Key)
+	} else if mayGainKeys(pod) {
+		l.projected.queue.Add(pod.Key)
+	}
 }
 
 func (r *Reconciler) isHeld(key state.Key) bool {
@@ -115,26 +130,23 @@ func (l *leader) followChanges(ctx context.Context) {
 			l.queue.Add(key)
 		}
 		for _, pod := range batch.affectedPods(l.state) {
-			l.queue.Add(pod.Key)
+			l.enqueue(pod)
+		}
+		for _, key := range batch.reprojectedPods(l.state) {
+			l.projected.queue.Add(key)
 		}
 	}
 }
 
-// followStatuses brings the policies' statuses up to date after each change to the rules, until ctx ends.
-func (l *leader) followStatuses(ctx context.Context) {
-	var retry <-chan time.Time
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-l.changes.statusesDue:
-		case <-retry:
-		}
-		if err := l.syncStatuses(ctx); err != nil && ctx.Err() == nil {
-			slog.Warn("Could not write a policy's status", "err", err)
-			retry = time.After(statusRetryDelay)
-		}
+// serve runs so many workers on a queue, until ctx ends.
+func (l *leader) serve(ctx context.Context, queue podQueue, count int, failure string, syncOne func(context.Context, state.Key) error) {
+	var goroutines sync.WaitGroup
+	for range count {
+		goroutines.Go(func() { l.work(ctx, queue, failure, syncOne) })
 	}
+	<-ctx.Done()
+	queue.ShutDown()
+	goroutines.Wait()
 }
 
 // work syncs one pod of a queue after another, until it shuts down or ctx ends. A pod that fails is
@@ -157,11 +169,12 @@ func (l *leader) work(ctx context.Context, queue podQueue, failure string, syncO
 	}
 }
 
-// syncBoundPod syncs a pod, which then has nothing left to withdraw.
+// syncBoundPod syncs a pod, which then has nothing left to withdraw. The rest is for the queue of the projections.
 func (l *leader) syncBoundPod(ctx context.Context, key state.Key) error {
 	if err := l.syncPod(ctx, key); err != nil {
 		return err
 	}
 	l.unwithdrawn.remove(key)
+	l.projected.notice(l.state.Pod(key))
 	return nil
 }

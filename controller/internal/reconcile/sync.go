@@ -63,7 +63,7 @@ func (l *leader) syncPod(ctx context.Context, key state.Key) error {
 		}
 	}
 	l.metrics.changedAttributes.Add(float64(len(next.changedAttributes(pod))))
-	if !next.isPartial || !next.empty() {
+	if !next.isPartial || next.delivery.Annotations != nil {
 		l.events.reportApplied(pod, next)
 	}
 	if next.requeueAfter > 0 {
@@ -102,7 +102,7 @@ func (l *leader) podToSync(ctx context.Context, key state.Key, failures int) *st
 // If the live reads fail, or there is no key for the pod's pins, it returns the error along with the plan
 // from the caches. That plan is unconfirmed, and only its removals may ever be applied.
 func (l *leader) decideAndPlan(ctx context.Context, pod *state.Pod) (plan, error) {
-	if pod.Node == "" || !pod.Request.Active {
+	if pod.Node == "" || !pod.Request.Active && !pod.HasProjectedKeys() {
 		return planRemoval(pod), nil
 	}
 	decision, err := l.state.DecideFromCache(pod)

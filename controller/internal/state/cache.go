@@ -27,7 +27,7 @@ type summarizeFunc[T any] func(object runtime.Object, old *T) *T
 // resourceCache keeps a summary, of type T, of each object of one resource.
 //
 // An informer would put a queue between the watch and the cache, and could not tell how far behind
-// it is. This cache is exactly as current as its watch. Only [resourceCache.run] writes to it.
+// it is. This cache is exactly as current as its watch. Only [resourceCache.run] and a rescan write to it.
 type resourceCache[T any] struct {
 	resource string
 	client   rest.Interface
@@ -44,6 +44,7 @@ type resourceCache[T any] struct {
 	progress progress
 	// missesEvents is true from a list that found changes which the watch had missed, until the watch moves again.
 	missesEvents atomic.Bool
+	rescans      rescans
 
 	mu    sync.RWMutex
 	items map[Key]*T
@@ -69,15 +70,35 @@ func (c *resourceCache[T]) all() []*T {
 
 // filter returns the summaries that keep accepts, in no order. It calls keep with mu locked.
 func (c *resourceCache[T]) filter(keep func(*T) bool) []*T {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
 	var kept []*T
-	for _, item := range c.items {
+	c.each(func(item *T) {
 		if keep(item) {
 			kept = append(kept, item)
 		}
-	}
+	})
 	return kept
+}
+
+// sample returns up to so many of the summaries.
+func (c *resourceCache[T]) sample(size int) []*T {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	var items []*T
+	for _, item := range c.items {
+		if items = append(items, item); len(items) == size {
+			break
+		}
+	}
+	return items
+}
+
+// each calls visit for every summary, in no order, with mu locked.
+func (c *resourceCache[T]) each(visit func(*T)) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, item := range c.items {
+		visit(item)
+	}
 }
 
 // put stores a summary, or removes the key if item is nil.
@@ -99,12 +120,17 @@ func (c *resourceCache[T]) put(key Key, item *T) {
 // apply stores what an event says of one object.
 func (c *resourceCache[T]) apply(event watch.Event) {
 	key := keyOf(event.Object)
+	c.rescans.writing.Lock()
+	defer c.rescans.writing.Unlock()
+	if c.rescans.reported != nil {
+		c.rescans.reported[key] = true
+	}
 	if event.Type == watch.Deleted {
 		c.put(key, nil)
 		return
 	}
-	// Summarizing may compile a policy, so it runs without the lock. There is only one
-	// writer, so the old summary cannot change in the meantime.
+	// Summarizing may compile a policy, so it runs without mu. There is only one writer
+	// at a time, so the old summary cannot change in the meantime.
 	c.put(key, c.summarize(event.Object, c.get(key)))
 }
 

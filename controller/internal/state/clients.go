@@ -14,12 +14,15 @@ import (
 // PolicyResource is the resource of NodeInfoPolicy.
 var PolicyResource = schema.GroupVersionResource{Group: v1alpha1.Group, Version: v1alpha1.Version, Resource: "nodeinfopolicies"}
 
+// ProjectionResource is the resource of NodeInfoProjection.
+var ProjectionResource = PolicyResource.GroupVersion().WithResource("nodeinfoprojections")
+
 var baselineResource = PolicyResource.GroupVersion().WithResource("nodeinfobaselines")
 
 // Clients reach the resources that a State caches.
 type Clients struct {
 	Core corev1client.CoreV1Interface
-	// Policies reaches the baseline too.
+	// Policies reaches the baseline and the projections too.
 	Policies rest.Interface
 	Metadata metadata.Interface
 }

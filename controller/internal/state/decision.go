@@ -19,7 +19,7 @@ var (
 	// ErrStale means that this replica may have missed changes.
 	ErrStale = errors.New("watch is not current")
 	// ErrUnknown means that the pod's Namespace does not exist, or that its Node
-	// does not exist and the pod has no controller-owned key that it could lose.
+	// does not exist and the pod has no key that it could lose.
 	ErrUnknown = errors.New("unknown node or namespace")
 )
 
@@ -34,6 +34,21 @@ type Decision struct {
 	// NextAt is when the rules will settle or be overdue, if nothing changes until then. It is set along with Earlier.
 	NextAt time.Time
 }
+
+// DeliverProjected works out the projected keys that a pod should have, as far as the rules have settled.
+func (d Decision) DeliverProjected(in engine.Projecting) engine.Projected {
+	switch {
+	case d.Earlier == nil:
+		return d.Decision.DeliverProjected(in)
+	case d.IsOverdue:
+		return d.CatchUpProjected(d.Earlier, in)
+	default:
+		return d.WithdrawProjected(d.Earlier, in)
+	}
+}
+
+// WithoutNode is the decision for a pod that has no node, and so may have nothing.
+func WithoutNode() Decision { return Decision{Decision: new(engine.PolicySet).Decide(nil, nil)} }
 
 // decide asks the engine. The node is nil if it no longer exists.
 func (r rules) decide(namespace *engine.Namespace, node *engine.Node) Decision {
@@ -61,7 +76,7 @@ func (s *State) decideFromCache(r rules, pod *Pod) (Decision, error) {
 	namespace := s.namespaces.get(Key{Name: pod.Namespace})
 	node := s.nodes.get(Key{Name: pod.Node})
 	switch {
-	case namespace == nil || node == nil && !pod.HasOwnedKeys():
+	case namespace == nil || node == nil && !pod.HasKeysToLose():
 		return Decision{}, ErrUnknown
 	case node == nil:
 		return r.decide(namespace.value, nil), nil
@@ -166,7 +181,7 @@ func (s *State) inputsFor(ctx context.Context, in inputs, q question) (inputs, e
 		if err != nil {
 			return inputs{}, err
 		}
-		if live.namespace.absent || (live.node.absent && !q.pod.HasOwnedKeys()) {
+		if live.namespace.absent || (live.node.absent && !q.pod.HasKeysToLose()) {
 			return inputs{}, ErrUnknown
 		}
 		if live.rules != in.rules || live.node != in.node {

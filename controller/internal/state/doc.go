@@ -1,5 +1,5 @@
 // Package state keeps one replica's view of a cluster's pods, nodes, namespaces,
-// policies and baseline, and hands that view to the engine only when it can be trusted.
+// policies, baseline and projections, and hands that view to the engine only when it can be trusted.
 //
 // A decision has three inputs: the rules, which are the policies and the baseline, the pod's namespace and its node.
 // Each comes from a cache that a watch fills, and a cache can mislead in two ways.

@@ -19,7 +19,7 @@ const defaultPageSize = 250
 // It names no resource version, because the API server may answer that with old data, and
 // a restart must not bring back a deleted policy.
 func (c *resourceCache[T]) list(ctx context.Context) (hasChanged bool, err error) {
-	start := time.Now()
+	start, rescansRequested := time.Now(), c.rescans.requested.Load()
 	items := map[Key]*T{}
 	resourceVersion, err := c.readAll(ctx, func(key Key, object runtime.Object) {
 		if item := c.summarize(object, c.get(key)); item != nil {
@@ -31,7 +31,13 @@ func (c *resourceCache[T]) list(ctx context.Context) (hasChanged bool, err error
 	} else if err != nil {
 		return false, err
 	}
+	c.rescans.writing.Lock()
+	defer c.rescans.writing.Unlock()
 	hasChanged = c.replace(items)
+	// This list takes the place of any rescan, but serves only the requests that came before it.
+	c.rescans.reported = nil
+	c.rescans.served.Store(rescansRequested)
+	c.rescans.wake()
 	c.progress.restart(checkpoint{resourceVersion: resourceVersion, at: start})
 	return hasChanged, err
 }

@@ -51,7 +51,7 @@ func (t *nodeListTrigger) podChanged(old, updated *Pod) {
 
 // willNeedReadLocked reports whether binding the pod would take a read of its node.
 func (t *nodeListTrigger) willNeedReadLocked(pod *Pod) bool {
-	return pod != nil && pod.Node == "" && pod.Request.Active && pod.Seen.After(t.lastTriggered)
+	return pod != nil && pod.Node == "" && pod.expectsDelivery() && pod.Seen.After(t.lastTriggered)
 }
 
 // noteBind is called as a pod is bound, with Live freshness. The count is checked then,

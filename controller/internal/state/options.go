@@ -20,6 +20,8 @@ type Options struct {
 	SettleTime time.Duration
 	// PinKey returns the key of the pins as it is now.
 	PinKey func() certs.PinKey
+	// ProjectionsChanged, if set, is called after each change to a projection's spec. It must not block.
+	ProjectionsChanged func()
 }
 
 // Serves reports whether the pods of a namespace are given attributes.

@@ -49,7 +49,7 @@ func (s *State) questionOfPlacement(pod *Pod, node string) question {
 // scheduler chooses its node. It only saves time: a bind confirms whatever has not been. It does not block.
 func (s *State) giveHeadStart(pod *Pod) {
 	lastBind := s.lastBind.Load()
-	expectsBind := pod.Node == "" && pod.Request.Active && lastBind != nil && time.Since(*lastBind) < bindsStayFor
+	expectsBind := pod.Node == "" && pod.expectsDelivery() && lastBind != nil && time.Since(*lastBind) < bindsStayFor
 	if !expectsBind || !s.headStarts.TryAcquire(1) {
 		return
 	}

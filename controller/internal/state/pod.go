@@ -29,18 +29,21 @@ type Pod struct {
 	Finished bool
 	// Waiting is true if the pod has a container that the gate may be keeping from starting.
 	Waiting bool
-	// History is the pod's record of changes, still encoded.
-	History string
 	// HasSchedulingGate is true if the pod waits for its node affinity, which is to be for the attributes in Steered.
 	HasSchedulingGate bool
-	Steered           []engine.Attribute
+	// wasCovered is true if the pod had no node when it was summarized, and some projection covered it.
+	wasCovered bool
+	Steered    []engine.Attribute
+	// History is the pod's record of changes, still encoded.
+	History string
 	// Pinning is nil unless the pod pins something.
 	Pinning *Pinning
 
 	annotations, labels ownedKeys
+	subject             subject
 }
 
-// NewPod summarizes a pod, and keeps no reference to it.
+// NewPod summarizes a pod but for what projections need, and keeps no reference to it.
 func NewPod(pod *corev1.Pod) *Pod {
 	summary := &Pod{
 		Key:             keyOf(pod),
@@ -98,6 +101,12 @@ func (p *Pod) PodState() engine.PodState {
 // HasOwnedKeys reports whether the pod has any controller-owned annotation or label.
 func (p *Pod) HasOwnedKeys() bool { return len(p.annotations) > 0 || len(p.labels) > 0 }
 
+// HasKeysToLose reports whether the pod has a controller-owned key, or a projected one.
+func (p *Pod) HasKeysToLose() bool { return p.HasOwnedKeys() || p.HasProjectedKeys() }
+
+// expectsDelivery reports whether binding the pod is likely to take a decision.
+func (p *Pod) expectsDelivery() bool { return p.Request.Active || p.wasCovered }
+
 // usesNodeinfo reports whether the pod asks for something, has been given something, or waits for the controller.
 func (p *Pod) usesNodeinfo() bool { return p.Request.Active || p.HasOwnedKeys() || p.HasSchedulingGate }
 
@@ -112,7 +121,7 @@ func (p *Pod) Held() bool {
 func (p *Pod) PinDiffers() bool { return !p.Finished && p.annotations.contains(engine.KeyPinDiffers) }
 
 // sameForDelivery reports whether other, which may be nil, is the same pod and
-// differs in nothing that bears on what it is given.
+// differs in nothing that bears on what it is given, except perhaps in which projections cover it.
 func (p *Pod) sameForDelivery(other *Pod) bool {
 	return other != nil &&
 		p.UID == other.UID &&
@@ -122,14 +131,20 @@ func (p *Pod) sameForDelivery(other *Pod) bool {
 		p.HasSchedulingGate == other.HasSchedulingGate &&
 		slices.Equal(p.Steered, other.Steered) &&
 		slices.Equal(p.annotations, other.annotations) &&
-		slices.Equal(p.labels, other.labels)
+		slices.Equal(p.labels, other.labels) &&
+		p.subject.keys == other.subject.keys &&
+		(p.subject.traits == other.subject.traits || !p.HasProjectedKeys() && !other.HasProjectedKeys())
 }
 
-// Summarize is [NewPod] for a pod that may be in a namespace that is not served. Such a
-// pod asks for nothing, and so loses what it was given while its namespace was served.
+// Summarize is [NewPod] with what projections need. A pod in a namespace that is not served
+// asks for nothing, and so loses what it was given while its namespace was served.
 func (s *State) Summarize(pod *corev1.Pod) *Pod {
 	summary := NewPod(pod)
-	if s.options.Serves(summary.Namespace) {
+	isServed := s.options.Serves(summary.Namespace)
+	if !isMirrorPod(pod) {
+		summary.subject = subjectOf(pod, summary.Request, s.projectionBook.current.Load().interest, isServed)
+	}
+	if isServed {
 		return summary
 	}
 	summary.Request, summary.Steered = engine.Request{}, nil
@@ -144,15 +159,16 @@ func (s *State) Summarize(pod *corev1.Pod) *Pod {
 
 // summarizeForCache is the summarize function of the cache of pods.
 //
-// A pod that does not use nodeinfo is cached only until it is bound. A Binding does not
-// say whether its pod uses nodeinfo, so without that entry each bind would need a live read.
+// While there are no projections, a pod that does not use nodeinfo is cached only until it is bound. A Binding
+// does not say whether its pod uses nodeinfo, so without that entry each bind would need a live read.
 func (s *State) summarizeForCache(object runtime.Object, old *Pod) *Pod {
 	pod := s.Summarize(object.(*corev1.Pod))
 	awaitsBinding := pod.Node == "" && s.options.Serves(pod.Namespace)
-	if !pod.usesNodeinfo() && !awaitsBinding {
+	if !pod.usesNodeinfo() && !pod.IsProjectable() && !awaitsBinding {
 		return nil
 	}
-	if !pod.sameForDelivery(old) {
+	pod.wasCovered = awaitsBinding && s.isCovered(pod)
+	if !pod.sameForDelivery(old) || pod.subject != old.subject {
 		return pod
 	}
 	if pod.ResourceVersion == old.ResourceVersion {

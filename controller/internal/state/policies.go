@@ -1,8 +1,7 @@
 package state
 
 import (
-	"slices"
-
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -17,9 +16,9 @@ const policyPageSize = 20
 type Policy struct {
 	Name string
 	revision
-	Conditions []metav1.Condition
-	Problems   []engine.Problem
-	Compiled   *engine.Policy
+	Status   v1alpha1.PolicyStatus
+	Problems []engine.Problem
+	Compiled *engine.Policy
 }
 
 // summarizePolicy compiles a policy, unless its spec is the one that old was compiled from.
@@ -28,10 +27,10 @@ func summarizePolicy(object runtime.Object, old *Policy) *Policy {
 	if v1alpha1.IsMarkerName(stored.Name) {
 		return nil // The CRD lets it have no rules.
 	}
-	if old.compiledFrom(&stored.ObjectMeta) && slices.Equal(old.Conditions, stored.Status.Conditions) {
+	if old.compiledFrom(&stored.ObjectMeta) && equality.Semantic.DeepEqual(old.Status, stored.Status) {
 		return old
 	}
-	policy := &Policy{Name: stored.Name, revision: revisionOf(&stored.ObjectMeta), Conditions: stored.Status.Conditions}
+	policy := &Policy{Name: stored.Name, revision: revisionOf(&stored.ObjectMeta), Status: stored.Status}
 	if old.compiledFrom(&stored.ObjectMeta) {
 		policy.Compiled = old.Compiled
 		policy.Problems = old.Problems

@@ -78,13 +78,17 @@ func (set *PolicySet) applyingIn(namespace *engine.Namespace) *engine.PolicySet 
 
 // NamespacesUnder returns the names of the cached namespaces to which any of the policies applies.
 func (s *State) NamespacesUnder(policies []*engine.Policy) map[string]bool {
+	return namespacesWhere(s, policies, (*engine.Policy).AppliesTo)
+}
+
+// namespacesWhere returns the names of the cached namespaces in which any of some policies or projections applies.
+func namespacesWhere[T any](s *State, candidates []T, applies func(T, *engine.Namespace) bool) map[string]bool {
 	names := map[string]bool{}
-	if len(policies) == 0 {
+	if len(candidates) == 0 {
 		return names
 	}
 	for _, namespace := range s.namespaces.all() {
-		applies := func(policy *engine.Policy) bool { return policy.AppliesTo(namespace.value) }
-		if slices.ContainsFunc(policies, applies) {
+		if slices.ContainsFunc(candidates, func(candidate T) bool { return applies(candidate, namespace.value) }) {
 			names[namespace.value.Name()] = true
 		}
 	}

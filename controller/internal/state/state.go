@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/lru"
 
 	"nodeinfo.dev/nodeinfo/engine"
 )
@@ -20,11 +21,15 @@ import (
 type Observer interface {
 	// PodChanged is given nil for a pod that is gone, or that is no longer cached.
 	PodChanged(key Key, pod *Pod)
+	// CoverageChanged is for a pod that has changed only in what decides which projected keys it is to gain.
+	CoverageChanged(key Key)
 	NodeChanged(name string)
 	NamespaceChanged(name string)
 	// RulesChanged is called for each change to a policy or the baseline, and when they settle. It is
 	// given the policies in whose namespaces a decision may differ now, of which there may be none.
 	RulesChanged(affected []*engine.Policy)
+	// ProjectionsChanged is given the versions of a projection before and after a change to its spec.
+	ProjectionsChanged(versions []*engine.Projection)
 }
 
 // State is one replica's view of the cluster. It is safe for concurrent use.
@@ -33,14 +38,18 @@ type State struct {
 	options  Options
 	observer atomic.Pointer[Observer]
 
-	pods       *resourceCache[Pod]
-	nodes      *resourceCache[version[*engine.Node]]
-	namespaces *resourceCache[version[*engine.Namespace]]
-	policies   *resourceCache[Policy]
-	baselines  *resourceCache[baseline]
+	pods        *resourceCache[Pod]
+	nodes       *resourceCache[version[*engine.Node]]
+	namespaces  *resourceCache[version[*engine.Namespace]]
+	policies    *resourceCache[Policy]
+	baselines   *resourceCache[baseline]
+	projections *resourceCache[Projection]
 
-	// rules is told of each change to the last two.
-	rules *ruleBook
+	// rules is told of each change to the policies and the baseline.
+	rules          *ruleBook
+	projectionBook *projectionBook
+	// selectors maps a namespacedOwner to its engine.OwnerSelector.
+	selectors *lru.Cache
 	// policyListSlots bounds the live lists of policies that are in flight.
 	policyListSlots *semaphore.Weighted
 	barrier         *barrier
@@ -61,6 +70,8 @@ func New(clients *Clients, options Options) *State {
 		options:         options,
 		policyListSlots: semaphore.NewWeighted(maxPolicyLists),
 		headStarts:      semaphore.NewWeighted(maxHeadStarts),
+		projectionBook:  newProjectionBook(),
+		selectors:       lru.New(rememberedOwners),
 		nodeList:        nodeListTrigger{due: make(chan struct{}, 1)},
 	}
 	s.rules = newRuleBook(options, func(affected []*engine.Policy) {
@@ -74,6 +85,7 @@ func New(clients *Clients, options Options) *State {
 		pageSize:     defaultPageSize,
 		summarize:    s.summarizeForCache,
 		onChange:     s.podChanged,
+		rescans:      rescans{due: make(chan struct{}, 1)},
 	}
 	s.nodes = &resourceCache[version[*engine.Node]]{
 		resource:  "nodes",
@@ -105,6 +117,14 @@ func New(clients *Clients, options Options) *State {
 		summarize: s.summarizeBaseline,
 		onChange:  s.rules.putBaseline,
 	}
+	s.projections = &resourceCache[Projection]{
+		resource:  ProjectionResource.Resource,
+		client:    clients.Policies,
+		pageSize:  policyPageSize,
+		isCustom:  true,
+		summarize: summarizeProjection,
+		onChange:  s.projectionChanged,
+	}
 	s.policyMarker = &marker{
 		client:   clients.Policies,
 		resource: s.policies.resource,
@@ -126,7 +146,8 @@ func New(clients *Clients, options Options) *State {
 // Run keeps the view current until ctx ends.
 func (s *State) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { s.pods.run(ctx) })
+	running.Go(func() { s.projections.run(ctx) })
+	running.Go(func() { s.followPods(ctx) })
 	running.Go(func() { s.nodes.run(ctx) })
 	running.Go(func() { s.namespaces.run(ctx) })
 	running.Go(func() { s.policies.run(ctx) })
@@ -136,6 +157,16 @@ func (s *State) Run(ctx context.Context) {
 	running.Go(func() { s.baselines.run(ctx) })
 	waitUntil(ctx, s.baselines.progress.isCurrent)
 	s.rules.complete()
+	running.Wait()
+}
+
+// followPods reads the pods after the projections, which decide what is kept of them.
+func (s *State) followPods(ctx context.Context) {
+	waitUntil(ctx, s.projections.progress.isCurrent)
+	var running sync.WaitGroup
+	running.Go(func() { s.pods.run(ctx) })
+	waitUntil(ctx, s.pods.progress.isCurrent)
+	s.pods.rescanWhenDue(ctx)
 	running.Wait()
 }
 
@@ -156,6 +187,8 @@ func (s *State) podChanged(key Key, old, updated *Pod) {
 	s.nodeList.podChanged(old, updated)
 	if updated == nil || !updated.sameForDelivery(old) {
 		s.notify(func(o Observer) { o.PodChanged(key, updated) })
+	} else if updated.subject != old.subject {
+		s.notify(func(o Observer) { o.CoverageChanged(key) })
 	}
 	if old == nil {
 		s.giveHeadStart(updated)
@@ -186,11 +219,12 @@ func (c *resourceCache[T]) health() WatchHealth {
 // WatchHealth reports on each resource, by its name.
 func (s *State) WatchHealth() map[string]WatchHealth {
 	return map[string]WatchHealth{
-		s.pods.resource:       s.pods.health(),
-		s.nodes.resource:      s.nodes.health(),
-		s.namespaces.resource: s.namespaces.health(),
-		s.policies.resource:   s.policies.health(),
-		s.baselines.resource:  s.baselines.health(),
+		s.pods.resource:        s.pods.health(),
+		s.nodes.resource:       s.nodes.health(),
+		s.namespaces.resource:  s.namespaces.health(),
+		s.policies.resource:    s.policies.health(),
+		s.baselines.resource:   s.baselines.health(),
+		s.projections.resource: s.projections.health(),
 	}
 }
 
@@ -222,7 +256,7 @@ func waitUntil(ctx context.Context, isTrue func() bool) {
 	}
 }
 
-// Pod returns a cached pod. It returns nil for an unknown pod, and for a bound one that does not use nodeinfo.
+// Pod returns a cached pod. It returns nil for an unknown pod, and for a bound one that has nothing to gain or lose.
 func (s *State) Pod(key Key) *Pod { return s.pods.get(key) }
 
 // Pods returns the cached pods that use nodeinfo and that keep accepts, in no order.
@@ -230,6 +264,9 @@ func (s *State) Pod(key Key) *Pod { return s.pods.get(key) }
 func (s *State) Pods(keep func(*Pod) bool) []*Pod {
 	return s.pods.filter(func(pod *Pod) bool { return pod.usesNodeinfo() && keep(pod) })
 }
+
+// AllPods is [State.Pods] with the other cached pods too, such as those that only projections concern.
+func (s *State) AllPods(keep func(*Pod) bool) []*Pod { return s.pods.filter(keep) }
 
 // ReadPod makes a live read of a pod.
 func (s *State) ReadPod(ctx context.Context, key Key) (*corev1.Pod, error) {
