@@ -51,6 +51,7 @@ func (a *Audit) Report(reviewed *baseline.File) *Report {
 	a.checkFaults(policyError, engine.Error)
 	a.checkFaults(valueConflict, engine.Conflict)
 	a.checkWorkloads()
+	a.checkProjections()
 	a.checkSensitive()
 	a.checkCopies()
 	a.checkAccess()

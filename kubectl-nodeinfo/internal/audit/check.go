@@ -125,6 +125,11 @@ var (
 		Finds:   "A pod whose node no longer gives the text that it pinned",
 		Matters: "The node may have been changed by mistake, and a replacement pod would get the new text.",
 	}
+	projectionMissed = Check{
+		Name: "projection-missed", Severity: Warning,
+		Finds:   "A workload that lacks a key which a projection asks for",
+		Matters: "Its pods run all the same, so only whatever reads that key would notice.",
+	}
 	uncheckedWorkload = Check{
 		Name: "unchecked-workload", Severity: Warning,
 		Finds:   "A request that is not in a pod template, or in one that cannot be read",
@@ -148,7 +153,7 @@ var Checks = []Check{
 	policyError, valueConflict, unmetRequest, drift, unwired,
 	staleApproval, otherBaseline,
 	sensitiveExposure, deniedCopy, rbacBypass, namespaceWritable, builtinTopology, builtinAllocatable, labelCopy,
-	staleEnv, pinDiffers,
+	staleEnv, pinDiffers, projectionMissed,
 	uncheckedWorkload, uncheckedObject, unusedRule,
 }
 

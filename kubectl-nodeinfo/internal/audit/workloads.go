@@ -144,6 +144,10 @@ func (a *Audit) describeUnmet(w *workload.Workload, held exposure.Held) (problem
 
 // addOnTopOwner adds an unmet request under the name by which the workload's author knows it.
 func (a *Audit) addOnTopOwner(w *workload.Workload, attributes []engine.Attribute, problem, fix string) {
+	a.add(unmetRequest, a.onTopOwner(w, attributes, problem, fix))
+}
+
+func (a *Audit) onTopOwner(w *workload.Workload, attributes []engine.Attribute, problem, fix string) Finding {
 	top := a.inv.TopLabel(w)
 	finding := Finding{
 		Namespace: w.Namespace, Attributes: attributes, Object: top.Workload, APIGroup: top.APIGroup, Template: top.Template,
@@ -153,7 +157,7 @@ func (a *Audit) addOnTopOwner(w *workload.Workload, attributes []engine.Attribut
 		finding.Through = w.String()
 		finding.Message = top.Title() + ": its " + finding.Message
 	}
-	a.add(unmetRequest, finding)
+	return finding
 }
 
 // checkWired reports a pod that got past admission without being wired, or without the gate.

@@ -33,6 +33,9 @@ var (
 	Namespaces = Resource{Kind: "Namespace", APIVersion: "v1", Plural: "namespaces"}
 )
 
+// Projections is the resource that asks for attributes on behalf of pods.
+var Projections = Resource{Kind: "NodeInfoProjection", APIVersion: v1alpha1.APIVersion, Plural: "nodeinfoprojections"}
+
 // RuntimeClasses is the resource that may choose nodes for the pods which name one.
 var RuntimeClasses = Resource{Kind: "RuntimeClass", APIVersion: "node.k8s.io/v1", Plural: "runtimeclasses"}
 

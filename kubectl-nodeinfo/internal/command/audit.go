@@ -147,7 +147,7 @@ func (c *auditCommand) loadInventory(ctx context.Context, progress *terminal.Pro
 		return load.Inventory(ctx, config, load.Needs{Installation: true})
 	}
 	needs := surveyNeeds(c.onlyNamespace(&c.inputs))
-	needs.Policies = load.PoliciesRequired
+	needs.Policies, needs.Projections = load.PoliciesRequired, load.ProjectionsWithWorkloads
 	needs.Access = true
 	needs.ServerVersion = true
 	return load.Inventory(ctx, config, needs)

@@ -31,8 +31,9 @@ func newDiffCommand(a *app) *cobra.Command {
 		Short: "Show who gains and loses what under new policies",
 		Long: `Show who gains and loses what under new policies, and which pods would be held.
 OLD defaults to the cluster's policies. With no -p, the policies in -f are laid
-over the cluster's. It exits 1 if anything differs on the given nodes and
-namespaces, or if something could be gained on others.
+over the cluster's. Projections are compared in the same way. It exits 1 if
+anything differs on the given nodes and namespaces, or if something could be
+gained on others.
 
 The cluster's policies count within its baseline, and the new ones as
 they would be once approved.`,
@@ -112,6 +113,6 @@ func (c *diffCommand) loadInventory(ctx context.Context, progress *terminal.Prog
 	config.OldPolicies = c.from
 	config.Progress = progress.Read
 	needs := surveyNeeds(c.onlyNamespace(&c.inputs))
-	needs.Policies = load.PoliciesCompared
+	needs.Policies, needs.Projections = load.PoliciesCompared, load.ProjectionsWithWorkloads
 	return load.Inventory(ctx, config, needs)
 }

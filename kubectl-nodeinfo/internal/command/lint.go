@@ -29,7 +29,8 @@ func newLintCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint PATH...",
 		Short: "Check policies, tests and workloads, with no cluster or nodes",
-		Long: `Check policies, tests, baselines and workloads, with no cluster or nodes.
+		Long: `Check policies, projections, tests, baselines and workloads, with no cluster
+or nodes.
 
 What the cluster would refuse is an error, and exits 1. What it would accept,
 but is likely a mistake, is a warning.`,
@@ -72,7 +73,7 @@ func (c *lintCommand) run(args []string) error {
 	report := lint.Check(inv, c.setLimit)
 	if report.FoundNothing {
 		c.stderr.Diagnostics(report.Problems)
-		return errors.New("nothing to check: there is no policy, test or baseline, and no workload that uses nodeinfo")
+		return errors.New("nothing to check: there is no policy, projection, test or baseline, and no workload that uses nodeinfo")
 	}
 
 	if err := output.Write(c.Out, c.format.value, report, printLint); err != nil {
@@ -86,8 +87,12 @@ func (c *lintCommand) run(args []string) error {
 		c.stderr.Say("%s", note)
 	}
 	errorCount, warningCount := report.Count()
+	checked := plural.Count(inv.Policies.Len(), "policy")
+	if inv.Projections.Len() > 0 {
+		checked += ", " + plural.Count(inv.Projections.Len(), "projection")
+	}
 	c.stderr.Say("Checked %s and %s: %s, %s.",
-		plural.Count(inv.Policies.Len(), "policy"), plural.Count(len(inv.Workloads()), "workload"),
+		checked, plural.Count(len(inv.Workloads()), "workload"),
 		plural.Count(errorCount, "error"), plural.Count(warningCount, "warning"))
 	return findingsIf(errorCount > 0 || (c.failOn.warnings && warningCount > 0))
 }

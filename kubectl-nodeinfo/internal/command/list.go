@@ -27,7 +27,8 @@ func newListCommand(a *app) *cobra.Command {
 		Use:   "list",
 		Short: "List the attributes that a namespace's pods may ask for",
 		Long: `List the attributes that a namespace's pods may ask for, and whether all nodes
-or only some give each. It shows no values.
+or only some give each. It also lists the keys that projections put on those
+pods. It shows no values.
 
 It needs only the role edit in the namespace. If you may not read the nodes,
 policies and baseline, it asks the controller, and exits 2 if that does not
@@ -54,6 +55,7 @@ func (c *listCommand) run(ctx context.Context) error {
 	}
 	needs := load.Needs{
 		Installation: true, Baseline: true, Nodes: load.All(), Namespaces: load.Named(config.Namespace), Policies: load.PoliciesRequired,
+		Projections: load.ProjectionsAlone,
 	}
 	if config.Cluster != nil && len(config.Policies) == 0 {
 		// A cluster with no policies offers nothing, and its controller says the same.
@@ -72,7 +74,13 @@ func (c *listCommand) run(ctx context.Context) error {
 		}
 		return nil
 	}
+	if inv.Projections.IsForbidden && !c.hasFiles() && c.askController(ctx, config, nil) == nil {
+		return nil
+	}
 	c.printInputs(inv)
+	if caveat := inv.Projections.Caveat(); caveat != "" {
+		c.stderr.Say("Not checked: %s.", caveat)
+	}
 	if err != nil {
 		return err
 	}

@@ -42,8 +42,8 @@ For a container that runs, it shows what that has now beside what a restart
 would give it.
 
 It previews the named workload; else each workload in -f that asks for
-something; else all that the namespace may see. It exits 1 if a required
-attribute is missing.
+something or that a projection covers; else all that the namespace may see. It
+exits 1 if a required attribute is missing.
 
 The cluster's policies count within its baseline. Policies from files show
 what they would give once approved, unless --baseline is given.
@@ -136,6 +136,10 @@ func (c *previewCommand) loadTarget(ctx context.Context, selector workload.Selec
 		return nil, err
 	}
 	needs := load.Needs{Installation: true, Target: target, Policies: load.PoliciesRequired, Baseline: c.baselinePath == ""}
+	needs.Projections = load.ProjectionsAlone
+	if selector.Name == "" {
+		needs.Projections = load.ProjectionsWithWorkloads
+	}
 	if c.baselinePath == "" {
 		return load.Inventory(ctx, config, needs)
 	}

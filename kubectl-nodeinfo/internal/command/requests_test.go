@@ -21,6 +21,7 @@ import (
 func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
 	const (
 		installation = "mutatingwebhookconfigurations/nodeinfo "
+		projections  = installation + "nodeinfoprojections "
 		workloads    = "pods deployments statefulsets daemonsets replicasets replicationcontrollers jobs cronjobs discovery"
 		policy       = `{apiVersion: nodeinfo.dev/v1alpha1, kind: NodeInfoPolicy, metadata: {name: rack},
   spec: {match: "true", values: [{name: rack, expression: "'r1'"}]}}`
@@ -32,15 +33,15 @@ func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
 	}{
 		"a bound pod needs only its own node and namespace": {
 			args:     "preview pod/app -n team",
-			requests: installation + "pods/app nodes/n namespaces/team nodeinfopolicies nodeinfobaselines",
+			requests: projections + "pods/app nodes/n namespaces/team nodeinfopolicies nodeinfobaselines",
 		},
 		"a tenant's preview stops at the first refusal": {
 			args: "preview pod/app -n team", forbidden: "nodes",
-			requests: installation + "pods/app nodes/n",
+			requests: projections + "pods/app nodes/n",
 		},
 		"policies in files stand in for the cluster's": {
 			args:     "preview -n team -p -",
-			requests: installation + "nodes namespaces/team nodeinfobaselines",
+			requests: projections + "nodes namespaces/team nodeinfobaselines",
 		},
 		"an expression that reads no namespace fetches none": {
 			args:     "eval node.name --node n",
@@ -56,11 +57,11 @@ func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
 		},
 		"a diff lists no roles": {
 			args:     "diff -p - -n team",
-			requests: installation + "nodeinfopolicies nodes namespaces/team " + workloads + " nodeinfobaselines",
+			requests: projections + "nodeinfopolicies nodes namespaces/team " + workloads + " nodeinfobaselines",
 		},
-		"a diff with bad old policies lists nothing": {
+		"a diff with bad old policies lists nothing large": {
 			args: "diff -p - --from missing.yaml", code: 2,
-			requests: installation,
+			requests: projections,
 		},
 		"an audit with a bad baseline lists nothing": {
 			args: "audit --baseline missing.yaml", code: 2,

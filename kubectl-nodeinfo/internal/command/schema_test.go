@@ -40,7 +40,7 @@ func schemaOf(t *testing.T, kind reflect.Type) []byte {
 		Anonymous: true, DoNotReference: true,
 		Mapper: func(field reflect.Type) *jsonschema.Schema {
 			switch field {
-			case reflect.TypeFor[metav1.ObjectMeta](), reflect.TypeFor[v1alpha1.PolicyStatus]():
+			case reflect.TypeFor[metav1.ObjectMeta](), reflect.TypeFor[v1alpha1.PolicyStatus](), reflect.TypeFor[v1alpha1.ProjectionStatus]():
 				return &jsonschema.Schema{Type: "object"}
 			case reflect.TypeFor[engine.Reason]():
 				return &jsonschema.Schema{Type: "string", Enum: enumOf(policytest.Reasons)}
@@ -68,7 +68,7 @@ func schemaOf(t *testing.T, kind reflect.Type) []byte {
 		acceptable := slices.DeleteFunc(audit.CheckNames(), func(name string) bool { return name == baseline.CheckWiderPolicy })
 		schema.Properties.Value("accepted").Items.Properties.Value("check").Enum = enumOf(acceptable)
 	} else {
-		// Policies and tests need a name.
+		// Policies, projections and tests need a name.
 		metadata := schema.Properties.Value("metadata")
 		metadata.Required = []string{"name"}
 		metadata.Properties = jsonschema.NewProperties()
@@ -84,6 +84,7 @@ func TestSchemasAreCurrentAndAcceptTheExamples(t *testing.T) {
 		reflect.TypeFor[engine.NodeInfoPolicy](),
 		reflect.TypeFor[policytest.NodeInfoTest](),
 		reflect.TypeFor[v1alpha1.NodeInfoBaseline](),
+		reflect.TypeFor[v1alpha1.NodeInfoProjection](),
 	} {
 		path := filepath.Join("docs/schemas", strings.ToLower(kind.Name())+".json")
 		want := schemaOf(t, kind)

@@ -31,6 +31,9 @@ func Compare(inv *inventory.Inventory, before, after *exposure.Scope, onlyNamesp
 	if len(report.Rules) > 0 || len(changes) > 0 {
 		report.Shortfalls = findShortfalls(changes, inv, before, after)
 	}
+	report.Projected, caveats = keyChanges(changes, inv, before, after, onlyNamespace)
+	report.NotChecked = append(report.NotChecked, caveats...)
+	report.Rules = append(report.Rules, projectionChanges(&inv.ProjectionsBefore, &inv.Projections)...)
 	if caveat := inv.ClusterBaseline.Caveat(); caveat != "" {
 		report.NotChecked = append(report.NotChecked, caveat)
 	}

@@ -17,7 +17,9 @@ type Report struct {
 	// Shortfalls lists what workloads would run without, where no lost attribute in Changes says so,
 	// and each pinned text that they would lose.
 	Shortfalls []Shortfall `json:"shortfalls,omitempty"`
-	// Rules lists the rules that were added, changed or removed.
+	// Projected lists the keys that pods would gain, lose or get other text for without asking.
+	Projected []KeyChange `json:"projected,omitempty"`
+	// Rules lists the rules and projections that were added, changed or removed.
 	Rules []RuleChange `json:"rules"`
 	// Beyond is the claim that nothing is gained on any node and in any namespace, given or not.
 	Beyond verify.Claim `json:"beyond"`
@@ -29,7 +31,7 @@ type Report struct {
 
 // Differs reports whether the new policies change anything on the given objects, or may give more on others.
 func (r *Report) Differs() bool {
-	return len(r.Changes) > 0 || len(r.Held) > 0 || len(r.Shortfalls) > 0 || r.Beyond.Verdict != engine.Proved
+	return len(r.Changes) > 0 || len(r.Held) > 0 || len(r.Shortfalls) > 0 || len(r.Projected) > 0 || r.Beyond.Verdict != engine.Proved
 }
 
 // Direction is how an exposure changes.

@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/engine/api/v1alpha1"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/inventory"
 )
@@ -19,9 +23,9 @@ const (
 	Removed Edit = "removed"
 )
 
-// RuleChange is a match, an allow, a deny or a value that is not as it was. Layout and comments do not count.
+// RuleChange is a match, an allow, a deny, a value or a projection that is not as it was. Layout and comments do not count.
 type RuleChange struct {
-	// Name is POLICY/NAME.
+	// Name is POLICY/NAME, or a projection's own.
 	Name   string          `json:"name"`
 	Kind   engine.RuleKind `json:"kind"`
 	Change Edit            `json:"change"`
@@ -74,4 +78,35 @@ func ruleChanges(before, after *inventory.Policies) []RuleChange {
 		sorted[i] = change.RuleChange
 	}
 	return sorted
+}
+
+// kindProjection is the kind of a change to a projection as a whole.
+const kindProjection engine.RuleKind = "projection"
+
+// projectionChanges lists the projections that were added, changed or removed, in order of name.
+func projectionChanges(before, after *inventory.Projections) []RuleChange {
+	var changes []RuleChange
+	for _, is := range after.All() {
+		change := RuleChange{Name: is.Name(), Kind: kindProjection, Change: Added, Position: is.Document.Locate(nil)}
+		if was := before.Named(is.Name()); was.Source != nil {
+			change.Change = Edited
+			if equality.Semantic.DeepEqual(canonicalSpec(was), canonicalSpec(is)) {
+				continue
+			}
+		}
+		changes = append(changes, change)
+	}
+	for _, was := range before.All() {
+		if after.Named(was.Name()).Source == nil {
+			changes = append(changes, RuleChange{Name: was.Name(), Kind: kindProjection, Change: Removed, Position: was.Document.Locate(nil)})
+		}
+	}
+	slices.SortFunc(changes, func(a, b RuleChange) int { return cmp.Compare(a.Name, b.Name) })
+	return changes
+}
+
+func canonicalSpec(projection inventory.Projection) v1alpha1.ProjectionSpec {
+	spec := projection.Source.Spec
+	spec.Match, spec.PodSelector = engine.CanonicalExpression(spec.Match), cmp.Or(spec.PodSelector, &metav1.LabelSelector{})
+	return spec
 }

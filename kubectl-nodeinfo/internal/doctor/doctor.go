@@ -54,6 +54,7 @@ func (d *doctor) checks() []check {
 		{"withdrawals", d.checkWithdrawals},
 		{"patches", d.checkPatches},
 		{"pods", d.checkPods},
+		{"projections", d.checkProjections},
 	}
 }
 
@@ -61,7 +62,9 @@ func (d *doctor) checks() []check {
 // For a user who may not list all pods, it reads the workloads of the current namespace.
 func Load(ctx context.Context, config load.Config) (*inventory.Inventory, error) {
 	config.KeepSubmitted = true
-	return load.Inventory(ctx, config, load.Needs{Installation: true, Workloads: load.All(), FallBackToNamespace: true})
+	return load.Inventory(ctx, config, load.Needs{
+		Installation: true, Workloads: load.All(), FallBackToNamespace: true, Projections: load.ProjectionsWithWorkloads,
+	})
 }
 
 // Run checks the cluster of an inventory that [Load] returned. An error means

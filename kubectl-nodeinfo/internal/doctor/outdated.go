@@ -3,14 +3,17 @@ package doctor
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/engine/results"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/inventory"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/load"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/projected"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
@@ -36,6 +39,8 @@ type outdatedPod struct {
 	*workload.Workload
 	// hasWithdrawnValue is true if the pod has a value that the answer lacks or replaces.
 	hasWithdrawnValue bool
+	// differsInProjectedKeys is true if it differs in those, whatever else it does.
+	differsInProjectedKeys bool
 	// isOverdue is true if the controller has had the time to update it.
 	isOverdue bool
 }
@@ -90,7 +95,11 @@ func (d *doctor) compare(ctx context.Context, inv *inventory.Inventory) (*compar
 		return nil, err
 	}
 	result := &comparison{inv: inv, rules: versionOf(inputs.policies)}
-	for _, w := range inv.Workloads() {
+	nodes, _ := inputs.nodes.Nodes() // With no nodes, every pod's is gone.
+	// The inventory has the projections and the pods' owners, and gets the namespaces for this.
+	inv.Objects.Namespaces = inputs.namespaces.Objects.Namespaces
+	inputs.projector = projected.New(inv, &inv.Projections, inputs.policies.Set(), nodes, nil)
+	for _, w := range inv.AllWorkloads() {
 		if !w.Exists || w.Static || w.Pod.Spec.NodeName == "" {
 			continue
 		}
@@ -98,11 +107,15 @@ func (d *doctor) compare(ctx context.Context, inv *inventory.Inventory) (*compar
 		if len(w.TrustedPins(delivery)) > 0 {
 			result.trusted = append(result.trusted, podName(w))
 		}
-		if len(w.Drift(delivery)) == 0 {
+		pod := outdatedPod{Workload: w}
+		pod.differsInProjectedKeys, pod.hasWithdrawnValue = inputs.compareProjected(w, delivery)
+		if len(w.Drift(delivery)) == 0 && !pod.differsInProjectedKeys {
 			continue
 		}
-		withdrawn := hasOtherValues(w.Pod.Annotations, delivery.Annotations) || hasOtherValues(w.Pod.Labels, delivery.Labels)
-		result.outdated = append(result.outdated, outdatedPod{Workload: w, hasWithdrawnValue: withdrawn})
+		if hasOtherValues(w.Pod.Annotations, delivery.Annotations) || hasOtherValues(w.Pod.Labels, delivery.Labels) {
+			pod.hasWithdrawnValue = true
+		}
+		result.outdated = append(result.outdated, pod)
 	}
 	return result, nil
 }
@@ -113,6 +126,9 @@ func (d *doctor) compare(ctx context.Context, inv *inventory.Inventory) (*compar
 type decisionInputs struct {
 	policies          *inventory.Policies
 	namespaces, nodes *inventory.Inventory
+	// assumed has the namespaces that have been looked up.
+	assumed   map[string]*engine.Namespace
+	projector *projected.Projector
 }
 
 // loadDecisionInputs starts with the policies, which are the quickest to list.
@@ -129,20 +145,38 @@ func (d *doctor) loadDecisionInputs(ctx context.Context) (*decisionInputs, error
 	if err != nil {
 		return nil, err
 	}
-	return &decisionInputs{policies: policies, namespaces: namespaces, nodes: nodes}, nil
+	return &decisionInputs{policies: policies, namespaces: namespaces, nodes: nodes, assumed: map[string]*engine.Namespace{}}, nil
 }
 
 // answer returns what the controller should give a bound pod.
 func (in *decisionInputs) answer(w *workload.Workload) engine.Delivery {
-	if !w.Served {
+	if !w.Served || !w.Request.Active {
 		return engine.Delivery{}
 	}
 	var node *engine.Node // It stays nil if the node is gone.
 	if found := in.nodes.Node(w.Pod.Spec.NodeName); found != nil {
 		node = found.Node
 	}
-	ns, _, _ := in.namespaces.AssumeNamespace(w.Namespace)
-	return w.Redeliver(in.policies.Set().Decide(ns, node))
+	return w.Redeliver(in.policies.Set().Decide(in.namespace(w.Namespace), node))
+}
+
+func (in *decisionInputs) namespace(name string) *engine.Namespace {
+	if in.assumed[name] == nil {
+		in.assumed[name], _, _ = in.namespaces.AssumeNamespace(name)
+	}
+	return in.assumed[name]
+}
+
+// compareProjected reports whether a bound pod's projected keys differ from what they should be, and whether policy has withdrawn one.
+func (in *decisionInputs) compareProjected(w *workload.Workload, own engine.Delivery) (differs, isWithdrawn bool) {
+	cover, _ := in.projector.Cover(w, in.namespace(w.Namespace)) // A namespace that is gone takes its pods with it.
+	if cover == nil {
+		return false, false
+	}
+	node := in.nodes.Node(w.Pod.Spec.NodeName)
+	differs = len(projected.Drift(cover.On(node, own))) > 0
+	cover.Extent = results.OnlyWithdrawals
+	return differs, differs && len(projected.Drift(cover.On(node, own))) > 0
 }
 
 // hasOtherValues reports whether a pod's annotations or labels have an attribute's text that the wanted ones lack or replace.
@@ -181,9 +215,10 @@ func (d *doctor) awaitUpdates(ctx context.Context, pods []outdatedPod) error {
 }
 
 // isUnchanged reports whether two versions of a pod, which may be nil, agree on the annotations and
-// labels that the controller owns. A tenant's edits of any others must not pass for progress.
+// labels that the controller sets. A tenant's edits of any others must not pass for progress.
 func isUnchanged(a, b *corev1.Pod) bool {
 	return a != nil && b != nil && a.UID == b.UID &&
+		slices.Equal(engine.ReadSubject(a, engine.Request{}).Keys, engine.ReadSubject(b, engine.Request{}).Keys) &&
 		maps.Equal(ownedKeys(a.Annotations), ownedKeys(b.Annotations)) && maps.Equal(ownedKeys(a.Labels), ownedKeys(b.Labels))
 }
 

@@ -13,10 +13,13 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
 )
 
-// checkCRD checks that the cluster serves policies and baselines.
+// checkCRD checks that the cluster serves policies, baselines and projections.
 func (d *doctor) checkCRD(ctx context.Context) (Result, error) {
-	for _, resource := range []cluster.Resource{cluster.Policies, cluster.Baselines} {
+	for _, resource := range []cluster.Resource{cluster.Policies, cluster.Baselines, cluster.Projections} {
 		_, _, err := d.config.Cluster.Sample(ctx, cluster.Query{Resource: resource})
+		if resource == cluster.Projections && apierrors.IsForbidden(err) && !d.config.Cluster.Lacks(ctx, resource) {
+			continue // Discovery has it.
+		}
 		if apierrors.IsNotFound(err) {
 			return fault("the cluster does not serve "+resource.Kind+" "+v1alpha1.APIVersion, d.fixReinstall()), nil
 		}
@@ -24,7 +27,7 @@ func (d *doctor) checkCRD(ctx context.Context) (Result, error) {
 			return Result{}, err
 		}
 	}
-	return healthy("the cluster serves %s and %s %s", cluster.Policies.Kind, cluster.Baselines.Kind, v1alpha1.APIVersion), nil
+	return healthy("the cluster serves %s, %s and %s %s", cluster.Policies.Kind, cluster.Baselines.Kind, cluster.Projections.Kind, v1alpha1.APIVersion), nil
 }
 
 // checkPolicies checks that every policy compiles, and that the controller has seen its latest version.

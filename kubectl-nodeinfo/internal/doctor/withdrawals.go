@@ -68,7 +68,7 @@ func (d *doctor) judgeOwnedKeys(compared *comparison) Result {
 // keptInContainers names the workloads whose containers keep a text that their pods have lost, each with the attributes.
 func keptInContainers(inv *inventory.Inventory) (names []string, fix string) {
 	var pods []*workload.Workload
-	for _, w := range inv.Workloads() {
+	for _, w := range inv.AllWorkloads() {
 		if !w.Exists || w.Static {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/internal/plural"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/inventory"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
@@ -100,6 +101,38 @@ func lookUpNamespaces(inv *inventory.Inventory, policies *inventory.Policies, na
 // Workloads returns the inventory's workloads that are in scope, and whose pods the controller answers.
 func (s *Scope) Workloads() []*workload.Workload {
 	return slices.DeleteFunc(s.inv.Workloads(), func(w *workload.Workload) bool { return !w.Served || !s.Covers(w) })
+}
+
+// AllWorkloads is [Scope.Workloads] with those that only projections concern.
+func (s *Scope) AllWorkloads() []*workload.Workload {
+	return slices.DeleteFunc(s.inv.AllWorkloads(), func(w *workload.Workload) bool { return !w.Served || !s.Covers(w) })
+}
+
+// UnseenPlain says, a sentence each, for which workloads it cannot be told what projections give them. With a
+// namespace that is not empty, only its workloads count.
+func (s *Scope) UnseenPlain(onlyNamespace string) []string {
+	var namespaces []string
+	for _, w := range s.inv.AllWorkloads() {
+		if s.Namespaces[w.Namespace] == nil && onlyNamespace == "" {
+			namespaces = append(namespaces, w.Namespace)
+		}
+	}
+	var caveats []string
+	if len(namespaces) > 0 {
+		caveats = append(caveats, "there are workloads in namespaces that were not given: "+plural.Some(slices.Compact(namespaces), 3))
+	}
+	if len(s.inv.UnreadPlain) > 0 {
+		caveats = append(caveats, inventory.Summarize(s.inv.UnreadPlain))
+	}
+	if caveat := s.inv.ProjectionMaskingCaveat(); caveat != "" {
+		caveats = append(caveats, caveat)
+	}
+	return caveats
+}
+
+// Lands returns a test of whether the pods of a workload that is not bound may land on a node.
+func (s *Scope) Lands(w *workload.Workload) func(*workload.Node) bool {
+	return s.affinities.Landing(w, s.NamespaceOf(w), s.Nodes).Lands
 }
 
 // Covers reports whether w is in scope. A Job that has finished is not, nor a copy that may have an old template.

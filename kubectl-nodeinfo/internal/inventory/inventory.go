@@ -20,12 +20,17 @@ type Inventory struct {
 	// ServerVersion is empty unless the command asked for it and the cluster answers.
 	ServerVersion string
 	Policies      Policies
+	Projections   Projections
 	Access        Access
 	LabelCopies   LabelCopies
 	// ClusterBaseline is zero unless the command asked for it and there is a cluster.
 	ClusterBaseline Baseline
 	// Before is the old policies. It is nil unless the command compares two sets.
 	Before *Policies
+	// ProjectionsBefore is the projections that go with those.
+	ProjectionsBefore Projections
+	// UnreadPlain says, a sentence each, which workloads that ask for nothing could not be read, though a projection may cover them.
+	UnreadPlain []string
 	// Overlays lists the folders that kustomize has built.
 	Overlays []string
 	// Omissions says, a sentence each, what the files have that could not be taken account of.
@@ -95,7 +100,9 @@ type Objects struct {
 	RuntimeClasses Set[*nodev1.RuntimeClass]
 	DeviceClasses  Set[*resourcev1.DeviceClass]
 	Workloads      WorkloadSet
-	Unchecked      []workload.Unchecked
+	// Plain has the workloads that ask for nothing, if there are projections, and the pods that have something from one.
+	Plain     WorkloadSet
+	Unchecked []workload.Unchecked
 	// KindsOfStamp has the kinds of the objects that have each [workload.StampOf].
 	KindsOfStamp map[string][]string
 }

@@ -2,7 +2,8 @@ package inventory
 
 // The kinds of nodeinfo's own files.
 const (
-	KindPolicy   = "NodeInfoPolicy"
-	KindTest     = "NodeInfoTest"
-	KindBaseline = "NodeInfoBaseline"
+	KindPolicy     = "NodeInfoPolicy"
+	KindProjection = "NodeInfoProjection"
+	KindTest       = "NodeInfoTest"
+	KindBaseline   = "NodeInfoBaseline"
 )

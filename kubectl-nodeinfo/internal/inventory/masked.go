@@ -57,7 +57,7 @@ func (inv *Inventory) mayReadMasked(set *engine.PolicySet, rule engine.RuleRef) 
 // has masked. It is empty if there are none.
 func (inv *Inventory) PlacementCaveat() string {
 	masked := map[string]bool{}
-	for _, w := range inv.Workloads() {
+	for _, w := range inv.AllWorkloads() {
 		for _, attribute := range w.PlacementInputs() {
 			if inv.Masked[attribute] {
 				masked[string(attribute)] = true

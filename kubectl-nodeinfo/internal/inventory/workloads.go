@@ -54,13 +54,17 @@ func isRepeat(w, earlier *workload.Workload) bool {
 		slices.Equal(w.Problems, earlier.Problems) && reflect.DeepEqual(w.Pod, earlier.Pod)
 }
 
-// Workloads returns the workloads that were kept, in order of namespace, kind, name and API group.
+// Workloads returns the workloads that use nodeinfo or were asked about, in order of namespace, kind, name and API group.
 // Those of one name stay in the order in which they were read.
 func (inv *Inventory) Workloads() []*workload.Workload {
-	if inv.Objects.Workloads.sorted == nil {
-		inv.Objects.Workloads.sorted = inv.Objects.Workloads.sort()
-	}
-	return slices.Clone(inv.Objects.Workloads.sorted)
+	return slices.Clone(inv.Objects.Workloads.inOrder())
+}
+
+// AllWorkloads is [Inventory.Workloads] with those that only projections concern.
+func (inv *Inventory) AllWorkloads() []*workload.Workload {
+	all := slices.Concat(inv.Objects.Workloads.inOrder(), inv.Objects.Plain.inOrder())
+	slices.SortStableFunc(all, compareWorkloads)
+	return all
 }
 
 // Origins returns where each workload came from, in no order.
@@ -74,29 +78,33 @@ func (s *WorkloadSet) Origins() []string {
 	return origins
 }
 
-func (s *WorkloadSet) sort() []*workload.Workload {
-	var list []*workload.Workload
+func (s *WorkloadSet) inOrder() []*workload.Workload {
+	if s.sorted != nil {
+		return s.sorted
+	}
 	for _, namesakes := range s.byID {
 		for _, entry := range namesakes {
-			list = append(list, entry.Object)
+			s.sorted = append(s.sorted, entry.Object)
 		}
 	}
-	slices.SortStableFunc(list, func(a, b *workload.Workload) int {
-		return cmp.Or(
-			cmp.Compare(a.Namespace, b.Namespace),
-			cmp.Compare(a.Kind, b.Kind),
-			cmp.Compare(a.Name, b.Name),
-			cmp.Compare(a.Group, b.Group),
-			cmp.Compare(a.Object.Namespace, b.Object.Namespace),
-		)
-	})
-	return list
+	slices.SortStableFunc(s.sorted, compareWorkloads)
+	return s.sorted
+}
+
+func compareWorkloads(a, b *workload.Workload) int {
+	return cmp.Or(
+		cmp.Compare(a.Namespace, b.Namespace),
+		cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.Group, b.Group),
+		cmp.Compare(a.Object.Namespace, b.Object.Namespace),
+	)
 }
 
 // WorkloadsOf returns the workloads that were kept of one object.
 func (inv *Inventory) WorkloadsOf(object workload.Ref) []*workload.Workload {
 	var list []*workload.Workload
-	for _, entry := range inv.Objects.Workloads.byID[object.ID()] {
+	for _, entry := range slices.Concat(inv.Objects.Workloads.byID[object.ID()], inv.Objects.Plain.byID[object.ID()]) {
 		if entry.Object.Object == object {
 			list = append(list, entry.Object)
 		}

@@ -1,4 +1,4 @@
-// Package lint checks policies, tests, baselines and workloads, with no cluster and no nodes.
+// Package lint checks policies, projections, tests, baselines and workloads, with no cluster and no nodes.
 package lint
 
 import (
@@ -60,6 +60,7 @@ func (r *Report) Count() (errorCount, warningCount int) {
 // findProblems adds to the problems that reading met those of each kind of object.
 func findProblems(inv *inventory.Inventory, limit setlimit.Limit) diagnostic.List {
 	problems := slices.Concat(inv.Problems, workload.Problems(inv.Workloads()), inv.Policies.CheckSize(limit))
+	problems = append(problems, projectionWarnings(inv)...)
 	problems = append(problems, workload.PlatformWarnings(inv.Workloads())...)
 	problems = append(problems, conflict.Warnings(conflict.Find(inv, &inv.Policies))...)
 	for _, policy := range inv.Unmanaged {
@@ -94,7 +95,7 @@ func onlyKeysChecked(inv *inventory.Inventory) []string {
 }
 
 func foundNothingToCheck(inv *inventory.Inventory, problems diagnostic.List) bool {
-	if inv.Policies.Len() > 0 || len(inv.Workloads()) > 0 || len(inv.Tests) > 0 || len(inv.Baselines) > 0 || len(inv.Unchecked()) > 0 {
+	if inv.Policies.Len()+inv.Projections.Len() > 0 || len(inv.Workloads()) > 0 || len(inv.Tests) > 0 || len(inv.Baselines) > 0 || len(inv.Unchecked()) > 0 {
 		return false
 	}
 	// An error on some line is a finding, even if it kept every object from being read.

@@ -36,5 +36,8 @@ func Offers(inv *inventory.Inventory, namespace string) (offer.List, error) {
 		return offer.List{}, err
 	}
 	survey := inv.Policies.Set().Survey(workload.EngineNodes(nodes))
-	return offer.NewList(survey.Offers(ns)), nil
+	if err := inv.CheckMatchable(&inv.Projections, namespace); err != nil {
+		return offer.List{}, err
+	}
+	return offer.NewList(survey.Offers(ns)).WithProjections(inv.Projections.Set().In(ns)), nil
 }

@@ -24,12 +24,14 @@ func isComparedWithKubectl(file manifest.File, filter fileFilter) bool {
 	if filter.wholeSet {
 		return true
 	}
-	if !filter.policies || file.Path == manifest.Stdin {
-		return false
-	}
+	return filter.policies && isSmall(file)
+}
+
+// isSmall reports whether a file can be read twice, at little cost.
+func isSmall(file manifest.File) bool {
 	const maxSize = 2 << 20
 	info, err := os.Stat(file.Path)
-	return err == nil && info.Mode().IsRegular() && info.Size() <= maxSize
+	return file.Path != manifest.Stdin && err == nil && info.Mode().IsRegular() && info.Size() <= maxSize
 }
 
 // compareWithKubectl holds the policies that were read from a file to those that kubectl would apply from its

@@ -24,8 +24,10 @@ type policyBuilds struct {
 type policyBuild struct {
 	*kustomize.Recipe
 	exclusions manifest.Exclusions
-	// isIdle is true for a kustomization of -f that has nothing to do with policies.
+	// isIdle is true for a kustomization of -f that has nothing to do with policies or projections.
 	isIdle bool
+	// isOfWholeSet is true for a kustomization of -p.
+	isOfWholeSet bool
 	// isPart is true if it is built only as a part of another.
 	isPart bool
 	// isInSubfolder is true for a kustomization below a plain folder of -p.
@@ -46,6 +48,7 @@ func (b *policyBuilds) addWholeSet(paths []string) {
 		found := b.search(path, nil, func(*policyBuild) bool { return false })
 		isIncluded := includedFolders(found)
 		for _, build := range found {
+			build.isOfWholeSet = true
 			build.isPart = build.IsComponent && isIncluded[build.folder()]
 			build.isInSubfolder = !slices.Contains([]string{filepath.Dir(build.File), filepath.Clean(build.File)}, filepath.Clean(path))
 			build.isIgnoredByFlux = build.isInSubfolder && manifest.IsIgnoredByFlux(path, build.File)
@@ -53,10 +56,10 @@ func (b *policyBuilds) addWholeSet(paths []string) {
 	}
 }
 
-// addRepository takes the kustomizations in the paths of -f. Those are built that have policies, and that no other includes.
+// addRepository takes the kustomizations in the paths of -f. Those are built that have policies or projections, and that no other includes.
 func (b *policyBuilds) addRepository(paths []string, exclusions manifest.Exclusions) {
 	isIdle := func(build *policyBuild) bool {
-		return !build.MayGive(inventory.KindPolicy) && !build.hasUnlistedPolicy()
+		return !build.MayGive(inventory.KindPolicy) && !build.MayGive(inventory.KindProjection) && !build.hasUnlistedPolicy()
 	}
 	var found []*policyBuild
 	for _, path := range paths {

@@ -75,6 +75,8 @@ func (l *loader) addProducts(build *policyBuild, products []kustomize.Product, i
 		case kind == inventory.KindPolicy:
 			policies = append(policies, product)
 			set = append(set, contentOf(product.JSON))
+		case kind == inventory.KindProjection:
+			l.projections.add(product.Document, build.isOfWholeSet && len(l.config.Policies) > 0)
 		case kind == inventory.KindBaseline:
 			l.addBuiltBaseline(product.Document)
 			l.checkBuiltBaseline(build, product)

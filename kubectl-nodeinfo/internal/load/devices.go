@@ -53,7 +53,7 @@ func (l *loader) addResourceSlice(d *manifest.Document) {
 // setDevices gives each node its devices, if all are wanted or some workload could use them.
 // It does without what the user may not list, and tells the workloads on which that bears.
 func (l *loader) setDevices(ctx context.Context, wantsAll bool) error {
-	workloads := l.Workloads()
+	workloads := l.AllWorkloads()
 	var asked []corev1.ResourceName
 	for _, w := range workloads {
 		asked = append(asked, w.DeviceResources()...)

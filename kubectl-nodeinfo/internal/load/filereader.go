@@ -23,6 +23,8 @@ type fileReader struct {
 	objects, lists int
 	// policies has the file's policies, whether or not they pass the filter.
 	policies []*manifest.Document
+	// projections counts its projections in the same way.
+	projections int
 	// unreadable has the problems that kept some document from being read, such as a misspelt kind.
 	unreadable diagnostic.List
 	// hasErrors is true if the file has any error, whether or not it is among those.
@@ -94,6 +96,11 @@ func (r *fileReader) visit(d *manifest.Document) {
 		r.policies = append(r.policies, d)
 		if r.filter.policies {
 			r.l.addPolicy(d)
+		}
+	case kind == inventory.KindProjection:
+		r.projections++
+		if r.filter.projections {
+			r.l.projections.add(d, r.filter.wholeSet)
 		}
 	case r.overlayFile != nil && isTakenAsBuilt(kind):
 		r.overlayFile.documents = append(r.overlayFile.documents, d)

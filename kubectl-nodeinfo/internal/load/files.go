@@ -12,16 +12,17 @@ import (
 
 // fileFilter says what to take from a file.
 type fileFilter struct {
-	// objects is true to take everything but policies, tests included.
-	objects  bool
-	policies bool
-	tests    bool
+	// objects is true to take everything but policies and projections, tests included.
+	objects     bool
+	policies    bool
+	projections bool
+	tests       bool
 	// wholeSet is true for a file that is given with -p.
 	wholeSet bool
 }
 
 // onlyPolicies is the filter for a file that is given with -p, and not with -f.
-var onlyPolicies = fileFilter{policies: true, wholeSet: true}
+var onlyPolicies = fileFilter{policies: true, projections: true, wholeSet: true}
 
 // Files reads the files of config, and nothing from its cluster. Unlike [Inventory],
 // it leaves errors in the inventory's Problems, for a caller that reports on them.
@@ -66,8 +67,14 @@ func (l *loader) readFiles() {
 	l.report(problems...)
 	policyFiles = slices.DeleteFunc(policyFiles, func(file manifest.File) bool { return builds.decidesOn(file, true) })
 	objectFiles := l.findObjectFiles(objectFilter)
+	l.projections.files = slices.Concat(policyFiles, objectFiles)
+	for _, build := range builds.builds {
+		if !build.isIdle && build.MayGive(inventory.KindProjection) {
+			l.projections.mayExist = new(true)
+		}
+	}
 	if l.AsRepository {
-		l.overlays = findOverlays(objectFiles, l.Exclusions)
+		l.overlays = findOverlays(objectFiles, l.Exclusions, func() bool { return l.keepsPlain && l.projections.mayHaveAny() })
 	}
 
 	var objectReaders, policyReaders []*fileReader
@@ -75,10 +82,10 @@ func (l *loader) readFiles() {
 	for _, file := range objectFiles {
 		isBuilt := builds.decidesOn(file, false)
 		filter := objectFilter
-		filter.policies = filter.policies && !isBuilt
+		filter.policies, filter.projections = filter.policies && !isBuilt, !isBuilt
 		isSameFile := func(other manifest.File) bool { return other.RealPath == file.RealPath }
 		if i := slices.IndexFunc(policyFiles, isSameFile); i >= 0 {
-			filter.policies = true
+			filter.policies, filter.projections = true, true
 			filter.wholeSet = true
 			file.Unapplied = policyFiles[i].Unapplied
 			file.UnappliedByFlux = policyFiles[i].UnappliedByFlux
@@ -109,6 +116,7 @@ func (l *loader) readFiles() {
 		l.warn(diagnostic.Position{}, message, "")
 	}
 	l.warnOfBystanders()
+	l.chooseProjections()
 }
 
 func (l *loader) findObjectFiles(filter fileFilter) []manifest.File {

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	ownKinds = []string{inventory.KindPolicy, inventory.KindTest, inventory.KindBaseline}
+	ownKinds = []string{inventory.KindPolicy, inventory.KindProjection, inventory.KindTest, inventory.KindBaseline}
 	// reportKinds are what the commands print. People save them beside their inputs.
 	reportKinds = []string{
 		"Preview", "Audit", "Diff", "Lint", "Evaluation", "NodeAttributes", "TestReport", "Doctor", "Version", "Verification",

@@ -26,6 +26,11 @@ func Inventory(ctx context.Context, config Config, needs Needs) (*inventory.Inve
 		l.config.Wanted = needs.Target.Selector.Matches
 	}
 
+	l.keepsPlain = needs.Projections == ProjectionsWithWorkloads
+	if needs.Projections != ProjectionsUnused && l.config.Cluster != nil {
+		l.fetchProjections(ctx)
+	}
+
 	l.readFiles()
 	if needs.Policies == PoliciesCompared {
 		if err := l.loadBefore(ctx); err != nil {
@@ -35,6 +40,10 @@ func Inventory(ctx context.Context, config Config, needs Needs) (*inventory.Inve
 	if err := l.checkFiles(); err != nil {
 		return nil, err
 	}
+	if l.projections.err != nil {
+		return nil, l.projections.err
+	}
+	l.decidePlain()
 	if needs.ValidWorkloads {
 		if err := l.checkWorkloads(l.Workloads()); err != nil {
 			return nil, err
@@ -52,6 +61,9 @@ func Inventory(ctx context.Context, config Config, needs Needs) (*inventory.Inve
 	}
 	if err := l.fetchNeeds(ctx, needs); err != nil {
 		return l.Inventory, err
+	}
+	if needs.Target != nil {
+		l.dropUncoveredTargets(needs.Target)
 	}
 	if needs.Target == nil && !needs.ValidWorkloads && !needs.Devices {
 		return l.Inventory, nil
@@ -83,10 +95,12 @@ func (l *loader) loadBefore(ctx context.Context) error {
 	if err := diagnostic.Join(l.checkFiles(), old.checkFiles()); err != nil {
 		return err
 	}
-	if err := l.requirePolicies(); err != nil {
+	changesOnlyProjections := len(l.config.Policies) == 0 && len(l.projections.ofFiles) > 0 && l.config.Cluster != nil
+	if err := l.requirePolicies(); err != nil && !changesOnlyProjections {
 		return err
 	}
 	l.Before = &old.Policies
+	l.chooseProjectionsBefore(old)
 	if err := old.fetchPolicies(ctx, PoliciesOptional); err != nil {
 		return err
 	}
@@ -104,6 +118,8 @@ func (l *loader) requirePolicies() error {
 	switch {
 	case l.Policies.Len() > 0:
 		return nil
+	case len(l.projections.ofPolicies) > 0:
+		return fmt.Errorf("%w; what -p names holds only projections, which go with -f to be tried under other policies", inventory.ErrNoPolicies)
 	case len(l.config.Policies) > 0:
 		return fmt.Errorf("%w; what -p names holds none", inventory.ErrNoPolicies)
 	case l.config.Cluster != nil:

@@ -54,9 +54,13 @@ type loader struct {
 	*inventory.Inventory
 	config Config
 
-	devices  deviceSet
-	overlays overlaySet
-	built    builtPolicies
+	devices     deviceSet
+	overlays    overlaySet
+	built       builtPolicies
+	projections projectionSources
+	// keepsPlain is true to keep the workloads that ask for nothing, if there are projections.
+	keepsPlain bool
+	plain      plainObjects
 	// inFiles has the objects that hide the cluster's of the same name, whether or not they were kept.
 	inFiles map[workload.Ref]bool
 	// decoding has the nodes and service account records that are still being decoded.
@@ -64,7 +68,9 @@ type loader struct {
 }
 
 func newLoader(config Config) *loader {
-	inv := &inventory.Inventory{Objects: inventory.Objects{Workloads: inventory.NewWorkloadSet(), KindsOfStamp: map[string][]string{}}}
+	inv := &inventory.Inventory{Objects: inventory.Objects{
+		Workloads: inventory.NewWorkloadSet(), Plain: inventory.NewWorkloadSet(), KindsOfStamp: map[string][]string{},
+	}}
 	inv.Source = inventory.Source{
 		Files: config.Files, Exclusions: config.Exclusions, BaselineFile: config.BaselineFile,
 		AsRepository: config.AsRepository, Namespace: config.Namespace, NamespaceLabels: config.NamespaceLabels,
@@ -91,7 +97,7 @@ func (l *loader) warnReplaced(d *manifest.Document, what, origin string) {
 	}
 }
 
-// addObject takes any object but a policy. The kind is "" for one that classify does not know.
+// addObject takes any object but a policy or a projection. The kind is "" for one that classify does not know.
 func (l *loader) addObject(kind string, d *manifest.Document) {
 	if l.config.Progress != nil {
 		l.config.Progress()

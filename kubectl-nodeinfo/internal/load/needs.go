@@ -25,6 +25,8 @@ type Needs struct {
 	// user who may not list the pods of every namespace.
 	FallBackToNamespace bool
 	Policies            PolicyNeed
+	// Projections says how far the command follows them.
+	Projections ProjectionNeed
 	// Baseline is true to follow the cluster's baseline. Without Installation, one is taken not to be required.
 	Baseline bool
 	// Access is true to list roles and their bindings. It goes with [Config.RBAC].
@@ -54,6 +56,18 @@ func NamedOrAll(names ...string) Selection {
 	}
 	return Named(names...)
 }
+
+// ProjectionNeed says how far a command follows projections.
+type ProjectionNeed int
+
+const (
+	// ProjectionsUnused fetches none.
+	ProjectionsUnused ProjectionNeed = iota
+	// ProjectionsAlone fetches the cluster's, if the user may list them.
+	ProjectionsAlone
+	// ProjectionsWithWorkloads also keeps the workloads that ask for nothing, if there are any projections.
+	ProjectionsWithWorkloads
+)
 
 // PolicyNeed says how much a command depends on policies. The cluster's are
 // fetched only if [Config.Policies] does not give the whole set.

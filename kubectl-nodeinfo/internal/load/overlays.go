@@ -94,5 +94,7 @@ func (l *loader) addUnbuilt(file *overlayFile, d *manifest.Document) {
 		options := l.readOptions()
 		options.Incomplete = true
 		l.addUnread(workload.ReadCustom(d, options))
+	} else if l.keepsPlain && !file.isPatch && workload.IsKind(kind) {
+		l.UnreadPlain = append(l.UnreadPlain, "the namespace of the workload at "+d.Locate(nil).String()+" is not known")
 	}
 }

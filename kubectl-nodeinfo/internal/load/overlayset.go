@@ -39,8 +39,8 @@ type overlayFile struct {
 	isBuilt bool
 }
 
-// findOverlays picks the overlays that could change a result, since building one is slow.
-func findOverlays(files []manifest.File, exclusions manifest.Exclusions) overlaySet {
+// findOverlays picks the overlays that could change a result, since building one is slow. If everyPodCounts, that is each one.
+func findOverlays(files []manifest.File, exclusions manifest.Exclusions, everyPodCounts func() bool) overlaySet {
 	var kustomizations []string
 	for _, file := range files {
 		if kustomize.IsKustomization(file.Path) && !file.OnlyApplied {
@@ -49,7 +49,7 @@ func findOverlays(files []manifest.File, exclusions manifest.Exclusions) overlay
 	}
 	set := overlaySet{files: map[string]*overlayFile{}}
 	for _, overlay := range kustomize.Overlays(kustomizations, exclusions.Excludes) {
-		if slices.ContainsFunc(overlay.Files(), mayChangeAResult) {
+		if everyPodCounts() || slices.ContainsFunc(overlay.Files(), mayChangeAResult) {
 			set.add(overlay)
 		}
 	}

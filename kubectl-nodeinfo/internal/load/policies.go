@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
 	"nodeinfo.dev/nodeinfo/engine"
@@ -28,21 +29,22 @@ func (l *loader) addPolicy(d *manifest.Document) {
 
 	compiled, compileProblems := engine.Compile(source)
 	l.report(placeCompileProblems(d, compileProblems, decodeProblems)...)
-	l.report(checkMetadata(d, source)...)
+	l.report(checkMetadata(d, &source.ObjectMeta)...)
 	l.checkLifecycle(d)
 
 	old := l.Policies.Add(d, source, compiled)
 	if old != nil && source.Name != "" && !l.areAlternatives(old, d) {
-		l.report(secondPolicy(old, d, source.Name))
+		l.report(secondObject(old, d, "policy", source.Name))
 	}
 }
 
-func secondPolicy(first, second *manifest.Document, name string) diagnostic.Diagnostic {
+// secondObject is the error for two policies, or two projections, of one name.
+func secondObject(first, second *manifest.Document, noun, name string) diagnostic.Diagnostic {
 	if first.Origin() != second.Origin() && (kustomize.IsKustomization(first.Origin()) || kustomize.IsKustomization(second.Origin())) {
-		message := fmt.Sprintf("both %s and %s give a policy named %q", first.Origin(), second.Origin(), name)
+		message := fmt.Sprintf("both %s and %s give a %s named %q", first.Origin(), second.Origin(), noun, name)
 		return second.Fail(namePath, message, "check each cluster's policies on their own, with -p")
 	}
-	message := fmt.Sprintf("a second policy is named %q, after %s", name, first.Locate(namePath))
+	message := fmt.Sprintf("a second %s is named %q, after %s", noun, name, first.Locate(namePath))
 	return second.Fail(namePath, message, "a cluster would keep only one: rename or merge them")
 }
 
@@ -74,7 +76,7 @@ func placeCompileProblems(d *manifest.Document, compileProblems []engine.Problem
 }
 
 // checkMetadata finds the labels and annotations that an API server would refuse.
-func checkMetadata(d *manifest.Document, source *engine.NodeInfoPolicy) diagnostic.List {
+func checkMetadata(d *manifest.Document, source *metav1.ObjectMeta) diagnostic.List {
 	var problems diagnostic.List
 	for _, err := range metavalidation.ValidateLabels(source.Labels, nil) {
 		problems = append(problems, d.Fail(engine.Path{"metadata", "labels"}, err.ErrorBody(), ""))

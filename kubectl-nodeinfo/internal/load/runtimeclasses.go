@@ -29,7 +29,7 @@ func (l *loader) fetchRuntimeClasses(ctx context.Context) error {
 		name := w.UnknownRuntimeClass()
 		return name != "" && l.Objects.RuntimeClasses.ByName[name].Object == nil
 	}
-	if slices.ContainsFunc(l.Workloads(), isMissing) {
+	if slices.ContainsFunc(l.AllWorkloads(), isMissing) {
 		if _, err := l.fetchAllowed(ctx, []cluster.Resource{cluster.RuntimeClasses}, ""); err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func (l *loader) fetchRuntimeClasses(ctx context.Context) error {
 
 // setRuntimeClasses gives each workload the RuntimeClass that it names, if that has been read.
 func (l *loader) setRuntimeClasses() {
-	for _, w := range l.Workloads() {
+	for _, w := range l.AllWorkloads() {
 		if name := w.UnknownRuntimeClass(); name != "" {
 			w.RuntimeClass = l.Objects.RuntimeClasses.ByName[name].Object
 		}

@@ -33,7 +33,7 @@ func skipWarning(problems diagnostic.List) diagnostic.Diagnostic {
 
 var (
 	// ownText matches one of nodeinfo's keys or kinds, even if mistyped, or the rules of a policy.
-	ownText = regexp.MustCompile(`(?i)nodeinfo(?:[.\\]+(?:dev|io)|polic|test|baseline|/v\d)|nfo\.dev/|\b(?:deny|allow)"?:[^}]*\bexpression"?:`)
+	ownText = regexp.MustCompile(`(?i)nodeinfo(?:[.\\]+(?:dev|io)|polic|projection|test|baseline|/v\d)|nfo\.dev/|\b(?:deny|allow)"?:[^}]*\bexpression"?:`)
 	// inputText matches the kind of a Node or a Namespace.
 	inputText = regexp.MustCompile(`(?i)kind"?:\s*["']?(?:node|namespace)(?:s|list)?\b|"(?:nodeInfo|providerID)":|\b(?:nodeInfo|providerID):`)
 )

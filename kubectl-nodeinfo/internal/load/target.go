@@ -19,7 +19,7 @@ import (
 // namespace itself.
 type Target struct {
 	// Selector names the workload. If it is zero, the target is each
-	// workload of the files that uses nodeinfo.
+	// workload of the files that uses nodeinfo, or that a projection covers.
 	Selector workload.Selector
 	// Namespace, if set, leaves out the files' workloads of any other.
 	Namespace string
@@ -47,7 +47,7 @@ func (l *loader) pickTargets(ctx context.Context, target *Target) error {
 	}
 	l.Targets = named
 	for _, w := range named {
-		if w.Exists && !w.Stale().IsEmpty() {
+		if w.Exists && !w.Stale().IsEmpty() || w.Is("Pod") && l.Projections.Len() > 0 {
 			l.fetchOwners(ctx, w)
 		}
 	}
@@ -68,10 +68,35 @@ func (l *loader) pickFromFiles(target *Target) []*workload.Workload {
 		request.Warning.Warning = len(all) > 0
 		l.report(request.Warning)
 	}
-	if len(all) == 0 && len(unchecked) == 0 && len(l.Files) > 0 {
-		target.Say("No workload in -f asks for anything, so this previews the namespace.")
+	picked = slices.DeleteFunc(l.AllWorkloads(), target.leavesOut)
+	if len(picked)+len(all)+len(unchecked) == 0 && len(l.Files) > 0 {
+		target.Say(sayPreviewsNamespace)
 	}
 	return picked
+}
+
+const sayPreviewsNamespace = "No workload in -f asks for anything, so this previews the namespace."
+
+// dropUncoveredTargets leaves out the files' workloads that ask for nothing, and that no projection covers.
+// That is known only once their namespaces are.
+func (l *loader) dropUncoveredTargets(target *Target) {
+	if target.Selector.Name != "" || len(l.Targets) == 0 {
+		return
+	}
+	projections := l.Projections.Set()
+	l.Targets = slices.DeleteFunc(l.Targets, func(w *workload.Workload) bool {
+		if w.UsesNodeinfo() || w.HasProjectedKeys() || l.CheckMatchable(&l.Projections, w.Namespace) != nil {
+			return false
+		}
+		ns, _, _ := l.AssumeNamespace(w.Namespace)
+		return !w.Served || len(projections.In(cmp.Or(l.VersionBeside(w), ns)).Cover(w.Subject().Labels).Wants) == 0
+	})
+	if len(l.Targets) == 0 {
+		target.Say(sayPreviewsNamespace)
+	}
+	for _, sentence := range l.UnreadPlain {
+		l.warn(diagnostic.Position{}, sentence, "")
+	}
 }
 
 // pickNamed finds the workloads that the target names. It prefers the files to the cluster, and the current namespace to others.
@@ -175,6 +200,11 @@ func (l *loader) suggestWorkload(target *Target) string {
 
 // targetNodes selects the nodes to fetch. It spares a list of all nodes if the only target is bound to one.
 func (l *loader) targetNodes(target *Target) Selection {
+	// Whether a new pod gets a projected env var depends on every node.
+	mayBeDropped := target.Selector.Name == "" && len(l.Targets) == 1 && !l.Targets[0].UsesNodeinfo()
+	if l.Projections.HasEnv() && len(l.Targets) > 0 || mayBeDropped && len(target.Nodes) == 0 {
+		return All()
+	}
 	if len(target.Nodes) > 0 {
 		return Named(target.Nodes...)
 	}
@@ -194,8 +224,13 @@ func (l *loader) targetNamespaces(target *Target) Selection {
 			names = append(names, w.Namespace)
 		}
 	}
-	if len(names) == 0 && !target.AllNamespaces {
-		return Named(l.Namespace)
+	// Those that ask for nothing may all turn out not to be covered.
+	mayHaveNoTarget := len(names) == 0 || target.Selector.Name == "" && !slices.ContainsFunc(l.Targets, (*workload.Workload).UsesNodeinfo)
+	switch {
+	case !mayHaveNoTarget:
+		return Named(names...)
+	case target.AllNamespaces:
+		return All()
 	}
-	return NamedOrAll(names...)
+	return Named(append(names, l.Namespace)...)
 }

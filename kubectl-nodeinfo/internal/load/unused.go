@@ -119,7 +119,7 @@ func (l *loader) reportWithoutPolicies(readers []*fileReader) {
 			// It is in -f too, and has been reported there.
 		case r.unreadable.HasErrors():
 			l.reportUnreadable(r, r.file, &templates)
-		case r.file.Named && !r.hasErrors && len(r.policies)+r.lists == 0:
+		case r.file.Named && !r.hasErrors && len(r.policies)+r.projections+r.lists == 0:
 			l.report(diagnostic.Diagnostic{
 				Position: diagnostic.Position{File: r.file.Name()},
 				Warning:  someHasPolicies && IsRegular(r.file.Path),

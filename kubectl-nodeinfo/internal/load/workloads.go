@@ -14,6 +14,7 @@ func (l *loader) addWorkloads(d *manifest.Document) {
 	mayUse := workload.MayUse(d)
 	mayHideClusters := !d.IsFromCluster() && l.config.Cluster != nil
 	if d.Kind == "Pod" && !mayUse && !mayHideClusters && l.config.Wanted == nil {
+		l.addPlain(d)
 		return // A large cluster has 150,000 of these.
 	}
 	ref, owner := workload.Identify(d, l.Namespace)
@@ -28,6 +29,7 @@ func (l *loader) addWorkloads(d *manifest.Document) {
 	}
 	wanted := l.config.Wanted != nil && l.config.Wanted(ref)
 	if !wanted && !mayUse {
+		l.addPlain(d)
 		return
 	}
 
@@ -39,9 +41,17 @@ func (l *loader) addWorkloads(d *manifest.Document) {
 	contents := workload.ReadAny(d, options)
 	l.addUnread(contents)
 	for _, w := range contents.Workloads {
-		if wanted || w.UsesNodeinfo() {
+		switch {
+		case wanted || w.UsesNodeinfo():
 			l.Objects.Workloads.Add(w, inventory.OriginOf(d), ref.Name == "")
+		case l.keepsPlain && w.HasProjectedKeys():
+			l.keepPlain(d, w)
+		case ref.IsBuiltIn():
+			l.addPlain(d)
 		}
+	}
+	if !wanted && !ref.IsBuiltIn() {
+		l.addPlain(d) // It may have other templates than those that ask.
 	}
 }
 

@@ -11,11 +11,14 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/yamltree"
 )
 
-// checkMerges refuses the merge keys that kubectl and kustomize read differently, in text that may have a policy or a
-// baseline. All of the text counts, since a merge can change an object's kind, or the items of its list.
+// appliedKinds are those of nodeinfo's own that a cluster stores.
+var appliedKinds = []string{"NodeInfoPolicy", "NodeInfoBaseline", "NodeInfoProjection"}
+
+// checkMerges refuses the merge keys that kubectl and kustomize read differently, in text that may have one of
+// those kinds. All of the text counts, since a merge can change an object's kind, or the items of its list.
 func (s *Source) checkMerges() diagnostic.List {
 	mayMerge := bytes.Contains(s.Text, []byte("<<")) && !isBlankText(s.Text)
-	if !mayMerge || (!MaySpell(s.Text, "NodeInfoPolicy") && !MaySpell(s.Text, "NodeInfoBaseline")) {
+	if !mayMerge || !slices.ContainsFunc(appliedKinds, func(kind string) bool { return MaySpell(s.Text, kind) }) {
 		return nil
 	}
 	root, err := s.Tree()

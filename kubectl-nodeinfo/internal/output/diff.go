@@ -38,6 +38,9 @@ func printDiff(t *terminal.Terminal, report *diff.Report) {
 		t.More(2, len(texts)-shown, "value")
 		t.WriteLine("")
 	}
+	printRows(t, projectedTitle+":", []string{"CHANGE", "KEY", "ATTRIBUTE", "NAMESPACES", "WORKLOADS"}, keyRows(report, func(names []string) string {
+		return plural.Some(names, 3)
+	}), maxRules, "key")
 	if report.Beyond.Verdict != engine.Proved {
 		t.Paragraph(0, colorOfVerdict[report.Beyond.Verdict], beyondTitle+":")
 		printObjections(t, report.Beyond)
@@ -115,6 +118,12 @@ func writeDiffMarkdown(w io.Writer, report *diff.Report) error {
 	}
 	comment.addTable("### Changed text", []string{"Value", "Namespaces", "As on node", "Before", "After", "Read by"}, rows)
 	comment.addBlocks(changeBlocks(report), []string{"Change", "Attribute", "Nodes", "Rules"})
+
+	rows = keyRows(report, markdownNames)
+	for _, row := range rows {
+		row[1], row[2] = markdownCode(row[1]), markdownCode(row[2])
+	}
+	comment.addTable("### "+projectedTitle, []string{"Change", "Key", "Attribute", "Namespaces", "Workloads"}, rows)
 
 	rows = ruleRows(report)
 	for _, row := range rows {

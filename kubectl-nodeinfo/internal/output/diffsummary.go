@@ -85,7 +85,7 @@ func diffSummary(report *diff.Report) string {
 	if !report.Differs() {
 		return "No namespace gains or loses anything. Nor could any gain beyond the given objects."
 	}
-	if len(report.Changes) == 0 && len(report.Held) == 0 && len(report.Shortfalls) == 0 {
+	if len(report.Changes) == 0 && len(report.Held) == 0 && len(report.Shortfalls) == 0 && len(report.Projected) == 0 {
 		return "Nothing changes for the given objects. Beyond them: " + countObjections(report.Beyond) + "."
 	}
 	return countChanges(report) + "; " + countWorkloads(report) + "."
@@ -104,6 +104,9 @@ func countChanges(report *diff.Report) string {
 	text := fmt.Sprintf("%d gained, %d lost, %d changed", counts[diff.Gained], counts[diff.Lost], counts[diff.Changed])
 	if keepText > 0 {
 		text += fmt.Sprintf(", %d with the %s from other inputs", keepText, sameText)
+	}
+	if len(report.Projected) > 0 {
+		text += "; " + plural.Count(len(report.Projected), "change") + " to projected keys"
 	}
 	return text
 }

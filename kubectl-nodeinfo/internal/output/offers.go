@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ func List(t *terminal.Terminal, report *list.Report) {
 	case report.Unserved:
 		t.Say("nodeinfo does not serve namespace %s, so its pods get nothing.", report.Namespace)
 		return
-	case len(report.Attributes) == 0:
+	case len(report.Attributes)+len(report.Projected) == 0:
 		t.Say("Namespace %s is offered nothing. An administrator can change that.", report.Namespace)
 		return
 	}
@@ -32,9 +33,22 @@ func List(t *terminal.Terminal, report *list.Report) {
 		rows = append(rows, row[:len(header)])
 	}
 	t.Table(0, header, rows)
+	if len(report.Projected) > 0 {
+		t.WriteLine("")
+		t.Paragraph(0, terminal.Bold, "Pods get these without asking:")
+		printProjectedKeys(t, 0, report.Projected)
+	}
 	if report.Truncated {
 		t.Paragraph(0, terminal.Yellow, "... and more, which the controller does not list. An administrator can list them all.")
 	}
+}
+
+func printProjectedKeys(t *terminal.Terminal, indent int, keys []offer.ProjectedKey) {
+	var rows [][]string
+	for _, key := range keys {
+		rows = append(rows, []string{key.In, key.Key, key.Attribute, cmp.Or(key.PodSelector, "all")})
+	}
+	t.Table(indent, []string{"IN", "KEY", "ATTRIBUTE", "PODS"}, rows)
 }
 
 // OfferPreview prints each workload's request beside what its namespace is offered.
@@ -57,6 +71,10 @@ func OfferPreview(t *terminal.Terminal, report *preview.OfferReport) {
 			rows = append(rows, []string{string(ask.Attribute), need, string(ask.Nodes)})
 		}
 		t.Table(indent, []string{"ATTRIBUTE", "NEED", "NODES"}, rows)
+		if len(result.Projected) > 0 {
+			t.Paragraph(indent, terminal.Plain, "Projections add these, unless it has its own:")
+			printProjectedKeys(t, indent, result.Projected)
+		}
 		for _, note := range result.Notes {
 			t.Paragraph(indent, terminal.Yellow, "note: "+note)
 		}

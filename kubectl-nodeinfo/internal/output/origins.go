@@ -20,12 +20,13 @@ func Origins(inv *inventory.Inventory) []string {
 	}
 	add("policy", inv.Policies.Origins())
 	lines = append(lines, baselineOrigins(inv)...)
+	add("projection", inv.Projections.Origins())
 	add("node", inv.Objects.Nodes.Origins())
 	if inv.Masked != nil {
 		lines = append(lines, "a snapshot, whose node names and sensitive values are stand-ins")
 	}
 	add("namespace", inv.Objects.Namespaces.Origins())
-	add("workload", inv.Objects.Workloads.Origins())
+	add("workload", slices.Concat(inv.Objects.Workloads.Origins(), inv.Objects.Plain.Origins()))
 	return append(lines, FileNotes(inv)...)
 }
 

@@ -34,6 +34,9 @@ func Preview(t *terminal.Terminal, report *preview.Report) {
 		if awaited := results[0].Awaited; len(awaited) > 0 {
 			t.Paragraph(2, terminal.Plain, "it is not scheduled until a policy gives its namespace "+explain.ListAttributes(awaited))
 		}
+		if projections := results[0].Projections; len(projections) > 0 {
+			t.Paragraph(2, terminal.Plain, "projected by "+plural.Some(projections, 5))
+		}
 		for _, note := range sharedNotes(results) {
 			t.Paragraph(2, terminal.Yellow, "note: "+note)
 		}
@@ -146,7 +149,7 @@ func urgency(result preview.Result) int {
 	switch {
 	case result.Unmet():
 		return 2
-	case len(result.Missing) > 0 || len(result.Notes) > result.SharedNotes:
+	case len(result.Missing)+len(result.Missed) > 0 || len(result.Notes) > result.SharedNotes:
 		return 1
 	}
 	return 0
@@ -182,8 +185,15 @@ func printResult(t *terminal.Terminal, result preview.Result) {
 	for _, key := range slices.Sorted(maps.Keys(result.Labels)) {
 		t.Paragraph(indent, terminal.Plain, "label "+key+"="+result.Labels[key])
 	}
+	for _, key := range slices.Sorted(maps.Keys(result.Annotations)) {
+		// A paragraph would reflow the text's own spaces.
+		t.WriteLine(strings.Repeat(" ", indent) + terminal.Escape("annotation "+key+"="+terminal.Value(result.Annotations[key])))
+	}
 	for _, missing := range result.Missing {
 		printMissing(t, indent, missing)
+	}
+	for _, missed := range result.Missed {
+		t.Paragraph(indent, terminal.Yellow, "no projected "+missed.Subject()+": "+missed.Why())
 	}
 	for _, note := range result.Notes[result.SharedNotes:] {
 		t.Paragraph(indent, terminal.Yellow, "note: "+note)

@@ -48,8 +48,8 @@ func (r *caseRun) run() diagnostic.List {
 		return problems
 	}
 	ns, err := r.inv.NamespaceFor(&r.inv.Policies, r.Namespace)
-	if unknown, ok := errors.AsType[diagnostic.List](err); ok {
-		return r.badField(unknown[0].Message, "add its Namespace to this file, or list its file under objects", "namespace")
+	if err != nil {
+		return r.unknownNamespace(err)
 	}
 	r.node = node
 	r.decision = r.inv.Policies.Set().Decide(ns, r.node.Node)
@@ -68,6 +68,12 @@ func (r *caseRun) run() diagnostic.List {
 	return r.warnings
 }
 
+// unknownNamespace takes the error of a policy or a projection that reads what is not known of the case's namespace.
+func (r *caseRun) unknownNamespace(err error) diagnostic.List {
+	unknown, _ := errors.AsType[diagnostic.List](err)
+	return r.badField(unknown[0].Message, "add its Namespace to this file, or list its file under objects", "namespace")
+}
+
 // findNode returns the node that a field of the case names, or else an error on that field.
 func (r *caseRun) findNode(name, field string) (*workload.Node, diagnostic.List) {
 	nodes, err := r.inv.Nodes(name)
@@ -81,7 +87,7 @@ func (r *caseRun) findNode(name, field string) (*workload.Node, diagnostic.List)
 	return nodes[0], nil
 }
 
-// runWorkload previews the case's workload, and compares its labels, node affinity and containers.
+// runWorkload previews the case's workload, and compares its labels, annotations, node affinity and containers.
 func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
 	w, problems := r.findWorkload()
 	if w == nil {
@@ -104,11 +110,19 @@ func (r *caseRun) runWorkload(ns *engine.Namespace) diagnostic.List {
 	}
 
 	previewer := preview.Previewer{Inventory: r.inv}
-	delivery, containers := previewer.OnNode(w, ns, r.node, earlier)
-	r.record(delivery.Outcomes)
+	given, err := previewer.OnNode(w, ns, r.node, earlier)
+	if err != nil {
+		return r.unknownNamespace(err)
+	}
+	containers := given.Containers
+	r.record(given.Outcomes)
 	if r.Expect.Labels != nil {
-		r.compareMaps("label ", r.Expect.Labels, delivery.Labels)
-		r.result.actual.Labels = delivery.Labels
+		r.compareMaps("label ", r.Expect.Labels, given.Labels)
+		r.result.actual.Labels = given.Labels
+	}
+	if r.Expect.Annotations != nil {
+		r.compareMaps("annotation ", r.Expect.Annotations, given.Annotations)
+		r.result.actual.Annotations = given.Annotations
 	}
 	if r.Expect.NodeAffinity != nil {
 		r.compareNodeAffinity(previewer.Affinity(w, ns))

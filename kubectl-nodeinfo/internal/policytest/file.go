@@ -17,7 +17,7 @@ type NodeInfoTest struct {
 
 // Spec holds a test's inputs and cases.
 type Spec struct {
-	// Policy files or folders, relative to this file. Policies in this file count too.
+	// Files or folders of policies and projections, relative to this file. Those in this file count too.
 	Policies []string `json:"policies,omitempty"`
 	// Files or folders of Nodes, Namespaces and workloads, relative to this
 	// file. Other documents in this file count too.
@@ -49,12 +49,14 @@ type Case struct {
 
 // Expectation is what a case must give.
 type Expectation struct {
-	// The whole set of attributes, with their values. {} says "nothing".
+	// The whole set of attributes, with their values. For a workload, it is those that it asks for itself. {} says "nothing".
 	Attributes map[engine.Attribute]string `json:"attributes"`
 	// Attributes that must be withheld, each with its reason.
 	Withheld map[engine.Attribute]engine.Reason `json:"withheld,omitzero"`
-	// All the pod labels that nodeinfo sets on the workload.
+	// All the pod labels that nodeinfo sets on the workload, projected ones included.
 	Labels map[string]string `json:"labels,omitzero"`
+	// All the pod annotations that projections set on the workload.
+	Annotations map[string]string `json:"annotations,omitzero"`
 	// All the node affinity that admission adds to the workload: a node must have one label from each list. [] says "none".
 	NodeAffinity []engine.LabelChoice `json:"nodeAffinity,omitzero"`
 	// Containers of the workload, as preview prints them.

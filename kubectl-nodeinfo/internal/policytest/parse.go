@@ -132,6 +132,9 @@ func (v *validator) checkExpectation(i int, c Case) {
 	if c.Expect.Labels != nil && c.Workload == "" {
 		v.fail(casePath(i, "expect", "labels"), "only a workload has labels", "name one with `workload:`")
 	}
+	if c.Expect.Annotations != nil && c.Workload == "" {
+		v.fail(casePath(i, "expect", "annotations"), "only a workload has annotations", "name one with `workload:`")
+	}
 	if c.Expect.NodeAffinity != nil && c.Workload == "" {
 		v.fail(casePath(i, "expect", "nodeAffinity"), "only a workload has node affinity", "name one with `workload:`")
 	}

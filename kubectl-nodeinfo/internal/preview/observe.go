@@ -22,9 +22,10 @@ func given(inv *inventory.Inventory, w *workload.Workload) Result {
 		Nodes:      strings.Fields(w.Pod.Spec.NodeName), // This is empty for a pod that has no node yet.
 		Attributes: map[engine.Attribute]string{},
 		Labels:     map[string]string{},
-		Containers: w.Containers(w.Pod.Annotations),
+		Containers: w.Containers(w.Pod.Annotations, w.PresentKeys()...),
 		Observed:   true,
 	}
+	result.setProjectedKeys(w.PresentKeys())
 	result.addPresentState(inv, w)
 	for _, ask := range w.Request.Asks {
 		key := ask.Attribute.AnnotationKey()
@@ -56,6 +57,7 @@ func Observe(inv *inventory.Inventory, w *workload.Workload, askOffers func() (o
 	result := given(inv, w)
 	answered := w.Pod.Annotations[engine.KeyReady] != "" || w.Pod.Annotations[engine.KeyMissing] != ""
 	switch {
+	case !w.Request.Active && w.HasProjectedKeys():
 	case !w.Request.Active:
 		result.Notes = append(result.Notes, noteAsksForNothing)
 	case w.AtSchedulingGate():

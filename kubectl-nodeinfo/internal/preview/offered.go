@@ -3,6 +3,8 @@ package preview
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/offer"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
@@ -43,6 +45,8 @@ type OfferResult struct {
 	Result `json:",inline"`
 	// Offers has one entry for each attribute that is asked for.
 	Offers []CheckedAsk `json:"offers"`
+	// Projected has the keys that projections ask for on its behalf, of those whose attribute is offered.
+	Projected []offer.ProjectedKey `json:"projected,omitempty"`
 }
 
 // CheckedAsk is an attribute that a workload asks for, and the nodes on which it would get it.
@@ -66,7 +70,12 @@ func CheckOffers(w *workload.Workload, offered offer.List) OfferResult {
 	}
 	// Admission does not wire a pod that is not served, so its request is read from a wired copy.
 	asks := engine.ReadRequest(engine.Wire(w.Pod).Pod).Asks
-	if len(asks) == 0 {
+	for _, key := range offered.Projected {
+		if selector, err := labels.Parse(key.PodSelector); err == nil && selector.Matches(labels.Set(w.Subject().Labels)) {
+			result.Projected = append(result.Projected, key)
+		}
+	}
+	if len(asks) == 0 && len(result.Projected) == 0 {
 		result.Notes = append(result.Notes, noteAsksForNothing)
 	}
 	for _, ask := range asks {

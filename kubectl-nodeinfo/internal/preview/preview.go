@@ -13,6 +13,7 @@ import (
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/inventory"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/projected"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
@@ -35,6 +36,8 @@ type Previewer struct {
 	survey *engine.Survey
 	// affinities is made on first use too.
 	affinities *workload.Affinities
+	// So is projector.
+	projector *projected.Projector
 	// differsFromBaseline is worked out on first use.
 	differsFromBaseline *bool
 	// resultsOfView holds the results of each view, for some namespace that has it.
@@ -64,7 +67,14 @@ func (p *Previewer) Workload(w *workload.Workload) ([]Result, error) {
 	}
 	landing := p.steered().Landing(w, ns, p.Nodes)
 	w = landing.Workload
-	groups := workloadGroups{previewer: p, workload: w, namespace: ns, groupOf: map[*engine.Delivery]int{}}
+	cover, err := p.cover(w, ns)
+	if err != nil {
+		return nil, err
+	}
+	if cover != nil {
+		w = cover.Workload
+	}
+	groups := workloadGroups{previewer: p, workload: w, namespace: ns, cover: cover, groupOf: map[nodeClass]int{}}
 	if w.Served && w.Pod.Spec.NodeName == "" {
 		groups.deliverTo = p.surveyed().Deliveries(ns, w.Request)
 	}
@@ -102,17 +112,6 @@ func (p *Previewer) candidates(w *workload.Workload) iter.Seq2[int, *workload.No
 	return func(yield func(int, *workload.Node) bool) { yield(i, p.Nodes[i]) }
 }
 
-// OnNode returns what w is given on one node, and what its containers read when they next start.
-// If earlier is not nil, the pod was placed while its node was like that one.
-func (p *Previewer) OnNode(w *workload.Workload, ns *engine.Namespace, node, earlier *workload.Node) (engine.Delivery, []workload.Container) {
-	placedOn := cmp.Or(earlier, node)
-	_, delivery := deliver(w, p.decide(ns, placedOn), placedOn)
-	if earlier != nil && w.Served {
-		delivery = w.Request.Redeliver(p.decide(ns, node), engine.PodState{Annotations: delivery.Annotations, Labels: delivery.Labels})
-	}
-	return delivery, w.Containers(delivery.Annotations)
-}
-
 func (p *Previewer) decide(ns *engine.Namespace, node *workload.Node) *engine.Decision {
 	return p.Inventory.Policies.Set().Decide(ns, node.Node)
 }
@@ -142,7 +141,7 @@ func (p *Previewer) workloadResult(
 	} else {
 		delivery = *shared
 	}
-	sharedNotes := slices.Concat(w.Unknowns(), p.baselineNotes())
+	sharedNotes := slices.Concat(w.Unknowns(), p.baselineNotes(), p.projectionNotes())
 	result := Result{
 		Namespace:   w.Namespace,
 		Label:       w.Label(),

@@ -6,6 +6,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/engine/api/v1alpha1"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/explain"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/projected"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
@@ -33,7 +34,12 @@ type Result struct {
 	Attributes     map[engine.Attribute]string `json:"attributes"`
 	Missing        []Missing                   `json:"missing"`
 	Containers     []workload.Container        `json:"containers,omitempty"`
-	Labels         map[string]string           `json:"labels,omitempty"`
+	// Labels has those that the workload asks for, and the projected ones. Annotations has only projected ones.
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+	// Projections names those that cover the workload, and Missed what it does not get of them.
+	Projections []string           `json:"projections,omitempty"`
+	Missed      []projected.Missed `json:"missed,omitempty"`
 	// Partial is true if only part of the pod template is known. There are then no Containers, and
 	// Held is true if the gate would hold those that get the request.
 	Partial bool `json:"partial,omitzero"`
@@ -54,6 +60,9 @@ type Result struct {
 	// SharedNotes counts those at the start of Notes that every result of the workload has.
 	SharedNotes  int                   `json:"-"`
 	Explanations []explain.Explanation `json:"explanations,omitempty"`
+
+	// projectedTexts has each projected key and its text, env vars included, to tell results apart by.
+	projectedTexts []string
 }
 
 // Missing is an attribute that is asked for and not delivered.

@@ -22,14 +22,14 @@ type Container struct {
 	Ended bool `json:"ended,omitzero"`
 }
 
-// Containers returns what each container reads, given the annotations that the controller sets.
+// Containers returns what each container reads, given the annotations and the projected keys that the controller sets.
 // It returns none for a partial template.
-func (w *Workload) Containers(annotations map[string]string) []Container {
+func (w *Workload) Containers(annotations map[string]string, projected ...engine.ProjectedKey) []Container {
 	if w.Partial {
 		return nil
 	}
 	var containers []Container
-	for _, c := range engine.Project(w.Pod, annotations) {
+	for _, c := range engine.Project(w.Pod, annotations, projected...) {
 		containers = append(containers, Container{Name: c.Name, Starts: c.Starts, Env: c.Env, Files: c.Files})
 	}
 	return containers
@@ -50,6 +50,8 @@ func (w *Workload) AttributesOfKeys(keys []string) []engine.Attribute {
 	var attributes []engine.Attribute
 	for _, key := range keys {
 		if attribute, isAttribute := engine.AttributeOfKey(strings.TrimPrefix(key, "label ")); isAttribute {
+			attributes = append(attributes, attribute)
+		} else if attribute, isCarrier := w.attributeOfCarrier(key); isCarrier {
 			attributes = append(attributes, attribute)
 		} else {
 			attributes = append(attributes, w.Asked()...)
@@ -98,7 +100,7 @@ func (w *Workload) projectKeys() []engine.Container {
 		key := ask.Attribute.AnnotationKey()
 		annotations[key] = key
 	}
-	return engine.Project(w.Pod, annotations)
+	return engine.Project(w.Pod, annotations, w.markedKeys()...)
 }
 
 // mayRestart reports whether the kubelet may start again a container that has terminated.

@@ -17,6 +17,8 @@ import (
 type decoded struct {
 	meta *metav1.ObjectMeta
 	pod  *corev1.Pod
+	// selector is the one by which the object finds its pods. It may be nil.
+	selector *metav1.LabelSelector
 	// retired is true for an object that will make no more pods.
 	retired bool
 	// keepsOldPods is true if a change of the template does not replace all of its pods.
@@ -34,12 +36,14 @@ func decode(d *manifest.Document) (decoded, diagnostic.List) {
 	case "ReplicaSet":
 		return decodeAs(d, fromReplicaSet)
 	case "ReplicationController":
-		return decodeAs(d, func(o *corev1.ReplicationController) decoded { return fromTemplate(&o.ObjectMeta, o.Spec.Template) })
+		return decodeAs(d, func(o *corev1.ReplicationController) decoded {
+			return fromTemplate(&o.ObjectMeta, o.Spec.Template).selecting(&metav1.LabelSelector{MatchLabels: o.Spec.Selector})
+		})
 	case "Job":
 		return decodeAs(d, fromJob)
 	case "CronJob":
 		return decodeAs(d, func(o *batchv1.CronJob) decoded {
-			return fromTemplate(&o.ObjectMeta, &o.Spec.JobTemplate.Spec.Template)
+			return fromTemplate(&o.ObjectMeta, &o.Spec.JobTemplate.Spec.Template).selecting(o.Spec.JobTemplate.Spec.Selector)
 		})
 	}
 	return decodeAs(d, func(pod *corev1.Pod) decoded { return decoded{meta: &pod.ObjectMeta, pod: pod} })
@@ -63,13 +67,13 @@ func fromTemplate(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) dec
 }
 
 func fromDeployment(deployment *appsv1.Deployment) decoded {
-	object := fromTemplate(&deployment.ObjectMeta, &deployment.Spec.Template)
+	object := fromTemplate(&deployment.ObjectMeta, &deployment.Spec.Template).selecting(deployment.Spec.Selector)
 	object.keepsOldPods = deployment.Spec.Paused
 	return object
 }
 
 func fromStatefulSet(set *appsv1.StatefulSet) decoded {
-	object := fromTemplate(&set.ObjectMeta, &set.Spec.Template)
+	object := fromTemplate(&set.ObjectMeta, &set.Spec.Template).selecting(set.Spec.Selector)
 	strategy := set.Spec.UpdateStrategy
 	isPartitioned := strategy.RollingUpdate != nil && ptr.Deref(strategy.RollingUpdate.Partition, 0) > 0
 	object.keepsOldPods = strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || isPartitioned
@@ -77,23 +81,29 @@ func fromStatefulSet(set *appsv1.StatefulSet) decoded {
 }
 
 func fromDaemonSet(set *appsv1.DaemonSet) decoded {
-	object := fromTemplate(&set.ObjectMeta, &set.Spec.Template)
+	object := fromTemplate(&set.ObjectMeta, &set.Spec.Template).selecting(set.Spec.Selector)
 	object.keepsOldPods = set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
 	return object
 }
 
 // fromReplicaSet takes one that its owner has scaled to zero for the record of an old version.
 func fromReplicaSet(set *appsv1.ReplicaSet) decoded {
-	object := fromTemplate(&set.ObjectMeta, &set.Spec.Template)
+	object := fromTemplate(&set.ObjectMeta, &set.Spec.Template).selecting(set.Spec.Selector)
 	isEmpty := set.Spec.Replicas != nil && *set.Spec.Replicas == 0
 	object.retired = isEmpty && metav1.GetControllerOfNoCopy(set) != nil
 	return object
 }
 
 func fromJob(job *batchv1.Job) decoded {
-	object := fromTemplate(&job.ObjectMeta, &job.Spec.Template)
+	object := fromTemplate(&job.ObjectMeta, &job.Spec.Template).selecting(job.Spec.Selector)
 	object.retired = slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
 		return jobCondition{Type: c.Type, Status: c.Status}.endsJob()
 	})
 	return object
+}
+
+// selecting returns an object with the selector by which it finds its pods.
+func (d decoded) selecting(selector *metav1.LabelSelector) decoded {
+	d.selector = selector
+	return d
 }

@@ -55,6 +55,7 @@ func Read(d *manifest.Document, options Options) (*Workload, diagnostic.List) {
 		Owner:        controllerOf(meta.OwnerReferences, ref.Namespace),
 		Pod:          pod,
 		Template:     template,
+		Selector:     object.selector,
 		Exists:       d.Kind == "Pod" && wasCreated(pod),
 		Static:       metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey),
 		Retired:      object.retired,
@@ -81,8 +82,9 @@ func (w *Workload) admit(d *manifest.Document, options Options) engine.Admission
 	admission := options.Admit(w.beforeBinding(submitted))
 	w.Served = admission.Served
 	w.Insertions, w.expanded = admission.Insertions, admission.Expanded
-	if !w.Served {
-		// Admission leaves such a pod alone, yet what it asks for is still of interest.
+	// Admission leaves a pod that is not served alone, yet what it asks for is still of interest.
+	// What it adds to a copy of a projected pod does not fit the pod as it is written.
+	if !w.Served || len(admission.Unprojected) > 0 {
 		w.Insertions = engine.Wire(w.Pod).Insertions
 	}
 	if !w.Exists {

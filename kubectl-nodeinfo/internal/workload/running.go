@@ -82,10 +82,18 @@ func (c runningContainer) describe(keys engine.Container) *Running {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(keys.Env)) {
-		add(running.Env, name, keys.Env[name], false, c.readAtStart(keys.Env[name]))
+		if key, isProjected := c.workload.markedKey(keys.Env[name]); isProjected {
+			c.addProjected(running, running.Env, name, false, key)
+		} else {
+			add(running.Env, name, keys.Env[name], false, c.readAtStart(keys.Env[name]))
+		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(keys.Files)) {
-		add(running.Files, file, keys.Files[file], true, c.readFile(file, keys.Files[file]))
+		if key, isProjected := c.workload.markedKey(keys.Files[file]); isProjected {
+			c.addProjected(running, running.Files, file, true, key)
+		} else {
+			add(running.Files, file, keys.Files[file], true, c.readFile(file, keys.Files[file]))
+		}
 	}
 	for _, read := range engine.IndirectReads(c.workload.Pod, &c.spec) {
 		running.addIndirect(read.Name, c.staleIn(read))

@@ -34,7 +34,8 @@ type Stale struct {
 func (w *Workload) Stale() Stale {
 	stale := Stale{pod: w}
 	annotations := w.Pod.Annotations
-	if annotations[engine.KeyChangedAt] == "" && annotations[engine.KeyReady] != "" && annotations[engine.KeyMissing] == "" {
+	isAnswered := !w.Request.Active || annotations[engine.KeyReady] != "" && annotations[engine.KeyMissing] == ""
+	if annotations[engine.KeyChangedAt] == "" && isAnswered && !w.mayHaveStaleProjectedEnv() {
 		return stale // It has all that it ever had, as most pods do.
 	}
 	whole := w.withEphemeralContainers()
@@ -67,7 +68,8 @@ func (s Stale) IsEmpty() bool { return len(s.reads) == 0 }
 func (s Stale) KeptText() Stale {
 	kept := Stale{pod: s.pod}
 	for _, read := range s.reads {
-		if _, isAttribute := engine.AttributeOfKey(read.key); isAttribute && read.keepsText {
+		_, isAttribute := engine.AttributeOfKey(read.key)
+		if (isAttribute || strings.HasPrefix(read.key, engine.CarrierPrefix)) && read.keepsText {
 			kept.reads = append(kept.reads, read)
 		}
 	}
@@ -95,7 +97,7 @@ func (s Stale) String() string {
 		for _, read := range byClause[format] {
 			attribute, _ := engine.AttributeOfKey(read.key)
 			containers = append(containers, read.container)
-			names = append(names, cmp.Or(string(attribute), read.key))
+			names = append(names, cmp.Or(string(attribute), strings.TrimPrefix(read.key, engine.CarrierPrefix)))
 		}
 		clauses = append(clauses, fmt.Sprintf(format, listOnce(containers), listOnce(names)))
 	}

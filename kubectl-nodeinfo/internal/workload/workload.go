@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/internal/drift"
@@ -27,6 +28,8 @@ type Workload struct {
 	Pod *corev1.Pod
 	// Submitted is the pod before admission, as far as that can be told. It is nil unless [Options] asks for it.
 	Submitted *corev1.Pod
+	// Selector is the one by which an object of a built-in kind finds its pods. It may be nil.
+	Selector *metav1.LabelSelector
 	// Request is what Pod asks for.
 	Request engine.Request
 	// Template leads from the object to its pod template. It is empty for a Pod.
