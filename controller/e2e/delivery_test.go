@@ -33,10 +33,12 @@ type previewedRunning struct {
 // preview is the part of the JSON of "kubectl nodeinfo preview" that the tests read.
 type preview struct {
 	Results []struct {
-		Template   string   `json:"template"`
-		Nodes      []string `json:"nodes"`
-		Attributes keys     `json:"attributes"`
-		Containers []struct {
+		Template    string   `json:"template"`
+		Nodes       []string `json:"nodes"`
+		Attributes  keys     `json:"attributes"`
+		Labels      keys     `json:"labels"`
+		Annotations keys     `json:"annotations"`
+		Containers  []struct {
 			Name    string            `json:"name"`
 			Starts  bool              `json:"starts"`
 			Env     keys              `json:"env"`

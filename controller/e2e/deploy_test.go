@@ -43,6 +43,14 @@ func TestDeployingAsTheDocsSay(t *testing.T) {
 	repository.deploy(0, "racks")
 	team.await("app", havingRack("r1"))
 
+	// A projection comes and goes with its file.
+	repository.write("policies/projection.yaml", team.projectionManifest(team.projection()))
+	repository.deploy(0, "racks")
+	team.awaitProjected("app", "r1")
+	repository.remove("policies/projection.yaml")
+	repository.deploy(0, "racks")
+	team.awaitProjected("app", "")
+
 	// What is deployed with no approval shows nothing more, and a baseline that was edited in the cluster is put back.
 	redefined := team.policy()
 	redefined.Values[0].Expression = "'unapproved'"

@@ -99,6 +99,28 @@ items:
         containers: [{name: app, image: ` + cluster.Busybox + `}]
 `
 
+// labelledByKyverno is the other workload of that page, and the Service that selects it by its rack.
+const labelledByKyverno = `
+apiVersion: v1
+kind: List
+items:
+- {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+- apiVersion: v1
+  kind: Service
+  metadata: {name: web, namespace: shop}
+  spec: {selector: {app: web, example.com/rack: r42}, ports: [{port: 80}]}
+- apiVersion: apps/v1
+  kind: Deployment
+  metadata: {name: web, namespace: shop}
+  spec:
+    selector: {matchLabels: {app: web}}
+    template:
+      metadata: {labels: {app: web}}
+      spec:
+        terminationGracePeriodSeconds: 0
+        containers: [{name: app, image: ` + cluster.Busybox + `}]
+`
+
 // TestMigratingAsTheDocsSay applies policies for every namespace, so it runs alone.
 func TestMigratingAsTheDocsSay(t *testing.T) {
 	labels := []string{
@@ -106,6 +128,7 @@ func TestMigratingAsTheDocsSay(t *testing.T) {
 	}
 	t.Cleanup(func() {
 		kubectl(t, readingItsNode, "delete", "-f", "-", "--ignore-not-found", "--wait=false")
+		kubectl(t, labelledByKyverno, "delete", "-f", "-", "--ignore-not-found", "--wait=false")
 		deleteAllRules(t)
 		for _, key := range labels {
 			kubectl(t, "", "label", "node", cluster.Node, key+"-")
@@ -115,6 +138,9 @@ func TestMigratingAsTheDocsSay(t *testing.T) {
 		kubectl(t, "", "label", "node", cluster.Node, key+"=r42")
 	}
 	kubectl(t, readingItsNode, "apply", "-f", "-")
+	kubectl(t, labelledByKyverno, "apply", "-f", "-")
+	kubectl(t, "", "rollout", "status", "-n", "shop", "deployment/web", "--timeout=2m")
+	kubectl(t, "", "label", "pods", "-n", "shop", "--all", "example.com/rack=r42")
 	repository := filepath.Join(t.TempDir(), "node-policies")
 	plugin(t, 0, "", "init", repository)
 
@@ -123,6 +149,11 @@ func TestMigratingAsTheDocsSay(t *testing.T) {
 	eventually(t, func() error {
 		out, _ := cluster.Run("", "kubectl", "logs", "-n", "kafka", "deployment/consumer")
 		return same("r42\n", out.Stdout)
+	})
+	// The Service has the pod that replaced Kyverno's.
+	eventually(t, func() error {
+		replacement := kubectl(t, "", "get", "pods", "-n", "shop", "-o", "jsonpath={.items[*].metadata.name}")
+		return same(replacement, kubectl(t, "", "get", "endpointslices", "-n", "shop", "-o", "jsonpath={..targetRef.name}"))
 	})
 	mayRead, _ := cluster.Run("", "kubectl", "auth", "can-i", "get", "nodes", "--as=system:serviceaccount:kafka:consumer")
 	equal(t, "no\n", mayRead.Stdout)

@@ -173,7 +173,7 @@ func awaitSettled(t *testing.T) {
 // settle, and would withhold the values of the next test.
 func deleteAllRules(t *testing.T) {
 	t.Helper()
-	kubectl(t, "", "delete", "nodeinfopolicies,nodeinfobaselines", "--all")
+	kubectl(t, "", "delete", "nodeinfoprojections,nodeinfopolicies,nodeinfobaselines", "--all")
 	awaitSettled(t)
 }
 

@@ -8,7 +8,7 @@ spec:
   - name: istio-locality
     help: REGION.ZONE.RACK, as the label istio-locality has it.
     expression: >-
-      cel.bind(keys, ['topology.kubernetes.io/region', 'topology.kubernetes.io/zone', 'example.com/rack'],
-        keys.all(key, key in node.labels)
-          ? optional.of(keys.map(key, node.labels[key].replace('.', '-')).join('.'))
-          : optional.none())
+      node.labels[?'topology.kubernetes.io/region'].optFlatMap(region,
+      node.labels[?'topology.kubernetes.io/zone'].optFlatMap(zone,
+      node.labels[?'example.com/rack'].optMap(rack,
+      region.replace('.', '-') + '.' + zone.replace('.', '-') + '.' + rack.replace('.', '-'))))

@@ -111,7 +111,32 @@ func (c *Cluster) ApplyBaseline(policies ...v1alpha1.ApprovedPolicy) (string, er
 	})
 }
 
-func apply[T engine.NodeInfoPolicy | v1alpha1.NodeInfoBaseline](c *Cluster, resource, name string, object T) (string, error) {
+// ApplyProjection creates or replaces a projection, and returns its new resource version.
+func (c *Cluster) ApplyProjection(name string, spec v1alpha1.ProjectionSpec) (string, error) {
+	return apply(c, "nodeinfoprojections", name, v1alpha1.NodeInfoProjection{
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.APIVersion, Kind: "NodeInfoProjection"},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       spec,
+	})
+}
+
+// AwaitProjection waits until new pods get a projection as it is now stored.
+func (c *Cluster) AwaitProjection(name string) error {
+	_, err := Run("", "kubectl", "wait", "--for=condition=Ready", "--timeout=2m", "nodeinfoprojection/"+name)
+	return err
+}
+
+// DeleteProjection deletes a projection, if it exists.
+func (c *Cluster) DeleteProjection(name string) error {
+	_, err := Run("", "kubectl", "delete", "nodeinfoprojection", name, "--ignore-not-found")
+	return err
+}
+
+type ourKind interface {
+	engine.NodeInfoPolicy | v1alpha1.NodeInfoBaseline | v1alpha1.NodeInfoProjection
+}
+
+func apply[T ourKind](c *Cluster, resource, name string, object T) (string, error) {
 	body, err := json.Marshal(object)
 	if err != nil {
 		return "", err

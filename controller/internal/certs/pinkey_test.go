@@ -33,7 +33,11 @@ func withInstallation(t *testing.T, test func(*installation)) {
 }
 
 func (in *installation) newReplica() *Keeper {
-	options := Options{Namespace: charttest.Namespace, Lifetime: time.Hour, PinsAreSigned: func() bool { return in.pinsAreSigned }}
+	options := Options{
+		Namespace: charttest.Namespace, Lifetime: time.Hour,
+		PinsAreSigned:  func() bool { return in.pinsAreSigned },
+		EnvIsProjected: func() (isProjected, isKnown bool) { return false, true },
+	}
 	return NewKeeper(corev1client.NewForConfigOrDie(in.Config()), registrationclient.NewForConfigOrDie(in.Config()).RESTClient(), options)
 }
 
