@@ -44,9 +44,12 @@ func BenchmarkController(b *testing.B) {
 	part("settings", benchSettings)
 	part("policy-writes", benchPolicyWrites)
 	part("policy-limit", benchPolicyLimit)
+	part("projected-binds", benchProjectedBinds)
 	part("withdraw-10000", benchWithdrawal)
+	part("project-10000", benchNewProjection)
 	part("bind-5000", func(b *testing.B) { benchBind(b, 5000) })
 	part("list", benchList)
+	part("projected-150000", benchAllProjected)
 	part("memory-150000", benchLargest)
 }
 
@@ -67,6 +70,15 @@ func check(b *testing.B, err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
+	}
+}
+
+// must takes a call's results, as in must(f())(b).
+func must[T any](value T, err error) func(*testing.B) T {
+	return func(b *testing.B) T {
+		b.Helper()
+		check(b, err)
+		return value
 	}
 }
 

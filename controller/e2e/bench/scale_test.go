@@ -98,17 +98,22 @@ func patchSeconds(b *testing.B, config *rest.Config, from, to int) float64 {
 	return time.Since(start).Seconds()
 }
 
-func withdrawalRate(b *testing.B, leader cluster.Replica, denied []string) float64 {
-	start := time.Now()
-	_, err := kube.ApplyPolicy("bench", policy(denied...))
-	check(b, err)
+// awaitPatches waits until the leader has applied so many patches in all.
+func awaitPatches(b *testing.B, leader cluster.Replica, count int) {
 	check(b, cluster.Poll(10*time.Minute, func() error {
 		time.Sleep(300 * time.Millisecond)
-		if done := int(metric(b, leader, "nodeinfo_patches_total", "applied")); done < podTotal {
+		if done := int(metric(b, leader, "nodeinfo_patches_total", "applied")); done < count {
 			return fmt.Errorf("%d pods were patched", done)
 		}
 		return nil
 	}))
+}
+
+func withdrawalRate(b *testing.B, leader cluster.Replica, denied []string) float64 {
+	start := time.Now()
+	_, err := kube.ApplyPolicy("bench", policy(denied...))
+	check(b, err)
+	awaitPatches(b, leader, podTotal)
 	rate := float64(podTotal) / time.Since(start).Seconds()
 
 	all, err := podsOf(kube.Config).List(b.Context(), metav1.ListOptions{})
@@ -121,42 +126,54 @@ func withdrawalRate(b *testing.B, leader cluster.Replica, denied []string) float
 	return rate
 }
 
-// benchLargest runs the image's binary as a plain process, as the cluster has no room left for a scheduler.
+// installWithoutReplicas leaves the chart and the policy in the cluster, and no controller.
+func installWithoutReplicas(b *testing.B) {
+	_, err := cluster.Run("", "helm", "install", "nodeinfo", checkout.Path("controller/chart"),
+		"-n", cluster.System, "--set=replicas=0")
+	check(b, err)
+}
+
+// startPlainProcess runs the image's binary outside the cluster until the benchmark ends, and returns once it has so many pods.
+func startPlainProcess(b *testing.B, kubeconfig string, podCount int) (cluster.Replica, *os.Process) {
+	const chartMemoryLimit = 384 << 20
+	binary := checkout.Path("bin/controller-" + runtime.GOARCH)
+	controller := exec.CommandContext(b.Context(), binary, "--kubeconfig="+kubeconfig, "--log-level=warn")
+	controller.Env = append(os.Environ(), fmt.Sprint("MEMORY_LIMIT=", chartMemoryLimit))
+	controller.Stderr = os.Stderr
+	check(b, controller.Start())
+	b.Cleanup(func() { _ = controller.Wait() })
+	var leader cluster.Replica
+	leader.Status.PodIP = "127.0.0.1"
+	check(b, cluster.Poll(10*time.Minute, func() error {
+		if count, err := leader.Metric("nodeinfo_pods"); err != nil || int(count) < podCount {
+			return fmt.Errorf("it has %v pods: %w", count, err)
+		}
+		return nil
+	}))
+	return leader, controller.Process
+}
+
+// benchLargest runs the controller as a plain process, as the cluster has no room left for a scheduler.
 // It takes the peak memory twice: with one policy, and with a set that is at its limit.
 // Each time, every namespace has asked for its list.
 func benchLargest(b *testing.B) {
-	const chartMemoryLimit = 384 << 20
 	install(b) // for the CRD and the policy, which outlast it
 	uninstall(b)
 	kube.StopControllers()
 	growNodes(b, 5000)
 	growPods(b, 150_000)
-	_, err := cluster.Run("", "helm", "install", "nodeinfo", checkout.Path("controller/chart"),
-		"-n", cluster.System, "--set=replicas=0")
-	check(b, err)
+	installWithoutReplicas(b)
 
 	start := time.Now()
-	binary := checkout.Path("bin/controller-" + runtime.GOARCH)
-	controller := exec.CommandContext(b.Context(), binary, "--kubeconfig="+os.Getenv("KUBECONFIG"), "--log-level=warn")
-	controller.Env = append(os.Environ(), fmt.Sprint("MEMORY_LIMIT=", chartMemoryLimit))
-	controller.Stderr = os.Stderr
-	check(b, controller.Start())
-	var leader cluster.Replica
-	leader.Status.PodIP = "127.0.0.1"
-	check(b, cluster.Poll(10*time.Minute, func() error {
-		if count, err := leader.Metric("nodeinfo_pods"); err != nil || int(count) < podTotal {
-			return fmt.Errorf("it has %v pods: %w", count, err)
-		}
-		return nil
-	}))
+	leader, process := startPlainProcess(b, os.Getenv("KUBECONFIG"), podTotal)
 	b.ReportMetric(time.Since(start).Seconds(), "sync-s")
 	awaitIdle(b, leader)
 	b.ReportMetric(time.Since(start).Seconds(), "all-checked-s")
 	b.ReportMetric(metric(b, leader, "process_cpu_seconds_total"), "cpu-s")
 	b.ReportMetric(metric(b, leader, "nodeinfo_patches_total"), "writes")
-	b.ReportMetric(peakMiB(b, controller.Process), "before-lists-peak-MiB")
+	b.ReportMetric(peakMiB(b, process), "before-lists-peak-MiB")
 	listEveryNamespace(b, leader)
-	b.ReportMetric(peakMiB(b, controller.Process), "peak-MiB")
+	b.ReportMetric(peakMiB(b, process), "peak-MiB")
 
 	added := fillPolicySet(b)
 	check(b, cluster.Poll(time.Minute, func() error {
@@ -167,7 +184,7 @@ func benchLargest(b *testing.B) {
 	}))
 	// A new rule that applies everywhere has every pod decided again, so that garbage builds up too.
 	before := metric(b, leader, "nodeinfo_evaluations_total")
-	_, err = kube.ApplyPolicy("bench", policy("label/example.com/absent"))
+	_, err := kube.ApplyPolicy("bench", policy("label/example.com/absent"))
 	check(b, err)
 	check(b, cluster.Poll(10*time.Minute, func() error {
 		if done := int(metric(b, leader, "nodeinfo_evaluations_total") - before); done < podTotal {
@@ -176,5 +193,5 @@ func benchLargest(b *testing.B) {
 		return nil
 	}))
 	listEveryNamespace(b, leader)
-	b.ReportMetric(peakMiB(b, controller.Process), "full-set-peak-MiB")
+	b.ReportMetric(peakMiB(b, process), "full-set-peak-MiB")
 }

@@ -28,7 +28,7 @@ func (s *soak) faults(random *rand.Rand, proxy *cluster.Proxy) {
 		}
 		time.Sleep(duration)
 	}
-	all := []string{"nodeinfopolicies", "nodeinfobaselines", "namespaces", "nodes", "pods"}
+	all := []string{"nodeinfopolicies", "nodeinfobaselines", "nodeinfoprojections", "namespaces", "nodes", "pods"}
 
 	// The cuts in this loop end before a replica can notice them. The one after it does not.
 	for _, resource := range all {
@@ -55,7 +55,7 @@ func (s *soak) faults(random *rand.Rand, proxy *cluster.Proxy) {
 	s.check(kube.RestartAPIServer())
 }
 
-// churnInputs changes the rules, a namespace or a node ten times a second.
+// churnInputs changes the rules, the projection, a namespace or a node ten times a second.
 func (s *soak) churnInputs(ctx context.Context) {
 	random := rand.New(rand.NewPCG(*seed, 1<<32))
 	for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
@@ -70,6 +70,9 @@ func (s *soak) churnInputs(ctx context.Context) {
 			}
 		}
 		s.changing.Lock()
+		if random.IntN(50) == 0 {
+			churnProjection(random)
+		}
 		if roll == 0 {
 			s.deploy(random, next)
 		} else if err := s.advance(in, next); err != nil {

@@ -40,6 +40,7 @@ func (s *soak) replaceFullPod(ctx context.Context) {
 	namespace := s.namespaces[0]
 	node := s.nodes[1]
 	s.openAll(namespace, node)
+	s.applyProjection()
 	s.check(kube.DeleteFull(namespace.name, fullPod))
 	pod := cluster.NewPod(namespace.name, fullPod, map[string]string{engine.EnvPrefix + "MARK": "value/mark"})
 	pod.Spec.SchedulerName = cluster.ByHand

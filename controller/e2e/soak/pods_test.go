@@ -27,9 +27,9 @@ const (
 
 // sighting is a value that a pod had, or that its container read.
 type sighting struct {
-	uid                    types.UID
-	namespace, node, value string
-	inContainer            bool
+	uid                      types.UID
+	namespace, node, value   string
+	inContainer, isProjected bool
 }
 
 // observe records the first revision at which each pod is seen with each value.
@@ -44,12 +44,12 @@ func (s *soak) observe(ctx context.Context) error {
 	return err
 }
 
-// recordSightings notes the value in a pod's annotation, and any that its containers reported as they ended.
+// recordSightings notes the values in a pod's annotations and labels, and any that its containers reported as they ended.
 func (s *soak) recordSightings(pod *corev1.Pod) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	note := func(value string, inContainer bool) {
-		key := sighting{uid: pod.UID, namespace: pod.Namespace, node: pod.Spec.NodeName, value: value, inContainer: inContainer}
+	note := func(key sighting) {
+		key.uid, key.namespace, key.node = pod.UID, pod.Namespace, pod.Spec.NodeName
 		if _, seen := s.sightings[key]; !seen {
 			s.sightings[key] = revision(pod.ResourceVersion)
 		}
@@ -58,12 +58,17 @@ func (s *soak) recordSightings(pod *corev1.Pod) {
 		s.t.Errorf("%s/%s has %s, which no baseline approved", pod.Namespace, pod.Name, secret)
 	}
 	if value, has := pod.Annotations[markKey]; has {
-		note(value, false)
+		note(sighting{value: value})
 		s.checkPin(pod, value)
 	}
 	for _, status := range pod.Status.ContainerStatuses {
 		if ended := status.State.Terminated; ended != nil && strings.HasPrefix(ended.Message, "read:") {
-			note(strings.TrimSpace(strings.TrimPrefix(ended.Message, "read:")), true)
+			note(sighting{value: strings.TrimSpace(strings.TrimPrefix(ended.Message, "read:")), inContainer: true})
+		}
+	}
+	for _, value := range s.projectedValues(pod) {
+		if value != "" {
+			note(sighting{value: value, isProjected: true})
 		}
 	}
 }
@@ -87,7 +92,7 @@ func (s *soak) churnPods(ctx context.Context, worker, alive int, nodes []*input,
 	}
 }
 
-// newPod returns, at random, a pod that asks in shorthand, one that is wired, or one that does not use nodeinfo.
+// newPod returns, at random, a pod that asks in shorthand, one that is wired, or one that asks for nothing.
 // A third of those that ask pin their value.
 func newPod(namespace, name string, random *rand.Rand) (pod *corev1.Pod, unrelated bool) {
 	pod = cluster.NewPod(namespace, name, map[string]string{engine.EnvPrefix + "MARK": "value/mark", engine.EnvPrefix + "SECRET": string(secret)})
@@ -97,7 +102,7 @@ func newPod(namespace, name string, random *rand.Rand) (pod *corev1.Pod, unrelat
 	switch random.IntN(5) {
 	case 0:
 		pod.Annotations = nil
-		pod.Spec.Containers[0].Command = []string{"true"}
+		pod.Spec.Containers[0].Command = []string{"sh", "-c", `echo "projected:$PROJECTED" >/dev/termination-log`}
 		return pod, true
 	case 1, 2:
 		pod = engine.Wire(pod).Pod

@@ -30,13 +30,16 @@ var closedNodes = engine.PolicySpec{
 
 // markPolicy gives a value that names an epoch of the baseline, and those of the namespace and the node.
 func markPolicy(baselineEpoch int, state state) engine.PolicySpec {
+	mark := fmt.Sprintf(
+		"'baseline=%d ' + ns.name + '=' + ns.labels[?'epoch'].orValue('') + ' ' + node.name + '=' + node.labels[?'epoch'].orValue('')", baselineEpoch)
 	return engine.PolicySpec{
 		Match: "ns.name.startsWith('team-') && ns.labels['open'] == 'true'",
 		Allow: []engine.Rule{{Name: "secret", Expression: guard.Deny[0].Expression}},
 		Deny:  []engine.Rule{{Name: "closed", Expression: strconv.FormatBool(state != open)}},
-		Values: []engine.Rule{{Name: "mark", Expression: fmt.Sprintf(
-			"'baseline=%d ' + ns.name + '=' + ns.labels[?'epoch'].orValue('') + ' ' + "+
-				"node.name + '=' + node.labels[?'epoch'].orValue('')", baselineEpoch)}},
+		Values: []engine.Rule{
+			{Name: "mark", Expression: mark},
+			{Name: "label-mark", Expression: "(" + mark + ").replace('=', '_').replace(' ', '.')"},
+		},
 	}
 }
 

@@ -1,16 +1,18 @@
 //go:build e2e
 
-// Package soak churns pods, nodes, namespaces, policies and baselines through faults: run "make soak".
+// Package soak churns pods, nodes, namespaces, policies, baselines and a projection through faults: run "make soak".
 package soak
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -97,6 +99,7 @@ func TestSoak(t *testing.T) {
 	}
 	stop()
 	churn.Wait()
+	s.applyProjection()
 	s.changeNodesUnderPins()
 	s.replaceFullPod(t.Context())
 	s.endWithFailingMatch(random)
@@ -123,6 +126,7 @@ func (s *soak) addInputs() {
 	s.openAll(slices.Concat(s.nodes, s.namespaces)...)
 	_, err := kube.ApplyPolicy("closed-nodes", closedNodes)
 	s.check(err)
+	s.applyProjection()
 }
 
 func (s *soak) podsCreated() int {
@@ -149,6 +153,12 @@ func (s *soak) converged() error {
 		return err
 	}
 	for _, pod := range pods.Items {
+		if !strings.HasPrefix(pod.Namespace, "team-") {
+			continue
+		}
+		if err := s.hasFinalProjection(&pod); err != nil {
+			return err
+		}
 		if !engine.ReadRequest(&pod).Active {
 			continue
 		}
@@ -173,7 +183,7 @@ func (s *soak) hasFinalValue(ctx context.Context, pod *corev1.Pod) error {
 	if err != nil {
 		return err
 	}
-	return hasValue(pod, s.finalValueOf(pod))
+	return errors.Join(hasValue(pod, s.finalValueOf(pod)), s.hasFinalProjection(pod))
 }
 
 func noDrift() error {
@@ -198,11 +208,13 @@ func noDrift() error {
 func (s *soak) checkSightings() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	containers := 0
-	wrong := 0
+	var containers, projected, wrong int
 	for seen, at := range s.sightings {
 		if seen.inContainer {
 			containers++
+		}
+		if seen.isProjected {
+			projected++
 		}
 		// A pod whose creation was never answered counts as created at revision 0.
 		if !allowedBetween(seen.value, s.policy, s.inputsOf(seen.namespace, seen.node), s.created[seen.uid], at) {
@@ -212,8 +224,9 @@ func (s *soak) checkSightings() {
 			}
 		}
 	}
-	s.t.Logf("%d pods; %d values seen, %d of them read by containers; %d wrong", len(s.created), len(s.sightings), containers, wrong)
-	if containers == 0 || len(s.sightings) < len(s.created)/10 {
+	s.t.Logf("%d pods; %d values seen, %d of them read by containers and %d projected; %d wrong",
+		len(s.created), len(s.sightings), containers, projected, wrong)
+	if containers == 0 || min(projected, len(s.sightings)-projected) < len(s.created)/10 {
 		s.t.Error("too little was delivered to show anything")
 	}
 }

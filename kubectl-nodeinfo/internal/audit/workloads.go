@@ -44,10 +44,15 @@ func (a *Audit) skipUnseenWorkloads(workloads []*workload.Workload) {
 	if a.inv.Cluster != nil {
 		return
 	}
+	ofPods := []Check{drift, unwired, staleEnv, pinDiffers}
+	isProjected := func(w *workload.Workload) bool { return w.Exists && w.Pod.Annotations[engine.KeyProjected] != "" }
+	if slices.ContainsFunc(a.scope.AllWorkloads(), isProjected) {
+		ofPods = []Check{unwired, pinDiffers}
+	}
 	if len(workloads) == 0 {
-		a.skip("no workload that uses nodeinfo was given", unmetRequest, drift, unwired, staleEnv, pinDiffers)
+		a.skip("no workload that uses nodeinfo was given", append([]Check{unmetRequest}, ofPods...)...)
 	} else if !slices.ContainsFunc(workloads, func(w *workload.Workload) bool { return w.Exists }) {
-		a.skip("no running pod that uses nodeinfo was given", drift, unwired, staleEnv, pinDiffers)
+		a.skip("no running pod that uses nodeinfo was given", ofPods...)
 	}
 }
 
