@@ -46,6 +46,8 @@ func BenchmarkAudit(b *testing.B) {
 	}{
 		{"5000-nodes", fleet{nodes: 5000, namespaces: 1000, teams: 15}},
 		{"150000-pods", fleet{nodes: 5000, namespaces: 1000, teams: 15, pods: 150_000}},
+		{"projected-pods", fleet{nodes: 5000, namespaces: 1000, teams: 15, pods: 150_000, isProjected: true}},
+		{"projected-deployments", fleet{nodes: 5000, namespaces: 1000, teams: 15, deployments: 5000, isProjected: true}},
 		{"50000-nodes", fleet{nodes: 50_000, namespaces: 1000, teams: 15}},
 		{"every-namespace-differs", fleet{nodes: 5000, namespaces: 1000, teams: 1000}},
 		{"rules-read-values", fleet{nodes: 5000, namespaces: 1000, teams: 15, extraPolicy: `
@@ -94,6 +96,11 @@ func BenchmarkTables(b *testing.B) {
 
 func BenchmarkPreviewDeployments(b *testing.B) {
 	policies, objects := fleet{nodes: 5000, namespaces: 1000, teams: 15, deployments: 500}.write(b)
+	b.ReportMetric(measure(b, "preview", "--local", "-A", "-p", policies, "-f", objects, "-o", "json"), "MiB")
+}
+
+func BenchmarkPreviewProjected(b *testing.B) {
+	policies, objects := fleet{nodes: 5000, namespaces: 1000, teams: 15, deployments: 500, isProjected: true}.write(b)
 	b.ReportMetric(measure(b, "preview", "--local", "-A", "-p", policies, "-f", objects, "-o", "json"), "MiB")
 }
 

@@ -23,6 +23,8 @@ type fleet struct {
 	morePolicies int
 	// extraPolicy is one more policy's spec, in the form of benchPolicies.
 	extraPolicy string
+	// isProjected adds a projection that covers every workload.
+	isProjected bool
 }
 
 // benchPolicies holds the specs of policies. Each starts with a brace at the start of a line.
@@ -58,6 +60,11 @@ func (f fleet) writePolicies(path string) error {
 	var text bytes.Buffer
 	for i, spec := range strings.Split(specs, "\n{")[1:] {
 		fmt.Fprintf(&text, document, i, spec)
+	}
+	if f.isProjected {
+		text.WriteString(`---
+{apiVersion: nodeinfo.dev/v1alpha1, kind: NodeInfoProjection, metadata: {name: all},
+ spec: {match: "true", labels: {example.com/rack: value/rack}, annotations: {zone: value/zone}, env: {NODE_ZONE: value/zone}}}`)
 	}
 	return os.WriteFile(path, text.Bytes(), 0o644)
 }

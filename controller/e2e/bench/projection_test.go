@@ -137,14 +137,14 @@ func benchNewProjection(b *testing.B) {
 	leader, err := kube.Leader()
 	check(b, err)
 	results := samples{}
+	spec := projection()
 	for round := range 3 {
 		alone := timeDeny(b)
 		undoDeny(b, leader)
 		before := patchSeconds(b, asController(b), 0, podTotal/2)
 
 		key := fmt.Sprint(projectedZone, "-", round)
-		spec := projection()
-		spec.Labels, spec.Annotations = map[string]string{key: asked[2]}, map[string]string{key: asked[0]}
+		spec.Labels[key], spec.Annotations[key] = asked[2], asked[0]
 		wantWrites := int(metric(b, leader, "nodeinfo_patches_total", "applied")) + podTotal + deniedNamespaces*podsPerNamespace
 		start := time.Now()
 		project(b, spec)

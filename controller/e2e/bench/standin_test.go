@@ -116,6 +116,9 @@ func benchAllProjected(b *testing.B) {
 	growNodes(b, 5000)
 	inParallel(b, 0, podCount/podsPerNamespace, func(i int) error { return kube.AddNamespace(fmt.Sprint("team-", i), nil) })
 	installWithoutReplicas(b)
+	// The API server cannot reach a plain process.
+	must(cluster.Run("", "kubectl", "patch", "validatingwebhookconfiguration", "nodeinfo",
+		"-p", `{"webhooks": [{"name": "projections.nodeinfo.dev", "failurePolicy": "Ignore"}]}`))(b)
 
 	start := time.Now()
 	leader, process := startPlainProcess(b, standIn(b, podCount, projectedPods(spec)), 0)

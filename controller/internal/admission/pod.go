@@ -112,6 +112,7 @@ func (h *Handler) deliver(ctx context.Context, ans *answer, pod *state.Pod, node
 	if !pod.Request.Active && projecting == nil {
 		return givenKeys{}
 	}
+	owner := h.readOwner(ctx, pod, projecting)
 	decision, err := h.cluster.DecidePlacement(ctx, pod, node)
 	if err != nil {
 		ans.leaveToLeader(pod.Key, err)
@@ -126,8 +127,8 @@ func (h *Handler) deliver(ctx context.Context, ans *answer, pod *state.Pod, node
 	}
 	given := givenKeys{annotations: maps.Clone(own.Annotations), labels: maps.Clone(own.Labels)}
 	if projecting != nil {
-		projecting.Own = own
-		h.deliverProjected(ctx, &given, pod, decision, *projecting)
+		projecting.Own, projecting.Owner = own, <-owner
+		given.addProjected(decision.DeliverProjected(*projecting))
 	}
 	return given
 }

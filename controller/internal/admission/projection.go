@@ -74,18 +74,29 @@ func (h *Handler) projectingFor(ctx context.Context, pod *state.Pod, binding *co
 	return in
 }
 
-// deliverProjected adds a pod's projected keys to those that it is given with its node.
+// readOwner starts to read the selector of a pod's owner, if its labels depend on that, so that the read overlaps those
+// of the decision. The channel gets one value. If that is not known, the labels are left to the leader.
 //
 // A pod that is created with its node gets no label yet, since the record of a label names the pod's UID.
-func (h *Handler) deliverProjected(ctx context.Context, given *givenKeys, pod *state.Pod, decision *engine.Decision, in engine.Projecting) {
-	hasLabel := slices.ContainsFunc(in.Coverage.Wants, func(want engine.Want) bool { return want.Part == results.InLabels })
-	if in.Extent == results.AtBinding && (hasLabel || pod.HasProjectedKeys()) {
+func (h *Handler) readOwner(ctx context.Context, pod *state.Pod, in *engine.Projecting) <-chan engine.OwnerSelector {
+	owner := make(chan engine.OwnerSelector, 1)
+	isLabel := func(want engine.Want) bool { return want.Part == results.InLabels }
+	if in == nil || in.Extent != results.AtBinding || !slices.ContainsFunc(in.Coverage.Wants, isLabel) && !pod.HasProjectedKeys() {
+		close(owner)
+		return owner
+	}
+	go func() {
 		// The read must leave time to answer, or the pod would lose what it asks for itself.
 		ctx, cancel := context.WithTimeout(ctx, ownerTimeout)
 		defer cancel()
-		in.Owner, _ = h.cluster.OwnerSelector(ctx, pod) // If it fails, the labels are left to the leader.
-	}
-	projected := decision.DeliverProjected(in)
+		selector, _ := h.cluster.OwnerSelector(ctx, pod)
+		owner <- selector
+	}()
+	return owner
+}
+
+// addProjected adds a pod's projected keys to those that it is given with its node.
+func (given givenKeys) addProjected(projected engine.Projected) {
 	for key, text := range projected.AnnotationEdits {
 		if text != nil {
 			given.annotations[key] = *text

@@ -125,7 +125,7 @@ func (v *validator) checkCase(i int, c Case) {
 // checkExpectation makes sure that whatever case i expects can fail.
 func (v *validator) checkExpectation(i int, c Case) {
 	if c.Expect.Attributes == nil && !v.updating {
-		v.fail(casePath(i, "expect", "attributes"), "the case expects nothing, so it cannot fail",
+		v.fail(casePath(i, "expect", "attributes"), "every case must say which attributes it expects",
 			"write `attributes: {}` if nothing must be visible, or fill it in with --update")
 	}
 	v.checkWithheld(i, c.Expect.Withheld)
