@@ -40,6 +40,7 @@ func BenchmarkController(b *testing.B) {
 	}
 	part("unrelated", benchUnrelated)
 	part("custom-kinds", benchCustomKinds)
+	part("drain-notice", benchDrainNotice)
 	part("bind-1000", func(b *testing.B) { benchBind(b, 1000) })
 	part("settings", benchSettings)
 	part("policy-writes", benchPolicyWrites)

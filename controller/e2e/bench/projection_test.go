@@ -54,8 +54,8 @@ func newOwner(b *testing.B, namespace, name string) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))}
 }
 
-// benchProjectedBinds creates and binds pods as [measureBinds] does. Each round has a turn with no projection,
-// one in which a projection covers none of them, and one in which it covers every other pod.
+// benchProjectedBinds creates and binds pods as [measureBinds] does. In each round, pods with no projection in the cluster
+// take turns with pods that a projection does not cover. Then plain pods take turns with projected ones.
 func benchProjectedBinds(b *testing.B) {
 	growNodes(b, max(nodeTotal, 1000))
 	install(b)
@@ -77,15 +77,19 @@ func benchProjectedBinds(b *testing.B) {
 			time.Sleep(5 * time.Millisecond)
 			t.time(b, kind, func() error { return cluster.Bind(kube, pod, nodeName(i)) })
 		}
-		check(b, kube.DeleteProjection("bench"))
-		time.Sleep(2 * time.Second)
-		for i := range podsPerRound {
-			place("none", i, nil)
-		}
-		project(b, projection())
-		time.Sleep(2 * time.Second)
-		for i := range podsPerRound {
-			place("uncovered", i, nil)
+		// The turns are short, since the machine's speed drifts.
+		const turns = 6
+		for turn := range turns {
+			placeSome := func(kind string) {
+				time.Sleep(time.Second)
+				for i := turn; i < podsPerRound; i += turns {
+					place(kind, i, nil)
+				}
+			}
+			check(b, kube.DeleteProjection("bench"))
+			placeSome("none")
+			project(b, projection())
+			placeSome("uncovered")
 		}
 		shared := newOwner(b, namespace, "shared")
 		for i := range podsPerRound {

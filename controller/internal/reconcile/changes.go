@@ -1,8 +1,6 @@
 package reconcile
 
 import (
-	"maps"
-	"slices"
 	"sync"
 
 	"nodeinfo.dev/nodeinfo/controller/internal/state"
@@ -62,15 +60,13 @@ func (b batch) affectedPods(cluster *state.State) []*state.Pod {
 	})
 }
 
-// reprojectedPods returns the pods for which the batch may change what projections ask for, and nothing else.
-func (b batch) reprojectedPods(cluster *state.State) []state.Key {
-	keys := slices.Collect(maps.Keys(b.reprojected))
-	if matched := cluster.NamespacesMatching(b.projections); len(matched) > 0 {
-		for _, pod := range cluster.AllPods(func(pod *state.Pod) bool { return mayGainKeys(pod) && matched[pod.Namespace] }) {
-			keys = append(keys, pod.Key)
-		}
+// podsUnderProjections returns the pods in whose namespaces the batch may change what projections ask for.
+func (b batch) podsUnderProjections(cluster *state.State) []*state.Pod {
+	matched := cluster.NamespacesMatching(b.projections)
+	if len(matched) == 0 {
+		return nil
 	}
-	return keys
+	return cluster.AllPods(func(pod *state.Pod) bool { return mayGainKeys(pod) && matched[pod.Namespace] })
 }
 
 // mayGainKeys reports whether a pod could be given something by a projection.

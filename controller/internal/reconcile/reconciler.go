@@ -132,8 +132,11 @@ func (l *leader) followChanges(ctx context.Context) {
 		for _, pod := range batch.affectedPods(l.state) {
 			l.enqueue(pod)
 		}
-		for _, key := range batch.reprojectedPods(l.state) {
+		for key := range batch.reprojected {
 			l.projected.queue.Add(key)
+		}
+		for _, pod := range batch.podsUnderProjections(l.state) {
+			l.projected.queue.Add(pod.Key)
 		}
 	}
 }

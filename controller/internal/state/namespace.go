@@ -65,7 +65,7 @@ func (s *State) ConfirmNamespace(ctx context.Context, name string, submitted tim
 // DecideOn decides for a namespace on a node, from inputs that were all current at one
 // moment. It makes live reads only if one of them has changed since it was last confirmed.
 func (s *State) DecideOn(ctx context.Context, namespace, node string) (*engine.Decision, error) {
-	q := question{pod: &Pod{Key: Key{Namespace: namespace}}, node: node, confirmRules: s.confirmRulesByList}
+	q := question{pod: &Pod{Key: Key{Namespace: namespace}, use: &noUse}, node: node, confirmRules: s.confirmRulesByList}
 	return s.decideFor(ctx, s.cachedInputs(namespace, node), q)
 }
 

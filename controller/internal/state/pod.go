@@ -18,8 +18,7 @@ type Pod struct {
 	UID             types.UID
 	ResourceVersion string
 	// Node is empty until the pod is bound.
-	Node    string
-	Request engine.Request
+	Node string
 	// Seen is when this replica first saw the pod as it is now. Changes that have no
 	// bearing on delivery, such as most updates of its status, do not move it.
 	Seen time.Time
@@ -33,15 +32,24 @@ type Pod struct {
 	HasSchedulingGate bool
 	// wasCovered is true if the pod had no node when it was summarized, and some projection covered it.
 	wasCovered bool
-	Steered    []engine.Attribute
-	// History is the pod's record of changes, still encoded.
-	History string
 	// Pinning is nil unless the pod pins something.
 	Pinning *Pinning
 
-	annotations, labels ownedKeys
-	subject             subject
+	*use
+	subject subject
 }
+
+// use is what a pod asks for itself, and what it has been given for that.
+type use struct {
+	Request engine.Request
+	Steered []engine.Attribute
+	// History is the pod's record of changes, still encoded.
+	History             string
+	annotations, labels ownedKeys
+}
+
+// noUse is shared by the cached pods that do not use nodeinfo themselves. With a projection, that may be every pod of a cluster.
+var noUse use
 
 // NewPod summarizes a pod but for what projections need, and keeps no reference to it.
 func NewPod(pod *corev1.Pod) *Pod {
@@ -52,6 +60,7 @@ func NewPod(pod *corev1.Pod) *Pod {
 		Node:            intern(pod.Spec.NodeName),
 		Seen:            time.Now(),
 		Finished:        pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+		use:             &use{},
 	}
 	if isMirrorPod(pod) {
 		return summary
@@ -166,6 +175,9 @@ func (s *State) summarizeForCache(object runtime.Object, old *Pod) *Pod {
 	awaitsBinding := pod.Node == "" && s.options.Serves(pod.Namespace)
 	if !pod.usesNodeinfo() && !pod.IsProjectable() && !awaitsBinding {
 		return nil
+	}
+	if !pod.usesNodeinfo() && pod.History == "" {
+		pod.use = &noUse
 	}
 	pod.wasCovered = awaitsBinding && s.isCovered(pod)
 	if !pod.sameForDelivery(old) || pod.subject != old.subject {
