@@ -88,13 +88,14 @@ func (l *loader) addUnbuilt(file *overlayFile, d *manifest.Document) {
 	kind, _ := classify(d)
 	isWorkload := kind == "" || workload.IsKind(kind)
 	isIncomplete := file.isPatch || (file.mayBeMoved && d.Metadata().Namespace == "")
-	if !isWorkload || !isIncomplete {
+	switch {
+	case !isWorkload || !isIncomplete:
 		l.addObject(kind, d)
-	} else if workload.MayUse(d) {
+	case workload.MayUse(d):
 		options := l.readOptions()
 		options.Incomplete = true
 		l.addUnread(workload.ReadCustom(d, options))
-	} else if l.keepsPlain && !file.isPatch && workload.IsKind(kind) {
+	case l.keepsPlain && !file.isPatch && workload.IsKind(kind):
 		l.UnreadPlain = append(l.UnreadPlain, "the namespace of the workload at "+d.Locate(nil).String()+" is not known")
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/engine/results"
 	"nodeinfo.dev/nodeinfo/internal/plural"
@@ -64,10 +66,16 @@ func (r *Result) setProjectedKeys(keys []engine.ProjectedKey) {
 }
 
 func readsLabelAtStart(w *workload.Workload, keys []engine.ProjectedKey) bool {
-	others := slices.DeleteFunc(slices.Clone(keys), func(key engine.ProjectedKey) bool { return key.Part == results.InLabels })
-	return len(others) < len(keys) && !slices.EqualFunc(w.Containers(nil, keys...), w.Containers(nil, others...), func(a, b workload.Container) bool {
-		return maps.Equal(a.Env, b.Env)
-	})
+	readsLabel := func(env corev1.EnvVar) bool {
+		if env.ValueFrom == nil || env.ValueFrom.FieldRef == nil {
+			return false
+		}
+		return slices.ContainsFunc(keys, func(key engine.ProjectedKey) bool {
+			return key.Part == results.InLabels && env.ValueFrom.FieldRef.FieldPath == "metadata.labels['"+key.Key+"']"
+		})
+	}
+	hasSuchEnv := func(c corev1.Container) bool { return slices.ContainsFunc(c.Env, readsLabel) }
+	return slices.ContainsFunc(w.Pod.Spec.InitContainers, hasSuchEnv) || slices.ContainsFunc(w.Pod.Spec.Containers, hasSuchEnv)
 }
 
 // projectionNotes has a note for every result if the cluster's projections could not be read.
