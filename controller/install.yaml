@@ -1668,6 +1668,7 @@ spec:
             k.contains('.nodeinfo.dev/') && k.matches(r'(^|\.)(label|annotation|address|condition|capacity|allocatable|taint|info|spec|value)\.nodeinfo\.dev/'))))) ||
       authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
   # Without the record, no deny could take the keys back. While the controller is up, a webhook undoes the change first.
+  # It has no override, which every administrator has: one who drops the record by accident would leave the keys for good.
   - reason: Forbidden
     message: >-
       only the nodeinfo controller may change the annotation nodeinfo.dev/projected:
@@ -1676,8 +1677,7 @@ spec:
       !('nodeinfo.dev/projected' in variables.old_annotations) || variables.new_annotations[?'nodeinfo.dev/projected'] == variables.old_annotations[?'nodeinfo.dev/projected'] ||
       !('nodeinfo.dev/projected' in variables.new_annotations) && variables.old_annotations['nodeinfo.dev/projected'].split(',').all(entry,
         !(entry.startsWith('label:') && entry.substring(6).split('=')[0] in variables.new_labels) &&
-        !(entry.startsWith('annotation:') && entry.substring(11).split('=')[0] in variables.new_annotations)) ||
-      authorizer.group('nodeinfo.dev').resource('nodeinfopolicies').check('override').allowed()
+        !(entry.startsWith('annotation:') && entry.substring(11).split('=')[0] in variables.new_annotations))
 ---
 # Source: nodeinfo/templates/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -122,7 +122,9 @@ spec:
     description: Taints name dedicated pools and the teams that use them.
     expression: >-
       attr.source == 'taint' && !attr.key.startsWith('node.kubernetes.io/') &&
-      !(attr.key in ['karpenter.sh/disrupted', 'ToBeDeletedByClusterAutoscaler'])
+      !(attr.key in ['karpenter.sh/disrupted', 'ToBeDeletedByClusterAutoscaler',
+        'cloud.google.com/impending-node-termination', 'aws-node-termination-handler/spot-itn',
+        'aws-node-termination-handler/asg-lifecycle-termination'])
 
   - name: billing
     description: It says who pays for the node.

@@ -34,6 +34,7 @@ func TestAPodThatAsksForNothingGetsWhatPreviewShows(t *testing.T) {
 	pod := team.readingAnnotation("app")
 	pod.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "OWN", Value: "mine"}}
 	shown := parse[preview](t, plugin(t, 0, manifest(t, pod), "preview", "-f", "-", "--node", cluster.Node, "-o", "json").Stdout).Results[0]
+	check(t, contains(plugin(t, 0, manifest(t, pod), "preview", "-f", "-", "--as=tenant").Stdout, projectedAnnotation))
 	team.create(pod)
 	read := team.firstRead("app", "main")
 
@@ -194,6 +195,7 @@ func TestAProjectionThatCannotWorkIsRefused(t *testing.T) {
 		"kubernetes.io/os":       "Kubernetes",
 		corev1.LabelTopologyZone: "Kubernetes",
 		"pod-template-hash":      "pod-template-hash",
+		"a\x1b[31m":              `spec.labels["a\x1b[31m"]`,
 	} {
 		spec := team.projection()
 		spec.Labels[key] = string(rack)
@@ -218,6 +220,8 @@ func TestAProjectionStopsNoPodInAnOutage(t *testing.T) {
 			team.create(copied)
 			check(t, team.patch("original", "labels", map[string]*string{"edited": new("yes")}))
 			wantRefusal(t, team.patch("original", "annotations", map[string]*string{engine.KeyProjected: nil}), engine.KeyProjected)
+			_, err := cluster.Run("", "kubectl", "annotate", "pod", "original", "-n", team.name, engine.KeyProjected+"-")
+			wantRefusal(t, err, "only the nodeinfo controller")
 			equal(t, reading{}, team.firstRead("plain", "main"))
 			team.awaitRunning("copy")
 

@@ -14,6 +14,8 @@ func (p Path) String() string {
 	var text strings.Builder
 	for i, step := range p {
 		switch {
+		case strings.ContainsFunc(step, func(r rune) bool { return !strconv.IsPrint(r) }):
+			text.WriteString("[" + strconv.Quote(step) + "]")
 		case isIndex(step) || strings.ContainsAny(step, "./"):
 			text.WriteString("[" + step + "]")
 		case i > 0:

@@ -55,6 +55,7 @@ spec:
           !{{ $owned | indent 10 | trim }}))) ||
       {{ $override }}
   # Without the record, no deny could take the keys back. While the controller is up, a webhook undoes the change first.
+  # It has no override, which every administrator has: one who drops the record by accident would leave the keys for good.
   {{- $record := "'nodeinfo.dev/projected'" }}
   - reason: Forbidden
     message: >-
@@ -64,8 +65,7 @@ spec:
       !({{ $record }} in variables.old_annotations) || variables.new_annotations[?{{ $record }}] == variables.old_annotations[?{{ $record }}] ||
       !({{ $record }} in variables.new_annotations) && variables.old_annotations[{{ $record }}].split(',').all(entry,
         !(entry.startsWith('label:') && entry.substring(6).split('=')[0] in variables.new_labels) &&
-        !(entry.startsWith('annotation:') && entry.substring(11).split('=')[0] in variables.new_annotations)) ||
-      {{ $override }}
+        !(entry.startsWith('annotation:') && entry.substring(11).split('=')[0] in variables.new_annotations))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -31,6 +31,9 @@ var ErrTooComplex = errors.New("the policy has too many operations to compile in
 // Compiler compiles the expressions of one policy, of which the match must come
 // first. The zero value is ready to use.
 type Compiler struct {
+	// IsForProjection suits the advice to the match of a projection, which has no rules.
+	IsForProjection bool
+
 	// complexity is the sum over the expressions so far.
 	complexity int
 	// testedByMatch holds the keys whose presence the match tests. The policy's rules

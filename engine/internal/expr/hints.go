@@ -71,11 +71,17 @@ func (c *compilation) fieldsAt(offset int) []string {
 func (c *compilation) hintForUndeclared(name string) string {
 	switch name {
 	case "attr", "node":
+		if c.compiler.IsForProjection {
+			return "a match sees only ns: the policies decide on which nodes an attribute is given"
+		}
 		if c.kind == results.KindMatch {
 			return "a match sees only ns: move this test into an allow or a deny"
 		}
 		return "a value sees only ns and node: look the attribute up, as in node.labels[?'KEY']"
 	case "pod", "object", "request":
+		if c.compiler.IsForProjection {
+			return "a match sees only ns: pick pods with podSelector"
+		}
 		return "policies cannot see the pod, since its author could pick any label: test ns instead"
 	}
 

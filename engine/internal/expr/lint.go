@@ -95,10 +95,12 @@ func isOftenMissing(k mapKey) bool {
 
 func (c *compilation) warnOfMissingKey(found mapLookup) {
 	message := fmt.Sprintf("this fails wherever %q is missing", found.key.key)
-	switch c.kind {
-	case results.KindMatch:
+	switch {
+	case c.compiler.IsForProjection:
+		message += ", and the projection then covers no pod there"
+	case c.kind == results.KindMatch:
 		message += ", and the policy's denies then apply there"
-	case results.KindDeny:
+	case c.kind == results.KindDeny:
 		message += ", and a deny that fails withholds"
 	}
 	fallback := "''"

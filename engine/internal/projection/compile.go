@@ -72,7 +72,8 @@ func (c *compiler) checkName() {
 
 func (c *compiler) compileMatch() {
 	var problems []results.Problem
-	c.match, problems = new(expr.Compiler).Compile(results.KindMatch, c.spec.Match)
+	compiler := expr.Compiler{IsForProjection: true}
+	c.match, problems = compiler.Compile(results.KindMatch, c.spec.Match)
 	for _, p := range problems {
 		p.Path = results.Path{"spec", "match"}
 		c.problems = append(c.problems, p)
@@ -133,6 +134,9 @@ func (c *compiler) compileWants(part results.Part, attributes map[string]string)
 		at := PathOf(target)
 		if p, isBad := pods.CheckTarget(target); isBad {
 			c.fail(at, p.Message, p.Hint)
+		}
+		if key == "true" || key == "false" {
+			c.warn(at, fmt.Sprintf("the key is %q, which is what YAML makes of one such as Y, n or ON", key), "put the key in quotes")
 		}
 		a, err := attribute.Parse(strings.TrimSpace(attributes[key]))
 		switch {

@@ -170,7 +170,7 @@ func (c *projectionCheck) reportDrifts(workloads []*workload.Workload) {
 func (c *projectionCheck) checkMatches() {
 	for _, projection := range c.inv.Projections.All() {
 		finding := Finding{Object: inventory.KindProjection + "/" + projection.Name(), Position: projection.Document.Locate(engine.Path{"spec", "match"})}
-		mayMatch := c.onlyNamespace != ""
+		mayMatch := c.onlyNamespace != "" || c.inv.MayMatchOtherwise(projection)
 		for _, name := range c.scope.Names {
 			ns := c.scope.Namespaces[name]
 			if _, err := c.asShown.Matching(ns); err != nil || projection.Matches(ns) {

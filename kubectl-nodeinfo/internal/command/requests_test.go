@@ -53,7 +53,7 @@ func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
 		},
 		"a snapshot does without the policies": {
 			args: "snapshot", forbidden: "nodeinfopolicies",
-			requests: "nodes namespaces nodeinfopolicies nodeinfobaselines deviceclasses",
+			requests: "nodeinfoprojections nodes namespaces nodeinfopolicies nodeinfobaselines deviceclasses",
 		},
 		"a diff lists no roles": {
 			args:     "diff -p - -n team",

@@ -55,6 +55,7 @@ machine. It warns if masking changes who sees what under your policies.`,
 func (c *snapshotCommand) run(ctx context.Context) error {
 	// A user who may not list the policies can still take a snapshot, and is told what that leaves unmasked.
 	needs := load.Needs{Nodes: load.All(), Namespaces: load.All(), Policies: load.PoliciesIfAllowed, Baseline: true, Devices: true}
+	needs.Projections = load.ProjectionsAlone
 	inv, err := c.load(ctx, &c.inputs, needs)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"nodeinfo.dev/nodeinfo/internal/offer"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/cluster"
@@ -26,6 +27,9 @@ func (c *previewCommand) runAsTenant(ctx context.Context, inv *inventory.Invento
 		return err
 	}
 	namesOnePod := selector.Name != "" && len(inv.Targets) == 1 && inv.Targets[0].Exists
+	if selector.Name == "" {
+		inv.Targets = c.withoutUncovered(ctx, client, inv.Targets)
+	}
 	switch {
 	case c.baselinePath != "":
 		return fmt.Errorf("%w\nwithout that right, leave out --baseline, or add --local", forbidden)
@@ -40,6 +44,23 @@ func (c *previewCommand) runAsTenant(ctx context.Context, inv *inventory.Invento
 			"to check the request against what the cluster offers now", forbidden)
 	}
 	return c.checkOffers(ctx, client, inv)
+}
+
+// withoutUncovered leaves out the workloads that ask for nothing, unless the controller says that a projection gives them something.
+func (c *previewCommand) withoutUncovered(ctx context.Context, client *cluster.Client, workloads []*workload.Workload) []*workload.Workload {
+	lists := map[string]offer.List{}
+	return slices.DeleteFunc(workloads, func(w *workload.Workload) bool {
+		if w.UsesNodeinfo() {
+			return false
+		}
+		if _, isAsked := lists[w.Namespace]; !isAsked {
+			var err error
+			if lists[w.Namespace], err = client.Offers(ctx, w.Namespace); err != nil {
+				c.stderr.Say("It is not known what projections give in namespace %s: %v", w.Namespace, err)
+			}
+		}
+		return len(preview.CheckOffers(w, lists[w.Namespace]).Projected) == 0
+	})
 }
 
 func (c *previewCommand) observePod(ctx context.Context, client *cluster.Client, inv *inventory.Inventory, pod *workload.Workload) error {

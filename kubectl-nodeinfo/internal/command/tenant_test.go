@@ -53,6 +53,7 @@ func tenantCluster(answers ...offer.ReviewStatus) *apitest.Server {
 		"env.nodeinfo.dev/RACK": "value/rack", engine.KeyMissing: "value/rack", engine.KeyPinBasis: "value/rack=.seal",
 	})))
 	// Discovery knows only the kinds of stored objects.
+	cluster.PutProjection("p", `{match: "false"}`)
 	cluster.Put(`{apiVersion: nodeinfo.dev/v1alpha1, kind: AttributeReview, metadata: {namespace: team, name: a}}`)
 	return cluster
 }
@@ -67,6 +68,8 @@ func deploymentAsking(namespace, annotations string) string {
 func TestWhatATenantIsTold(t *testing.T) {
 	truncated := teamOffers
 	truncated.Truncated = true
+	projecting := teamOffers
+	projecting.Projected = []offer.ProjectedKey{{In: "label", Key: "example.com/zone", Attribute: "value/zone"}}
 	var (
 		up       = []offer.ReviewStatus{{List: &teamOffers}}
 		long     = []offer.ReviewStatus{{List: &truncated}}
@@ -105,6 +108,17 @@ func TestWhatATenantIsTold(t *testing.T) {
 			says: []string{`"kind": "Preview"`, `"nodes": []`, `"required": true, "reason": "NotOffered"`, `"nodes": "none"`},
 		},
 		"a sound manifest": {args: "preview -f -", stdin: sound, answers: up, says: []string{"all nodes give", "all that you can see"}},
+		"a manifest that only a projection covers": {
+			args: "preview -f -", stdin: deploymentAsking("team", ""), answers: []offer.ReviewStatus{{List: &projecting}},
+			says: []string{"Deployment/app", "example.com/zone"},
+		},
+		"a manifest that nothing covers": {
+			args: "preview -f -", stdin: deploymentAsking("team", ""), answers: up, code: 2, says: []string{"`list` still shows"},
+		},
+		"a plain workload of another namespace fails nothing": {
+			args: "preview -f - -A", stdin: sound + deploymentAsking("other", ""), answers: up,
+			says: []string{"all nodes give", "It is not known what projections give in namespace other"},
+		},
 		"a manifest that some nodes would hold": {
 			args: "preview -f -", stdin: deploymentAsking("team", "env.nodeinfo.dev/A: value/rack"), answers: up,
 			says: []string{"only some nodes give"},

@@ -74,6 +74,8 @@ func keyChanges(changes []Change, inv *inventory.Inventory, before, after *expos
 	}
 	if len(all) > 0 {
 		caveats = append(caveats, after.UnseenPlain(onlyNamespace)...)
+	} else if caveat := inv.ProjectionMaskingCaveat(); caveat != "" {
+		caveats = append(caveats, caveat)
 	}
 	return all, caveats
 }

@@ -86,10 +86,16 @@ func (inv *Inventory) CheckMatchable(projections *Projections, namespace string)
 	return nil
 }
 
+// MayMatchOtherwise reports whether a projection may read what a snapshot has masked.
+func (inv *Inventory) MayMatchOtherwise(projection Projection) bool {
+	_, readsAnnotations := projection.NamespaceReads()
+	return readsAnnotations && len(inv.MaskedNamespaceAnnotations) > 0
+}
+
 // ProjectionMaskingCaveat names a projection that may read what a snapshot has masked. It is empty if there is none.
 func (inv *Inventory) ProjectionMaskingCaveat() string {
-	for _, projection := range inv.Projections.All() {
-		if _, readsAnnotations := projection.NamespaceReads(); readsAnnotations && len(inv.MaskedNamespaceAnnotations) > 0 {
+	for _, projection := range slices.Concat(inv.Projections.All(), inv.ProjectionsBefore.All()) {
+		if inv.MayMatchOtherwise(projection) {
 			return "projection " + projection.Name() + " may read what the snapshot has masked, and so match otherwise in the cluster"
 		}
 	}

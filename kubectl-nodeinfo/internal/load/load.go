@@ -43,7 +43,7 @@ func Inventory(ctx context.Context, config Config, needs Needs) (*inventory.Inve
 	if l.projections.err != nil {
 		return nil, l.projections.err
 	}
-	l.decidePlain()
+	l.decidePlain(needs)
 	if needs.ValidWorkloads {
 		if err := l.checkWorkloads(l.Workloads()); err != nil {
 			return nil, err

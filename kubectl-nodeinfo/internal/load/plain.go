@@ -18,11 +18,13 @@ type plainObjects struct {
 	dropped int
 	// isDecided is true once every projection has been read.
 	isDecided bool
+	// awaitsOffers is true if the user may not list the projections, and can ask the controller which cover the objects.
+	awaitsOffers bool
 }
 
 // wantsPlain reports whether an object that asks for nothing may turn out to be of interest.
 func (l *loader) wantsPlain() bool {
-	return l.keepsPlain && (!l.plain.isDecided || l.Projections.Len()+l.ProjectionsBefore.Len() > 0)
+	return l.keepsPlain && (!l.plain.isDecided || l.plain.awaitsOffers || l.Projections.Len()+l.ProjectionsBefore.Len() > 0)
 }
 
 // addPlain takes an object of any kind that does not use nodeinfo.
@@ -41,7 +43,8 @@ func (l *loader) addPlain(d *manifest.Document) {
 }
 
 // decidePlain is called once every projection has been read.
-func (l *loader) decidePlain() {
+func (l *loader) decidePlain(needs Needs) {
+	l.plain.awaitsOffers = needs.Target != nil && l.Projections.IsForbidden
 	waiting := l.plain.waiting
 	l.plain.waiting, l.plain.isDecided = nil, true
 	if !l.wantsPlain() {

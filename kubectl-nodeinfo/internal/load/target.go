@@ -80,7 +80,7 @@ const sayPreviewsNamespace = "No workload in -f asks for anything, so this previ
 // dropUncoveredTargets leaves out the files' workloads that ask for nothing, and that no projection covers.
 // That is known only once their namespaces are.
 func (l *loader) dropUncoveredTargets(target *Target) {
-	if target.Selector.Name != "" || len(l.Targets) == 0 {
+	if target.Selector.Name != "" || len(l.Targets) == 0 || l.ProjectionMaskingCaveat() != "" {
 		return
 	}
 	projections := l.Projections.Set()
@@ -89,7 +89,9 @@ func (l *loader) dropUncoveredTargets(target *Target) {
 			return false
 		}
 		ns, _, _ := l.AssumeNamespace(w.Namespace)
-		return !w.Served || len(projections.In(cmp.Or(l.VersionBeside(w), ns)).Cover(w.Subject().Labels).Wants) == 0
+		matching := projections.In(cmp.Or(l.VersionBeside(w), ns))
+		mayCover := len(matching.Cover(w.Subject().Labels).Wants) > 0 || slices.ContainsFunc(matching.SelectorKeys(), w.HasUnknownLabel)
+		return !w.Served || !mayCover
 	})
 	if len(l.Targets) == 0 {
 		target.Say(sayPreviewsNamespace)

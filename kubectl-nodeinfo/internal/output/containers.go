@@ -20,7 +20,11 @@ func printNewPod(t *terminal.Terminal, indent int, containers []workload.Contain
 			names = append(names, cmp.Or(container.Name, "<unnamed>"))
 		}
 		first := alike[0]
-		reads := slices.Concat(valueRows(first.Env), valueRows(first.Files))
+		reads := valueRows(first.Env)
+		for _, name := range first.Unknown {
+			reads = append(reads, []string{name, "<unknown>"})
+		}
+		reads = append(reads, valueRows(first.Files)...)
 		if len(reads) == 0 {
 			reads = [][]string{{"<none>", ""}}
 		}
@@ -30,7 +34,7 @@ func printNewPod(t *terminal.Terminal, indent int, containers []workload.Contain
 }
 
 func readTheSame(a, b workload.Container) bool {
-	return a.Starts == b.Starts && maps.Equal(a.Env, b.Env) && maps.Equal(a.Files, b.Files)
+	return a.Starts == b.Starts && maps.Equal(a.Env, b.Env) && maps.Equal(a.Files, b.Files) && slices.Equal(a.Unknown, b.Unknown)
 }
 
 // printStartedPod prints the containers of a pod of which some have started: what each has

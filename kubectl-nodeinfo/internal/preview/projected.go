@@ -78,9 +78,9 @@ func readsLabelAtStart(w *workload.Workload, keys []engine.ProjectedKey) bool {
 	return slices.ContainsFunc(w.Pod.Spec.InitContainers, hasSuchEnv) || slices.ContainsFunc(w.Pod.Spec.Containers, hasSuchEnv)
 }
 
-// projectionNotes has a note for every result if the cluster's projections could not be read.
+// projectionNotes has a note for every result if the cluster's projections could not be read, or a snapshot may hide what one matches.
 func (p *Previewer) projectionNotes() []string {
-	if caveat := p.Inventory.Projections.Caveat(); caveat != "" {
+	if caveat := cmp.Or(p.Inventory.Projections.Caveat(), p.Inventory.ProjectionMaskingCaveat()); caveat != "" {
 		return []string{caveat}
 	}
 	return nil

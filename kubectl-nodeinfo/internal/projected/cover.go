@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/engine/results"
@@ -37,7 +38,7 @@ func (p *Projector) Cover(w *workload.Workload, ns *engine.Namespace) (*Cover, e
 	c := &Cover{Workload: w, projector: p, namespace: ns}
 	c.Subject, c.Owner = w.Subject(), p.selectorOver(w)
 	c.Coverage = matching.Cover(c.Subject.Labels)
-	c.Unknowns = unknownLabels(w, matching)
+	c.Unknowns = p.unknownLabels(w, ns, matching)
 	if len(c.Coverage.Wants) == 0 && len(c.Unknowns) == 0 && !w.HasProjectedKeys() {
 		return nil, nil
 	}
@@ -86,14 +87,15 @@ func (p *Projector) selectorOver(w *workload.Workload) engine.OwnerSelector {
 }
 
 // unknownLabels names the selectors that look at a label whose text is not known of a workload's pods.
-func unknownLabels(w *workload.Workload, matching engine.Matching) []string {
+func (p *Projector) unknownLabels(w *workload.Workload, ns *engine.Namespace, matching engine.Matching) []string {
 	var unknowns []string
 	for _, key := range matching.SelectorKeys() {
 		if w.Partial {
 			return []string{"the labels of its pods are not known, and a projection selects on " + key}
 		}
-		if slices.Contains(w.GeneratedLabels(), key) {
-			unknowns = append(unknowns, fmt.Sprintf("a projection selects on the label %s, whose text only each pod has", key))
+		if w.HasUnknownLabel(key) {
+			unknowns = append(unknowns, fmt.Sprintf("some of its pods may get other keys, since %s selects on the label %s, whose text only each pod has",
+				p.selectingOn(key, ns), key))
 		}
 	}
 	return unknowns
@@ -155,4 +157,15 @@ func Drift(answer engine.Projected) []string {
 		keys = append(keys, "label "+key)
 	}
 	return keys
+}
+
+// selectingOn names the projections that match a namespace and select on a label.
+func (p *Projector) selectingOn(key string, ns *engine.Namespace) string {
+	var names []string
+	for _, projection := range p.projections.All() {
+		if slices.Contains(projection.SelectorKeys(), key) && projection.Matches(ns) {
+			names = append(names, projection.Name())
+		}
+	}
+	return "projection " + strings.Join(names, " and ")
 }

@@ -111,7 +111,7 @@ func (m Missed) Fix() string {
 	case results.MissDisputed:
 		return "give the key one attribute, or keep the projections to different pods"
 	case results.MissOwn:
-		return "take the key out of its manifest, or leave it out with a podSelector"
+		return "take the key out of its manifest, or replace its pods if something else set it, or leave it out with a podSelector"
 	case results.MissOwnerSelects:
 		return "project under another key, or leave it out with a podSelector"
 	case results.MissKubeSystem:

@@ -24,6 +24,11 @@ func newNamespaceMasker(inv *inventory.Inventory) namespaceMasker {
 	if approved := inv.Policies.Baseline.Approved; approved != nil {
 		m.addReaders(approved)
 	}
+	for _, projection := range inv.Projections.All() {
+		if _, readsAnnotations := projection.NamespaceReads(); readsAnnotations {
+			m.readers = append(m.readers, projection.Source.Spec.Match)
+		}
+	}
 	return m
 }
 

@@ -1,12 +1,14 @@
 package workload
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"nodeinfo.dev/nodeinfo/engine"
+	"nodeinfo.dev/nodeinfo/engine/results"
 )
 
 // Container is what one container reads at its next start.
@@ -16,6 +18,8 @@ type Container struct {
 	Starts bool              `json:"starts"`
 	Env    map[string]string `json:"env"`
 	Files  map[string]string `json:"files"`
+	// Unknown names the env vars that read a projected label which may come after the container has started. Env lacks them.
+	Unknown []string `json:"unknown,omitempty"`
 	// Running is set for a container that runs now.
 	Running *Running `json:"running,omitempty"`
 	// Ended marks a container that has run and will not be started again.
@@ -32,7 +36,28 @@ func (w *Workload) Containers(annotations map[string]string, projected ...engine
 	for _, c := range engine.Project(w.Pod, annotations, projected...) {
 		containers = append(containers, Container{Name: c.Name, Starts: c.Starts, Env: c.Env, Files: c.Files})
 	}
+	if !w.Exists && w.Pod.Spec.NodeName != "" {
+		w.markLateLabels(containers, annotations, projected)
+	}
 	return containers
+}
+
+// markLateLabels is for a pod that is created with its node, which gets its projected labels only once it is stored.
+func (w *Workload) markLateLabels(containers []Container, annotations map[string]string, projected []engine.ProjectedKey) {
+	withoutLabels := slices.Clone(projected)
+	for i, key := range withoutLabels {
+		if key.Part == results.InLabels {
+			withoutLabels[i].Text = ""
+		}
+	}
+	for i, early := range engine.Project(w.Pod, annotations, withoutLabels...) {
+		for _, name := range slices.Sorted(maps.Keys(containers[i].Env)) {
+			if early.Env[name] != containers[i].Env[name] {
+				containers[i].Unknown = append(containers[i].Unknown, name)
+				delete(containers[i].Env, name)
+			}
+		}
+	}
 }
 
 // Asked lists all the attributes that the workload asks for.

@@ -23,8 +23,8 @@ var generatedLabels = map[string][]string{
 	"CronJob":     {batchv1.ControllerUidLabel, "controller-uid", batchv1.JobNameLabel, "job-name"},
 }
 
-// GeneratedLabels lists the labels that the workload's pods will have, and whose text is not known.
-func (w *Workload) GeneratedLabels() []string {
+// generatedLabels lists the labels that the workload's pods will have, and whose text is not known.
+func (w *Workload) generatedLabels() []string {
 	if !w.IsBuiltIn() {
 		return nil
 	}
@@ -34,11 +34,11 @@ func (w *Workload) GeneratedLabels() []string {
 // Subject returns what projections depend on of the workload's pods, with the labels that their controller adds.
 func (w *Workload) Subject() engine.Subject {
 	subject := engine.ReadSubject(w.Pod, w.Request)
-	if len(w.GeneratedLabels()) == 0 {
+	if len(w.generatedLabels()) == 0 {
 		return subject
 	}
 	labels := map[string]string{}
-	for _, key := range w.GeneratedLabels() {
+	for _, key := range w.generatedLabels() {
 		labels[key] = generatedText
 	}
 	if w.Is("Job") {
@@ -103,4 +103,9 @@ func readsMetadata(volume corev1.Volume) bool {
 	return volume.DownwardAPI != nil || volume.Projected != nil && slices.ContainsFunc(volume.Projected.Sources, func(source corev1.VolumeProjection) bool {
 		return source.DownwardAPI != nil && slices.ContainsFunc(source.DownwardAPI.Items, isOfKey)
 	})
+}
+
+// HasUnknownLabel reports whether the manifest does not tell what its pods have under a label.
+func (w *Workload) HasUnknownLabel(key string) bool {
+	return w.Partial || slices.Contains(w.generatedLabels(), key)
 }
