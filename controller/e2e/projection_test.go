@@ -199,7 +199,7 @@ func TestAProjectionThatCannotWorkIsRefused(t *testing.T) {
 	} {
 		spec := team.projection()
 		spec.Labels[key] = string(rack)
-		_, err := kube.ApplyProjection(team.name, spec)
+		_, err := cluster.Run(team.projectionManifest(spec), "kubectl", "apply", "-f", "-")
 		wantRefusal(t, err, "projections.nodeinfo.dev", reason)
 	}
 }
