@@ -60,6 +60,7 @@ func benchProjectedBinds(b *testing.B) {
 	growNodes(b, max(nodeTotal, 1000))
 	install(b)
 	defer func() { check(b, kube.DeleteProjection("bench")) }()
+	writesBefore := must(kube.Metric("nodeinfo_patches_total"))(b)
 	results := samples{}
 	for range rounds {
 		namespace := fmt.Sprint("round-", time.Now().UnixNano())
@@ -106,8 +107,8 @@ func benchProjectedBinds(b *testing.B) {
 		wantProjected(b, namespace, projectedZone, 2*podsPerRound)
 		check(b, kube.CoreV1().Pods(namespace).DeleteCollection(b.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 	}
-	if writes, err := kube.Metric("nodeinfo_patches_total"); err != nil || writes > 0 {
-		b.Fatalf("%v pods did not get all at their bind: %v", writes, err)
+	if writes := must(kube.Metric("nodeinfo_patches_total"))(b) - writesBefore; writes > 0 {
+		b.Fatalf("%v pods did not get all at their bind", writes)
 	}
 	results.report(b)
 }
