@@ -244,7 +244,7 @@ func TestOnlyAProjectionWithEnvAddsAWebhookCall(t *testing.T) {
 	node := team.node("r1")
 	team.project(team.projectionWithEnv())
 	equal(t, `["pods"]`, envRules())
-	team.wantOddPodsUnhinderedByEnv(node)
+	team.wantOddPodsUnhindered(node)
 
 	// An upgrade applies the chart's webhook again, which has no rules.
 	check(t, kube.Install())
@@ -253,17 +253,4 @@ func TestOnlyAProjectionWithEnvAddsAWebhookCall(t *testing.T) {
 
 	check(t, kube.DeleteProjection(team.name))
 	eventually(t, func() error { return same("", envRules()) })
-}
-
-// wantOddPodsUnhinderedByEnv creates and binds a pod with each oddity, under a projection that may leave it no room.
-func (team *teamFixture) wantOddPodsUnhinderedByEnv(node string) {
-	for name, alter := range oddities {
-		team.t.Run(name, func(t *testing.T) {
-			pod := team.pod(name, nil)
-			pod.Spec.SchedulerName = cluster.ByHand
-			alter(pod)
-			check(t, cluster.Bind(kube.Tenant, must(team.try(pod))(t), node))
-			check(t, team.pods.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)))
-		})
-	}
 }
