@@ -45,7 +45,8 @@ func (s *State) Projections() []*Projection { return s.projections.all() }
 // EnvIsProjected reports whether some projection has an env var. The answer is known only while their cache is current.
 func (s *State) EnvIsProjected() (isProjected, isKnown bool) {
 	hasEnv := func(p *Projection) bool { return p.Compiled.HasEnv() }
-	return s.projections.progress.isCurrent() && slices.ContainsFunc(s.Projections(), hasEnv), s.projections.progress.isCurrent()
+	isKnown = s.projections.progress.isCurrent()
+	return isKnown && slices.ContainsFunc(s.Projections(), hasEnv), isKnown
 }
 
 // projectionSet is the projections at one time. It is immutable.
