@@ -80,12 +80,13 @@ const sayPreviewsNamespace = "No workload in -f asks for anything, so this previ
 // dropUncoveredTargets leaves out the files' workloads that ask for nothing, and that no projection covers.
 // That is known only once their namespaces are.
 func (l *loader) dropUncoveredTargets(target *Target) {
-	if target.Selector.Name != "" || len(l.Targets) == 0 || l.ProjectionMaskingCaveat() != "" {
+	if target.Selector.Name != "" || len(l.Targets) == 0 {
 		return
 	}
 	projections := l.Projections.Set()
+	mayMatchOtherwise := l.ProjectionMaskingCaveat() != ""
 	l.Targets = slices.DeleteFunc(l.Targets, func(w *workload.Workload) bool {
-		if w.UsesNodeinfo() || w.HasProjectedKeys() || l.CheckMatchable(&l.Projections, w.Namespace) != nil {
+		if mayMatchOtherwise || w.UsesNodeinfo() || w.HasProjectedKeys() || l.CheckMatchable(&l.Projections, w.Namespace) != nil {
 			return false
 		}
 		ns, _, _ := l.AssumeNamespace(w.Namespace)

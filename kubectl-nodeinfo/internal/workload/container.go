@@ -36,7 +36,7 @@ func (w *Workload) Containers(annotations map[string]string, projected ...engine
 	for _, c := range engine.Project(w.Pod, annotations, projected...) {
 		containers = append(containers, Container{Name: c.Name, Starts: c.Starts, Env: c.Env, Files: c.Files})
 	}
-	if !w.Exists && w.Pod.Spec.NodeName != "" {
+	if len(projected) > 0 && !w.Exists && w.Pod.Spec.NodeName != "" {
 		w.markLateLabels(containers, annotations, projected)
 	}
 	return containers
