@@ -42,6 +42,9 @@ func addNewCauses(causes []results.Cause, more ...results.Cause) []results.Cause
 func (d *Decision) poll(conditions []SelectedRule, a attribute.Attribute, text string) votes {
 	var result votes
 	for _, condition := range conditions {
+		if d.Observe == nil && condition.IsPlainlyFalse(d.selection.Namespace, a) {
+			continue
+		}
 		truth := d.ask(condition.Excepted, a, text)
 		switch combine.Vote(condition.Match(), combine.AnswerOf(truth.IsTrue, truth.Err)) {
 		case combine.True:

@@ -96,6 +96,9 @@ func (c *compilation) run() *Expression {
 	if !results.HasErrors(c.problems) {
 		c.build(expression)
 	}
+	if !results.HasErrors(c.problems) {
+		expression.focus = focusOf(c.tree.Expr())
+	}
 
 	slices.SortStableFunc(c.problems, func(a, b results.Problem) int { return a.Offset - b.Offset })
 	if first, found := results.FirstError(c.problems); found {

@@ -19,7 +19,9 @@ type Expression struct {
 	program      cel.Program
 	checked      packedAST
 	dependencies Dependencies
-	size         int64
+	// focus is nil if there is none, or the expression does not compile.
+	focus *focus
+	size  int64
 	// canonical is worked out on first use, since few expressions need it.
 	canonical func() string
 }
@@ -106,6 +108,9 @@ type Truth struct {
 
 // Test evaluates a match, an allow, a deny or an exception.
 func (e *Expression) Test(input Input) Truth {
+	if e.IsPlainlyFalse(input.Namespace, input.Attribute) {
+		return Truth{}
+	}
 	state := &evaluation{Input: input}
 	result, err := e.evaluate(state)
 	truth := Truth{Err: err, UsedNode: state.usedNode, UsedAttributeText: state.usedAttributeText}

@@ -19,7 +19,7 @@ const NoNewExposureName = "no-new-exposure"
 // NoNewExposure claims that nowhere do the policies show an attribute that the old ones withheld, or show
 // other text for it, and that what they newly withhold gives away nothing that the old ones hid.
 func (p *Prover) NoNewExposure(oldSet policy.Set) results.Claim {
-	p.renewBudget()
+	p.renewBudget(stepsPerClaim)
 	c := p.compareWith(oldSet)
 	return c.blameExceptions(c.addGiveaways(c.exposures()))
 }

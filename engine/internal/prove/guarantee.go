@@ -15,10 +15,10 @@ import (
 // Guarantees makes one claim for each deny of some other policies: that adding it, under its
 // policy's match, would change nothing that is visible.
 func (p *Prover) Guarantees(guarantees policy.Set) []results.Claim {
-	p.renewBudget()
 	var claims []results.Claim
 	for _, owner := range guarantees {
 		for _, deny := range owner.Deny {
+			p.renewBudget(stepsPerClaim)
 			claims = append(claims, p.guarantee(rule{deny, owner}))
 		}
 	}

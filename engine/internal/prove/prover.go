@@ -15,8 +15,11 @@ import (
 
 // The budgets, in steps.
 const (
-	// stepsPerCall bounds one call of a [Prover]'s method.
-	stepsPerCall = 60_000_000
+	// stepsPerClaim bounds one claim, and stepsPerRule the warnings of one rule.
+	stepsPerClaim = 60_000_000
+	stepsPerRule  = 20_000_000
+	// mostRemembered bounds the steps whose results are kept from one claim to the next, and so their memory.
+	mostRemembered = 60_000_000
 	// stepsPerQuestion bounds one formula, so that a hard one leaves steps for the others.
 	stepsPerQuestion = 8_000_000
 	// stepsPerSearch bounds the tries near one model.
@@ -31,10 +34,13 @@ type Prover struct {
 	graph     *logic.Graph
 	evaluator *symbolic.Evaluator
 	current   *world
+	known     symbolic.Known
+	// granted is the steps that were spent since the start, with those that are left.
+	granted int
 	// worlds counts those that were made.
 	worlds int
 	votes  map[ballot]symbolic.Truth
-	// grown counts the steps that this call has spent on growing examples.
+	// grown counts the steps that this claim has spent on growing examples.
 	grown int
 	// longestSearch bounds the steps of any search near a model. It has no part in what is proved.
 	longestSearch int
@@ -45,10 +51,16 @@ func New(set policy.Set) *Prover { return newProver(set, symbolic.Known{}) }
 
 // newProver returns a prover whose questions are about the namespaces and nodes that agree with what is known.
 func newProver(set policy.Set, known symbolic.Known) *Prover {
-	graph := logic.NewGraph(budget.Of(stepsPerCall))
-	p := &Prover{graph: graph, evaluator: symbolic.New(graph, known), votes: map[ballot]symbolic.Truth{}, longestSearch: stepsPerCall}
-	p.current = p.newWorld(set, rulesOf(set))
+	p := &Prover{known: known, longestSearch: stepsPerClaim}
+	p.start(set)
 	return p
+}
+
+// start leaves the prover with no formulas.
+func (p *Prover) start(set policy.Set) {
+	p.graph = logic.NewGraph(budget.Of(stepsPerClaim))
+	p.evaluator, p.votes, p.granted = symbolic.New(p.graph, p.known), map[ballot]symbolic.Truth{}, stepsPerClaim
+	p.current = p.newWorld(set, rulesOf(set))
 }
 
 // cover makes the questions about any key that a value could look up take in the values of a set.
@@ -60,8 +72,14 @@ func (p *Prover) cover(set policy.Set) {
 	}
 }
 
-// renewBudget starts a call.
-func (p *Prover) renewBudget() { p.graph.Steps, p.grown = budget.Of(stepsPerCall), 0 }
+// renewBudget starts a claim. Formulas that were made as the steps ran out say next to nothing, so it then forgets them all.
+func (p *Prover) renewBudget(steps int) {
+	if p.graph.Steps.IsSpent() || p.granted-p.graph.Steps.Left() > mostRemembered {
+		p.start(p.current.set)
+	}
+	p.granted += steps - p.graph.Steps.Left()
+	p.graph.Steps, p.grown = budget.Of(steps), 0
+}
 
 func caseOf(x counterexample.Example, sentence string) results.Case {
 	namespace, node, _ := x.Objects()

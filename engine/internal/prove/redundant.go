@@ -13,7 +13,7 @@ import (
 func (p *Prover) Redundant(candidates []results.RuleRef) (redundant, unknown []results.RuleRef) {
 	kept := p.current.set
 	for _, candidate := range candidates {
-		p.renewBudget()
+		p.renewBudget(stepsPerClaim)
 		without := kept.Keeping(func(ref results.RuleRef) bool { return ref != candidate })
 		switch found := p.askWhetherDiffers(without, candidate); {
 		case found.isNo():

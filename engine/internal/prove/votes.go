@@ -17,6 +17,9 @@ func (p *Prover) matchOf(r rule) symbolic.Truth { return p.testShared(r.policy.M
 
 // vote says where an allow or a deny counts as true, and where as failed, by [combine.Vote].
 func (p *Prover) vote(r rule, subject *symbolic.Subject) symbolic.Truth {
+	if r.IsPlainlyFalse(nil, subject.Name()) {
+		return symbolic.Truth{}
+	}
 	p.graph.Steps.Spend(2)
 	if !r.excepted().ReadsAttr() {
 		subject = nil
@@ -79,14 +82,16 @@ func (p *Prover) answers(truth symbolic.Truth) [3]logic.Formula {
 
 // tally says where some of a list of rules counts as true, and where some counts as failed. Both can hold.
 func (p *Prover) tally(rules []rule, subject *symbolic.Subject) symbolic.Truth {
+	const rulesPerStep = 8
+	p.graph.Steps.Spend(len(rules) / rulesPerStep)
 	var isTrue, fails []logic.Formula
 	for _, r := range rules {
 		if p.graph.Steps.IsSpent() {
 			return symbolic.Truth{IsTrue: p.graph.NewFlag(), Fails: p.graph.NewFlag()}
 		}
-		vote := p.vote(r, subject)
-		isTrue = append(isTrue, vote.IsTrue)
-		fails = append(fails, vote.Fails)
+		if vote := p.vote(r, subject); vote != (symbolic.Truth{}) {
+			isTrue, fails = append(isTrue, vote.IsTrue), append(fails, vote.Fails)
+		}
 	}
 	return symbolic.Truth{IsTrue: p.graph.Or(isTrue...), Fails: p.graph.Or(fails...)}
 }

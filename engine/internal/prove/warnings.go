@@ -16,10 +16,10 @@ import (
 
 // Warnings looks for each kind of mistake in every rule.
 func (p *Prover) Warnings() []results.Warning {
-	p.renewBudget()
 	var warnings []results.Warning
 	for _, owner := range p.current.set {
 		for _, compiled := range owner.Rules() {
+			p.renewBudget(stepsPerRule)
 			r := rule{compiled, owner}
 			warnings = append(warnings, p.canFail(r)...)
 			if r.Ref.Kind == kindAllow || r.Ref.Kind == kindValue {
@@ -28,6 +28,7 @@ func (p *Prover) Warnings() []results.Warning {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.current.definitions)) {
+		p.renewBudget(stepsPerRule)
 		warnings = append(warnings, p.canConflict(name)...)
 	}
 	return warnings
@@ -53,12 +54,14 @@ func about(r rule, test counterexample.Test) question {
 	return question{test: test, about: results.Place{Rule: r.Ref}}
 }
 
-// targetsOf returns what a rule is asked about.
+// targetsOf returns what a rule is asked about, but for the values on which a deny cannot fail.
 func (p *Prover) targetsOf(r rule) []target {
 	switch {
 	case r.Ref.Kind == kindValue:
 		return []target{p.valueTarget(r.Ref.Name)}
 	case r.Ref.Kind == kindAllow:
+		return p.sourceTargets()
+	case r.ReadsAttr() && p.evaluator.Test(r.Expression, p.evaluator.AnyValue()).Fails == logic.False:
 		return p.sourceTargets()
 	case r.ReadsAttr():
 		return p.current.targets()
@@ -106,9 +109,6 @@ func (p *Prover) fails(r rule, t target) logic.Formula {
 		return p.graph.And(match.IsTrue, t.IsPresent, p.evaluator.Test(r.Expression, t.Subject).Fails)
 	case t.Subject == nil || !t.isValue():
 		return p.graph.And(match.IsTrue, p.evaluator.Test(r.Expression, t.Subject).Fails)
-	}
-	if p.evaluator.Test(r.Expression, p.evaluator.AnyValue()).Fails == logic.False {
-		return logic.False
 	}
 	var where []logic.Formula
 	for _, text := range p.current.value(t.valueName).texts {

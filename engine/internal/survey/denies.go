@@ -101,6 +101,9 @@ func (l *denyList) learn(attributes []attribute.Attribute) {
 	for i, rule := range l.rules {
 		v := l.verdicts[i]
 		for j, a := range unknown {
+			if rule.IsPlainlyFalse(l.namespace, a) {
+				continue
+			}
 			if !v.asked.Test(numbers[j]) {
 				v.asked.Set(numbers[j])
 				v.surelyFalse.SetTo(numbers[j], isSurelyFalse(rule.Rule, l.namespace, a))

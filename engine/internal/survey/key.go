@@ -11,6 +11,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine/internal/decision"
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/pods"
+	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 )
 
 // cacheKey builds a string that is equal for two inputs only if they agree on all that was
@@ -87,10 +88,7 @@ func (k *cacheKey) addRules(ns *attribute.Namespace, rules []decision.SelectedRu
 			k.addNumber(markException)
 			k.addNumber(exception.Ref.Index)
 		}
-		for _, part := range rule.Dependencies().Namespace {
-			k.addPartOfNamespace(ns, part)
-			k.addNumber(markEndOfList)
-		}
+		k.addNamespace(ns, rule.Dependencies().Namespace)
 	}
 }
 
@@ -157,5 +155,29 @@ func (k *cacheKey) addOptionalText(text string, present bool) {
 		k.addText(text)
 	} else {
 		k.addNumber(markAbsent)
+	}
+}
+
+// keyOfNamespace is equal for two namespaces only if no expression can tell them apart.
+func (s *Survey) keyOfNamespace(ns *attribute.Namespace) string {
+	var key cacheKey
+	key.addNamespace(ns, s.namespaceParts)
+	return key.String()
+}
+
+func namespacePartsOf(policies policy.Enforced) []expr.Part {
+	var parts []expr.Part
+	for _, p := range slices.Concat(policies.Stored, policies.Approved) {
+		for _, rule := range p.Rules() {
+			parts = append(parts, rule.Dependencies().Namespace...)
+		}
+	}
+	return expr.SortParts(parts)
+}
+
+func (k *cacheKey) addNamespace(ns *attribute.Namespace, parts []expr.Part) {
+	for _, part := range parts {
+		k.addPartOfNamespace(ns, part)
+		k.addNumber(markEndOfList)
 	}
 }

@@ -44,10 +44,7 @@ func groupMatches(policies policy.Enforced) []*matchGroup {
 
 func (g *matchGroup) applyingIn(ns *attribute.Namespace) []applying {
 	var key cacheKey
-	for _, part := range g.parts {
-		key.addPartOfNamespace(ns, part)
-		key.addNumber(markEndOfList)
-	}
+	key.addNamespace(ns, g.parts)
 	found, isKnown := g.applying[key.String()]
 	if isKnown {
 		return found

@@ -23,18 +23,20 @@ import (
 type Survey struct {
 	policies policy.Enforced
 	matches  []*matchGroup
-	fleet    *fleet
+	// namespaceParts holds all that the policies read of a namespace.
+	namespaceParts []expr.Part
+	fleet          *fleet
 	// combiner is for the stored policies, and approver for the baseline's.
 	combiner, approver *combiner
 	// used holds the expressions that were true, or gave a result, in some view so far.
 	used map[results.RuleRef]bool
 
 	// These remember work that was done, each by a [cacheKey].
-	views      map[string]*results.View
-	conditions map[string]*conditionTable
-	denyLists  map[string]*denyList
-	verdicts   map[string]*verdicts
-	deliveries map[string]*deliveryTable
+	views, viewOfAlike map[string]*results.View
+	conditions         map[string]*conditionTable
+	denyLists          map[string]*denyList
+	verdicts           map[string]*verdicts
+	deliveries         map[string]*deliveryTable
 
 	// maxConditions bounds the memory of the conditions' tables where every namespace differs.
 	maxConditions int
@@ -60,17 +62,19 @@ func (s *Survey) On(nodes []*attribute.Node) *Survey { return newSurvey(s.polici
 func newSurvey(policies policy.Enforced, matches []*matchGroup, nodes []*attribute.Node) *Survey {
 	indexed := newFleet(nodes)
 	return &Survey{
-		policies:   policies,
-		matches:    matches,
-		fleet:      indexed,
-		combiner:   newCombiner(indexed),
-		approver:   newCombiner(indexed),
-		used:       map[results.RuleRef]bool{},
-		views:      map[string]*results.View{},
-		conditions: map[string]*conditionTable{},
-		denyLists:  map[string]*denyList{},
-		verdicts:   map[string]*verdicts{},
-		deliveries: map[string]*deliveryTable{},
+		policies:       policies,
+		matches:        matches,
+		namespaceParts: namespacePartsOf(policies),
+		fleet:          indexed,
+		combiner:       newCombiner(indexed),
+		approver:       newCombiner(indexed),
+		used:           map[results.RuleRef]bool{},
+		views:          map[string]*results.View{},
+		viewOfAlike:    map[string]*results.View{},
+		conditions:     map[string]*conditionTable{},
+		denyLists:      map[string]*denyList{},
+		verdicts:       map[string]*verdicts{},
+		deliveries:     map[string]*deliveryTable{},
 
 		maxConditions:    len(policies.Stored.Rules()) + len(policies.Approved.Rules()) + spareCells/max(len(indexed.columns), 1),
 		attributeNumbers: map[attribute.Attribute]uint{},
@@ -80,6 +84,10 @@ func newSurvey(policies policy.Enforced, matches []*matchGroup, nodes []*attribu
 
 // View decides one namespace on every node.
 func (s *Survey) View(ns *attribute.Namespace) *results.View {
+	alike := s.keyOfNamespace(ns)
+	if view, known := s.viewOfAlike[alike]; known {
+		return view
+	}
 	selection := s.selectIn(ns)
 	for _, match := range selection.Matches {
 		if match.IsTrue {
@@ -87,12 +95,11 @@ func (s *Survey) View(ns *attribute.Namespace) *results.View {
 		}
 	}
 	key := keyOfSelection(selection)
-	view, known := s.views[key]
-	if !known {
-		view = s.newView(selection)
-		s.views[key] = view
+	if s.views[key] == nil {
+		s.views[key] = s.newView(selection)
 	}
-	return view
+	s.viewOfAlike[alike] = s.views[key]
+	return s.views[key]
 }
 
 func (s *Survey) newView(selection *decision.Selection) *results.View {

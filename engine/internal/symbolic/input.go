@@ -37,6 +37,18 @@ type Subject struct {
 
 	text   value
 	object *Term
+	name   attribute.Attribute
+}
+
+// Name is empty unless the subject, which may be nil, is one attribute.
+func (s *Subject) Name() attribute.Attribute {
+	if s == nil {
+		return ""
+	}
+	if key, isConstant := s.Key.text(); isConstant && s.name == "" {
+		s.name = attribute.New(s.Source, key)
+	}
+	return s.name
 }
 
 // MayBeIn reports whether the subject may be among the attributes that a part of the variable node covers.

@@ -8,9 +8,11 @@ import (
 // Cache has what reading files has given, so that a command which loads several inventories reads, builds
 // and compiles once what they have in common. It is not safe for concurrent use.
 type Cache struct {
-	files     manifest.Cache
-	workspace *kustomize.Workspace
-	traits    map[string]traits
+	// isCompared has the files that have been compared with how deploy tools read them.
+	isCompared map[manifest.File]bool
+	files      manifest.Cache
+	workspace  *kustomize.Workspace
+	traits     map[string]traits
 	// applied has what kubectl would make of each text.
 	applied map[string]kubectlReading
 	// policies has each document that has been read as a policy, and compiled each policy by its JSON.
@@ -21,7 +23,8 @@ type Cache struct {
 // NewCache returns an empty cache.
 func NewCache() *Cache {
 	c := &Cache{
-		traits: map[string]traits{}, applied: map[string]kubectlReading{},
+		isCompared: map[manifest.File]bool{},
+		traits:     map[string]traits{}, applied: map[string]kubectlReading{},
 		policies: map[*manifest.Document]readPolicy{}, compiled: map[string]compiledPolicy{},
 	}
 	c.workspace = kustomize.NewWorkspace(&c.files)

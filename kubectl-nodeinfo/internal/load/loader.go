@@ -28,6 +28,8 @@ type Config struct {
 	EachOverlayAlone bool
 	// HasAllNamespaces is true if the files are to have every namespace, so that a workload in any other is a finding.
 	HasAllNamespaces bool
+	// ReportsOnce is true to compare a file with how deploy tools read it only the first time that the cache has it.
+	ReportsOnce bool
 	// OnlyOwn is true to pass over the files in folders that have nothing of nodeinfo's, since no decision will be made.
 	OnlyOwn bool
 	// Cache may be nil.

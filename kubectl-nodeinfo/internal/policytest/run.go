@@ -85,10 +85,11 @@ func (r *Report) add(result Result) {
 func (t *Test) load(cache *load.Cache) (*inventory.Inventory, diagnostic.List) {
 	ownFile := t.document.File()
 	inv := load.Files(load.Config{
-		Files:    append(t.resolve(t.Spec.Objects), ownFile),
-		Policies: append(t.resolve(t.Spec.Policies), ownFile),
-		Wanted:   t.namesWorkload,
-		Cache:    cache,
+		Files:       append(t.resolve(t.Spec.Objects), ownFile),
+		Policies:    append(t.resolve(t.Spec.Policies), ownFile),
+		Wanted:      t.namesWorkload,
+		Cache:       cache,
+		ReportsOnce: true,
 	})
 	problems := inv.Problems
 	if inv.Policies.Len() == 0 && !problems.HasErrors() {

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 
 	"nodeinfo.dev/nodeinfo/engine"
@@ -10,12 +11,11 @@ import (
 // denials tells which attributes the user's own denies, and their baseline's, withhold from
 // some namespace. Nodes are given by index.
 type denials struct {
-	// asWritten has the views under the denies, and an allow of everything. What is missing
-	// from one has a deny that is true, or that fails.
-	asWritten []*engine.View
-	// everywhere has the views under the denies with every match true, since a
-	// deny may be meant for a namespace that does not exist yet.
-	everywhere []*engine.View
+	// shown has where every namespace would see each attribute, under the denies and an allow of everything. What is
+	// missing has a deny that is true, or that fails.
+	shown map[engine.Attribute]engine.NodeSet
+	// denied has where some deny is true with every match true, since it may be meant for a namespace that does not exist yet.
+	denied map[engine.Attribute]engine.NodeSet
 }
 
 func findDenials(policies *inventory.Policies, namespaces []*engine.Namespace, nodes []*engine.Node) denials {
@@ -31,10 +31,21 @@ func findDenials(policies *inventory.Policies, namespaces []*engine.Namespace, n
 			everywhere = append(everywhere, engine.PolicySpec{Match: "true", Deny: spec.Deny})
 		}
 	}
-	return denials{
-		asWritten:  distinctViews(asWritten, namespaces, nodes),
-		everywhere: distinctViews(everywhere, namespaces, nodes),
+	d := denials{shown: map[engine.Attribute]engine.NodeSet{}, denied: map[engine.Attribute]engine.NodeSet{}}
+	views := distinctViews(asWritten, namespaces, nodes)
+	for _, first := range views[0].Exposures {
+		shown := first.Nodes
+		for _, view := range views[1:] {
+			shown = shown.Intersect(cmp.Or(view.Exposure(first.Attribute), &engine.Exposure{}).Nodes)
+		}
+		d.shown[first.Attribute] = shown
 	}
+	for _, view := range distinctViews(everywhere, namespaces, nodes) {
+		for attribute, deniedOn := range view.Denied {
+			d.denied[attribute] = d.denied[attribute].Union(deniedOn)
+		}
+	}
+	return d
 }
 
 // distinctViews decides the namespaces under specs, and returns each view once.
@@ -63,17 +74,5 @@ func distinctViews(specs []engine.PolicySpec, namespaces []*engine.Namespace, no
 
 // covers reports whether an attribute that a node has is withheld there.
 func (d denials) covers(attribute engine.Attribute, node int) bool {
-	for _, view := range d.asWritten {
-		exposure := view.Exposure(attribute)
-		if exposure == nil || !exposure.Nodes.Has(node) {
-			return true
-		}
-	}
-	for _, view := range d.everywhere {
-		deniedOn, found := view.Denied[attribute]
-		if found && deniedOn.Has(node) {
-			return true
-		}
-	}
-	return false
+	return !d.shown[attribute].Has(node) || d.denied[attribute].Has(node)
 }

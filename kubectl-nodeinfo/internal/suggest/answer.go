@@ -88,8 +88,16 @@ func (d *decider) answer(n *need) answer {
 			continue
 		}
 		deliverOn := d.survey.Deliveries(a.ns, a.Request)
+		var last *engine.Delivery
 		for _, node := range a.nodes {
-			result.add(deliverOn(node).Outcomes[a.ask], a, d.nodes[node])
+			// A gap needs only one example.
+			switch delivery := deliverOn(node); {
+			case delivery.Outcomes[a.ask].Visible:
+				result.visible++
+			case last == nil || delivery.Outcomes[a.ask].Reason != last.Outcomes[a.ask].Reason:
+				result.add(delivery.Outcomes[a.ask], a, d.nodes[node])
+				last = delivery
+			}
 		}
 	}
 	return result

@@ -2,7 +2,6 @@ package suggest
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -32,23 +31,58 @@ func (s *suggester) findDeniedCopy(g *grant, trial *decider) *obstacle {
 		return nil
 	}
 	deniedOn := trial.survey.View(g.askers[0].ns).Denied
-	denied := slices.Sorted(maps.Keys(deniedOn))
-	for node := range s.nodes {
-		if !exposure.Nodes.Has(node) {
-			continue
+	shown := append([]engine.Attribute{exposure.Attribute}, exposure.DerivedFrom...)
+	known := make([][]copies, len(shown))
+	for i, a := range shown {
+		if s.copies[a] == nil {
+			s.copies[a] = make([]copies, len(s.nodes))
 		}
-		shown := s.textsBehind(exposure, node)
-		for _, secret := range denied {
-			// What a snapshot has masked has lost its content.
-			if deniedOn[secret].Has(node) && !s.Inventory.Masked[secret] && s.hasCopy(shown, node, secret) {
-				return &obstacle{
-					reason: fmt.Sprintf("on node %s it would show the content of %s, which is denied", s.nodes[node].Name(), secret),
-					fix:    fixDenied,
+		known[i] = s.copies[a]
+	}
+	for node := range exposure.Nodes.All() {
+		for i, a := range shown {
+			for _, secret := range s.copiedInto(&known[i][node], a, node, exposure) {
+				if deniedOn[secret].Has(node) {
+					return &obstacle{
+						reason: fmt.Sprintf("on node %s it would show the content of %s, which is denied", s.nodes[node].Name(), secret),
+						fix:    fixDenied,
+					}
 				}
 			}
 		}
 	}
 	return nil
+}
+
+// copies lists the attributes of a node whose content is in one text.
+type copies struct {
+	isKnown bool
+	text    string
+	of      []engine.Attribute
+}
+
+// copiedInto returns the attributes whose content is in an exposure or one of its inputs, on a node. It keeps the answer in known.
+func (s *suggester) copiedInto(known *copies, a engine.Attribute, node int, exposure *engine.Exposure) []engine.Attribute {
+	if known.isKnown && !isValue(a) {
+		return known.of
+	}
+	text, isPresent := s.nodes[node].Get(a)
+	if isValue(a) {
+		text, isPresent = exposure.Value(node), true
+	}
+	if known.isKnown && known.text == text {
+		return known.of
+	}
+	*known = copies{isKnown: true, text: text}
+	shown := shownText{a, strings.ToLower(text)}
+	for secret := range s.nodes[node].Attributes() {
+		// What a snapshot has masked has lost its content.
+		if isPresent && secret != a && !s.Inventory.Masked[secret] && s.hasCopy(shown, node, secret) {
+			known.of = append(known.of, secret)
+		}
+	}
+	slices.Sort(known.of)
+	return known.of
 }
 
 // shownText is an attribute's text, in lower case.
@@ -57,35 +91,20 @@ type shownText struct {
 	text      string
 }
 
-// textsBehind returns the text of an exposure on a node, and that of each input which the node has.
-func (s *suggester) textsBehind(exposure *engine.Exposure, node int) []shownText {
-	texts := []shownText{{exposure.Attribute, strings.ToLower(exposure.Value(node))}}
-	for _, input := range exposure.DerivedFrom {
-		if text, present := s.nodes[node].Get(input); present {
-			texts = append(texts, shownText{input, strings.ToLower(text)})
-		}
-	}
-	return texts
-}
-
-// hasCopy reports whether some text has a distinctive piece of a secret attribute. Text that is too short to be
+// hasCopy reports whether a text has a distinctive piece of a secret attribute. Text that is too short to be
 // distinctive counts if it is the same, and stands under the same name, as a zone does in the old and the new label.
-func (s *suggester) hasCopy(shown []shownText, node int, secret engine.Attribute) bool {
-	for _, other := range shown {
-		if other.text == s.nodes[node].Name() {
-			continue // Every pod knows its node's name, which the address Hostname often repeats.
-		}
-		if len(other.text) >= sensitive.ShortestMark && sensitive.ContainsMark(other.text, s.marksOf(node, secret)) {
-			return true
-		}
-		if !strings.EqualFold(path.Base(other.attribute.Key()), path.Base(secret.Key())) {
-			continue
-		}
-		if text, present := s.nodes[node].Get(secret); present && strings.EqualFold(text, other.text) {
-			return true
-		}
+func (s *suggester) hasCopy(shown shownText, node int, secret engine.Attribute) bool {
+	if shown.text == s.nodes[node].Name() {
+		return false // Every pod knows its node's name, which the address Hostname often repeats.
 	}
-	return false
+	if len(shown.text) >= sensitive.ShortestMark && sensitive.ContainsMark(shown.text, s.marksOf(node, secret)) {
+		return true
+	}
+	if !strings.EqualFold(path.Base(shown.attribute.Key()), path.Base(secret.Key())) {
+		return false
+	}
+	text, _ := s.nodes[node].Get(secret)
+	return strings.EqualFold(text, shown.text)
 }
 
 // marksOf returns the distinctive pieces of an attribute's text.

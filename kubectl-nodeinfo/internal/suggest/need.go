@@ -160,7 +160,11 @@ func (s *suggester) newAsker(w *workload.Workload) (asker, error) {
 
 // nodesOf returns the node that a workload names, or else those that it fits.
 func (s *suggester) nodesOf(w *workload.Workload) []int {
-	fits := w.Placement().Fits
+	placement := w.Placement()
+	if nodes, isKnown := s.fitting[placement.Key()]; isKnown {
+		return nodes
+	}
+	fits := placement.Fits
 	if name := w.Pod.Spec.NodeName; name != "" {
 		fits = func(node *workload.Node) bool { return node.Name() == name }
 	}
@@ -170,5 +174,6 @@ func (s *suggester) nodesOf(w *workload.Workload) []int {
 			nodes = append(nodes, i)
 		}
 	}
+	s.fitting[placement.Key()] = nodes
 	return nodes
 }

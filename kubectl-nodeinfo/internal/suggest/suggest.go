@@ -42,8 +42,12 @@ type suggester struct {
 	// existing is the inventory's policies, compiled.
 	existing []*engine.Policy
 	// marks remembers the distinctive content of denied attributes.
-	marks  map[nodeAttribute][]string
-	report *Report
+	marks map[nodeAttribute][]string
+	// copies remembers, for each attribute and node, what its text has copies of.
+	copies map[engine.Attribute][]copies
+	// fitting remembers the nodes that each placement fits.
+	fitting map[string][]int
+	report  *Report
 }
 
 // Run suggests policies. It fails if the policies read something of a namespace that is unknown,
@@ -54,6 +58,7 @@ func Run(options Options) (*Report, error) {
 		return nil, err
 	}
 	s := &suggester{Options: options, nodes: nodes, marks: map[nodeAttribute][]string{}, report: &Report{}}
+	s.copies, s.fitting = map[engine.Attribute][]copies{}, map[string][]int{}
 	s.existing = options.Inventory.Policies.Compiled()
 
 	needs, err := s.findNeeds()

@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +23,8 @@ type Placement struct {
 	affinity    nodeaffinity.RequiredNodeAffinity
 	tolerations []corev1.Toleration
 	needs       []need
+	// choice has the fields of the pod from which the others are made.
+	choice corev1.PodSpec
 	// selectedLabels are the labels that the selector and the affinity look at.
 	selectedLabels []engine.Attribute
 	// scratch stands in for each node in turn, with only the selected labels. The scheduler's
@@ -39,8 +43,18 @@ func (w *Workload) Placement() *Placement {
 		needs:          needsOf(pod),
 		selectedLabels: selectedLabels(pod),
 	}
+	p.choice = corev1.PodSpec{NodeName: p.nodeName, NodeSelector: pod.Spec.NodeSelector, Affinity: pod.Spec.Affinity, Tolerations: p.tolerations}
 	p.scratch.Labels = map[string]string{}
 	return p
+}
+
+// Key is the same for two placements only if they fit the same nodes.
+func (p *Placement) Key() string {
+	key, _ := json.Marshal(p.choice) // It is a part of a pod.
+	for _, n := range p.needs {
+		key = fmt.Appendf(key, " %q %s", n.name, &n.amount)
+	}
+	return fmt.Sprintf("%s %q", key, p.everywhere)
 }
 
 // PlacementInputs has the labels and taints whose text may decide which nodes the workload fits, each with the texts that it names.
