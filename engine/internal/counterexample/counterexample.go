@@ -28,7 +28,7 @@ type Fact struct {
 	Side      Side
 	// Copies, if not zero, makes it stand for so many entries, each with a number after Key.
 	Copies int
-	// isAnyText is true if the example has been seen to work with another text too.
+	// isAnyText is true if the example has been seen to work with all the usual texts.
 	isAnyText bool
 }
 
@@ -105,10 +105,18 @@ func (x Example) Shrink(test Test) Example {
 		texts := typicalTexts(fact.Map, fact.Key)
 		worksWithSecond := try(func(c *Example) { c.Facts[i].Text = texts[1] })
 		worksWithFirst := try(func(c *Example) { c.Facts[i].Text = texts[0] })
-		x.Facts[i].isAnyText = worksWithFirst && worksWithSecond
+		x.Facts[i].isAnyText = worksWithFirst && worksWithSecond && !slices.ContainsFunc(texts[2:], func(text string) bool { return x.failsWith(i, text, test) })
 	}
 	slices.SortStableFunc(x.Facts, func(a, b Fact) int { return cmp.Or(cmp.Compare(a.Map.Source, b.Map.Source), cmp.Compare(a.Key, b.Key)) })
 	return x
+}
+
+// failsWith reports whether the example would be valid with other text in one fact, and show nothing. To a rule, empty text is often no text.
+func (x Example) failsWith(fact int, text string, test Test) bool {
+	x.Facts = slices.Clone(x.Facts)
+	x.Facts[fact].Text = text
+	inputs, isValid := x.Inputs()
+	return text != "" && isValid && !test(inputs)
 }
 
 // typicalTexts returns texts that real objects have under a key, the two plainest first. Between them

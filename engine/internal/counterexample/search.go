@@ -38,7 +38,7 @@ type change func(*draft)
 
 // The most changes that are tried one at a time, and then the most mixtures of them.
 const (
-	mostSingleChanges = 500
+	mostSingleChanges = 800
 	mostMixtures      = 300
 )
 
@@ -168,10 +168,11 @@ func (s Search) clues() symbolic.Clues {
 			all.Entries = append(all.Entries, clues.Entries...)
 			all.Maps = append(all.Maps, clues.Maps...)
 			all.Texts = append(all.Texts, clues.Texts...)
+			all.Numbers = append(all.Numbers, clues.Numbers...)
 		}
 	}
 	all.Entries = append(all.Entries, s.Evaluator.GuessFrom(s.Model).Entries()...)
-	return symbolic.Clues{Entries: distinct(all.Entries), Maps: distinct(all.Maps), Texts: distinct(all.Texts)}
+	return symbolic.Clues{Entries: distinct(all.Entries), Maps: distinct(all.Maps), Texts: distinct(all.Texts), Numbers: distinct(all.Numbers)}
 }
 
 // changes lists the changes to try. There is always at least one.
@@ -182,10 +183,11 @@ func (s Search) changes(guess *symbolic.Guess) []change {
 		words = append(words, text+"a", "a"+text, "a"+text+"a")
 	}
 
+	edges := edgesOf(clues)
 	var changes []change
 	for _, entry := range clues.Entries {
 		changes = append(changes, func(d *draft) { d.guess.SetPresent(entry, false) })
-		for _, text := range slices.Concat(typicalTexts(entry.Map, guess.Text(entry.Key)), clues.Texts) {
+		for _, text := range slices.Concat(typicalTexts(entry.Map, guess.Text(entry.Key)), clues.Texts, edges) {
 			changes = append(changes, func(d *draft) {
 				d.guess.SetPresent(entry, true)
 				d.guess.SetText(entry.Text, text)
@@ -206,11 +208,11 @@ func (s Search) changes(guess *symbolic.Guess) []change {
 		names = append(names, s.Subject.Key)
 	}
 	for _, name := range names {
-		for _, text := range slices.Concat([]string{"a", "b", "a-b", "1"}, words) {
+		for _, text := range slices.Concat([]string{"a", "b", "a-b", "1"}, words, edges) {
 			changes = append(changes, func(d *draft) { d.guess.SetText(name, text) })
 		}
 	}
-	return changes
+	return append(changes, copies(clues.Entries, names)...)
 }
 
 func adding(fact Fact) change { return func(d *draft) { d.extra = append(d.extra, fact) } }

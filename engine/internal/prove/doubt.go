@@ -2,6 +2,7 @@ package prove
 
 import (
 	"slices"
+	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/counterexample"
 	"nodeinfo.dev/nodeinfo/engine/internal/policy"
@@ -32,7 +33,7 @@ func (p *Prover) doubt(q question, reason string, origins []symbolic.Origin) *re
 		isChanged := len(inCurrent) == 0 || len(inOther) == 0
 		for i, r := range slices.Concat(inCurrent, inOther) {
 			place := results.Place{Rule: r.Ref, InOther: i >= len(inCurrent)}
-			rank := []int{count(isChanged), count(r.Ref.Policy == q.about.Rule.Policy), count(place == q.about)}
+			rank := []int{count(isChanged), count(isChanged && isNewPart(origin, p.current, q.other)), count(r.Ref.Policy == q.about.Rule.Policy), count(place == q.about)}
 			if slices.Compare(rank, bestRank) > 0 {
 				bestRank = rank
 				excerpt := origin.Excerpt()
@@ -40,10 +41,46 @@ func (p *Prover) doubt(q question, reason string, origins []symbolic.Origin) *re
 			}
 		}
 	}
+	if reason == reasonInexact {
+		doubt.Reason += adviceFor(doubt.Excerpt)
+	}
 	if q.twin != nil {
 		doubt.Tested = testedBy(worldOf(doubt.Place).ruleAt(doubt.Rule))
 	}
 	return doubt
+}
+
+// isNewPart reports whether one of some worlds, which may be nil, has the text of a part nowhere.
+func isNewPart(origin symbolic.Origin, worlds ...*world) bool {
+	text := origin.Excerpt().Text
+	return slices.ContainsFunc(worlds, func(w *world) bool {
+		return w != nil && !slices.ContainsFunc(w.set, func(owner *policy.Policy) bool {
+			return slices.ContainsFunc(owner.Rules(), func(r *policy.Rule) bool { return strings.Contains(r.Source(), text) })
+		})
+	})
+}
+
+// followedForms has, for some functions, a way to write much the same that the prover follows.
+var followedForms = []struct{ function, form string }{
+	{"split(", "split on one character, with a constant index"},
+	{"substring(", "substring with constant offsets, startsWith and endsWith"},
+	{"find", "matches"},
+	{"replace(", "matches on the text as it was"},
+	{"charAt(", "startsWith and matches"},
+	{"exists_one(", "exists"},
+	{"filter(", "exists and all"},
+	{"containsCIDR(", "containsIP on a constant range"},
+	{"matches(", "matches with a constant pattern"},
+}
+
+// adviceFor is empty if there is none.
+func adviceFor(excerpt string) string {
+	for _, followed := range followedForms {
+		if strings.Contains(excerpt, "."+followed.function) {
+			return " (it follows " + followed.form + ")"
+		}
+	}
+	return ""
 }
 
 // testedBy names the first few things that a rule reads of the node. The rule may be nil.

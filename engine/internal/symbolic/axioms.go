@@ -11,11 +11,11 @@ import (
 // Axioms returns what is true of every input about the atoms of a formula, but that the solver cannot
 // see in the atoms themselves. Leaving an axiom out could only add a model that is not a real case.
 func (e *Evaluator) Axioms(f logic.Formula) logic.Formula {
-	// The axioms of cost, of quantifiers and of joined strings speak of more atoms, to which the later ones apply too.
+	// The earlier kinds of axiom speak of more atoms, to which the later ones apply too.
 	atoms := e.graph.Atoms(f)
 	var axioms []logic.Formula
 	for _, axiomsOf := range []func([]logic.Formula) []logic.Formula{
-		e.costAxioms, e.quantifierAxioms, e.shapeAxioms, e.entryAxioms, e.boundAxioms,
+		e.costAxioms, e.quantifierAxioms, e.factAxioms, e.shapeAxioms, e.entryAxioms, e.boundAxioms,
 	} {
 		more := e.graph.And(axiomsOf(atoms)...)
 		axioms = append(axioms, more)

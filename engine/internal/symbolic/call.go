@@ -91,7 +91,7 @@ func (e *Evaluator) callOpaquely(function, overload string, args []*Term) value 
 	if !isTest {
 		return e.opaqueCall(function, e.resultType(), isTotal, args...)
 	}
-	isValid := e.flag(parser+" fails", args...).Not()
+	isValid := e.failureOf(parser, args...).Not()
 	if isTotal {
 		return e.boolean(isValid)
 	}
@@ -103,8 +103,11 @@ func (e *Evaluator) neverFails(function string, args []*Term) bool {
 	case operators.Equals:
 		// Kubernetes cannot compare a quantity with one that add or sub gave.
 		return !args[0].mayContain(func(t *types.Type) bool { return t.TypeName() == apiservercel.QuantityType.TypeName() })
-	case operators.Add:
-		return args[0].is(types.ListKind)
+	case operators.Add, operators.Subtract:
+		_, isSmall := smallNumber(args[1])
+		return args[0].is(types.ListKind) || isSmall && slices.ContainsFunc([]string{"size", "indexOf", "lastIndexOf"}, args[0].isResultOf)
+	case "indexOf", "lastIndexOf":
+		return len(args) == 2 && areStrings(args)
 	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
 		return isKeyType(args[0]) && isKeyType(args[1])
 	case operators.Divide, operators.Modulo:
@@ -152,6 +155,12 @@ func (e *Evaluator) callOnContainer(function string, args []*Term) (value, bool)
 		return e.just(e.termOf(types.Int(len(first.args)), "")), true
 	case function == "size" && first.kind == kindMap:
 		return e.just(e.termOf(types.Int(len(first.args)/2), "")), true
+	case function == "last" && e.run.program.isTyped:
+		s, isSplit := splittingOf(first)
+		if !isSplit || s.limit > 0 {
+			return failure, false
+		}
+		return e.pieceOf(s.whole, lastPart(s.separator)), true
 	case function == "first" && first.is(types.ListKind) && e.run.program.isTyped:
 		return e.find(first, e.termOf(types.IntZero, "")), true
 	default:
@@ -200,6 +209,8 @@ func (e *Evaluator) contains(container, element *Term) (value, bool) {
 			isSome = append(isSome, isEqual)
 		}
 		return e.boolean(e.graph.Or(isSome...)), true
+	case container.kind == kindOpaque && container.celType.IsExactType(types.NewListType(types.StringType)) && element.isString():
+		return e.boolean(e.isAmong(element, container)), true
 	default:
 		return failure, false
 	}

@@ -33,6 +33,8 @@ type Evaluator struct {
 	shapes         map[logic.Formula]shape
 	quantifiers    map[logic.Formula]*quantifier
 	patternOrigins map[logic.Formula][]Origin
+	facts          map[topic]func() logic.Formula
+	pieces         map[*logic.Variable]piece
 
 	programs map[string]*program
 	results  map[runKey]value
@@ -119,6 +121,8 @@ func New(graph *logic.Graph, known Known) *Evaluator {
 		shapes:         map[logic.Formula]shape{},
 		quantifiers:    map[logic.Formula]*quantifier{},
 		patternOrigins: map[logic.Formula][]Origin{},
+		facts:          map[topic]func() logic.Formula{},
+		pieces:         map[*logic.Variable]piece{},
 		programs:       map[string]*program{},
 		results:        map[runKey]value{},
 		validPatterns:  map[string]bool{},

@@ -88,6 +88,11 @@ func (g *Guess) SetText(t *Term, text string) {
 func (g *Guess) PutTogether(model *logic.Model, padding string) {
 	e := g.evaluator
 	for _, literal := range model.Literals {
+		if loop := e.quantifiers[literal.Positive()]; loop != nil && loop.outcome.IsTrue == literal {
+			if s, isSplit := splittingOf(loop.collection); isSplit && loop.witness.content.isString() {
+				g.SetText(s.whole, g.Text(loop.witness.content))
+			}
+		}
 		q := e.questions[literal]
 		switch q.name {
 		case "startsWith":

@@ -136,6 +136,9 @@ func (e *Evaluator) findAmong(pairs []*Term, key *Term) value {
 }
 
 func (e *Evaluator) findInOpaque(container, key *Term, elementType *types.Type) value {
+	if part, isFollowed := e.findPart(container, key); isFollowed {
+		return part
+	}
 	if container.isResultOf(addressesOperation) && key.constant == types.IntZero {
 		// The node has a list for a type only if it has an address of that type.
 		return e.just(e.optional(e.opaque("first address", elementType, container)))

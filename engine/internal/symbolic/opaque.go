@@ -68,6 +68,7 @@ func (e *Evaluator) opaque(operation string, celType *types.Type, args ...*Term)
 	known.origins = e.withOrigin(known.origins)
 	if known.isString() && known.variable == nil {
 		e.giveVariable(known, e.domains.anyText)
+		e.noteEdit(known)
 	}
 	return known
 }
@@ -119,7 +120,7 @@ func (e *Evaluator) opaqueCall(operation string, celType *types.Type, isTotal bo
 	}
 	fails := logic.False
 	if !isTotal {
-		fails = e.flag(operation+" fails", args...)
+		fails = e.failureOf(operation, args...)
 	}
 	outcome := e.either(fails, failure, e.just(e.opaque(operation, celType, args...)))
 	result.fails = outcome.fails

@@ -7,13 +7,14 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 )
 
-// An integer, a quantity or a version is opaque, but where it stands among the constants that it is
+// A number, a quantity or a version is opaque, but where it stands among the constants that it is
 // compared with is not. So raising the limit in "more than 8Gi" is known to narrow a rule.
 
 // order says where one term is less than another, and where it is at most the other.
@@ -34,11 +35,11 @@ type bound struct {
 func (e *Evaluator) callOnOrdered(function string, args []*Term) (value, bool) {
 	switch function {
 	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
-		if !args[0].is(types.IntKind) {
+		if !args[0].is(types.IntKind) && !args[0].is(types.DoubleKind) {
 			return failure, false
 		}
 	case "isLessThan", "isGreaterThan", "compareTo":
-		if args[0].is(types.IntKind) {
+		if args[0].is(types.IntKind) || args[0].is(types.DoubleKind) {
 			return failure, false
 		}
 	default:
@@ -48,36 +49,46 @@ func (e *Evaluator) callOnOrdered(function string, args []*Term) (value, bool) {
 	if !isExact {
 		return failure, false
 	}
+	hasNoOrder := logic.False
+	for _, arg := range args {
+		if arg.kind == kindOpaque && arg.is(types.DoubleKind) {
+			hasNoOrder = e.isNaN(arg)
+		}
+	}
+	return e.either(hasNoOrder, failure, e.resultOfOrder(function, o)), true
+}
 
+func (e *Evaluator) resultOfOrder(function string, o order) value {
 	switch function {
 	case operators.Less, "isLessThan":
-		return e.boolean(o.isLess), true
+		return e.boolean(o.isLess)
 	case operators.LessEquals:
-		return e.boolean(o.isAtMost), true
+		return e.boolean(o.isAtMost)
 	case operators.Greater, "isGreaterThan":
-		return e.boolean(o.isAtMost.Not()), true
+		return e.boolean(o.isAtMost.Not())
 	case operators.GreaterEquals:
-		return e.boolean(o.isLess.Not()), true
+		return e.boolean(o.isLess.Not())
 	default:
 		sign := func(n types.Int) value { return e.just(e.termOf(n, "")) }
-		return e.either(o.isLess, sign(-1), e.either(o.isAtMost, sign(0), sign(1))), true
+		return e.either(o.isLess, sign(-1), e.either(o.isAtMost, sign(0), sign(1)))
 	}
 }
 
 // compare orders two terms of one ordered type, if one is opaque and the other constant.
 func (e *Evaluator) compare(a, b *Term) (order, bool) {
 	typeName := a.celType.TypeName()
-	isOrdered := a.is(types.IntKind) || typeName == apiservercel.QuantityType.TypeName() || typeName == apiservercel.SemverType.TypeName()
+	isOrdered := a.is(types.IntKind) || a.is(types.DoubleKind) || typeName == apiservercel.QuantityType.TypeName() || typeName == apiservercel.SemverType.TypeName()
+	limit, _ := b.constant.(types.Double)
 	switch {
-	case !isOrdered || b.celType.TypeName() != typeName:
+	case !isOrdered || math.IsNaN(float64(limit)) || b.celType.TypeName() != typeName:
 		return order{}, false
 	case a.kind == kindOpaque && b.kind == kindConstant:
 		isAtMost := e.isWithin(bound{term: a, limit: b, isInclusive: true})
 		isLess := e.graph.And(isAtMost, e.isWithin(bound{term: a, limit: b}))
 		return order{isLess: isLess, isAtMost: isAtMost}, true
 	case a.kind == kindConstant && b.kind == kindOpaque:
-		reverse, _ := e.compare(b, a)
-		return order{isLess: reverse.isAtMost.Not(), isAtMost: reverse.isLess.Not()}, true
+		reverse, isExact := e.compare(b, a)
+		return order{isLess: reverse.isAtMost.Not(), isAtMost: reverse.isLess.Not()}, isExact
 	default:
 		return order{}, false
 	}
@@ -94,9 +105,13 @@ func (e *Evaluator) isWithin(b bound) logic.Formula {
 		if isShortEnough, isExact := e.hasAtMostSize(b.term, limit); isExact {
 			return isShortEnough
 		}
+		if isEarlyEnough, isExact := e.isFoundBy(b.term, limit); isExact {
+			return isEarlyEnough
+		}
 	}
 	f := e.flag(fmt.Sprint("is within ", b.isInclusive), b.term, b.limit)
 	e.bounds[f] = b
+	e.noteFact(topic{atom: f}, func() logic.Formula { return e.meaningOf(f, b) })
 	return f
 }
 
@@ -111,15 +126,15 @@ func (e *Evaluator) hasAtMostSize(size *Term, limit types.Int) (logic.Formula, b
 	case size.args[0].isString() && limit < longestRepeat:
 		return e.matches(size.args[0], fmt.Sprintf(`\A(?s:.){%d}`, limit+1)).Not(), true
 	default:
-		return logic.False, false
+		return e.hasAtMostParts(size.args[0], limit)
 	}
 }
 
 // compareBounds orders two bounds on one term, the tighter first.
 func compareBounds(a, b bound) int {
 	var sign ref.Val
-	if limit, isInt := a.limit.constant.(types.Int); isInt {
-		sign = limit.Compare(b.limit.constant)
+	if a.limit.is(types.IntKind) || a.limit.is(types.DoubleKind) {
+		sign = a.limit.constant.(traits.Comparer).Compare(b.limit.constant)
 	} else {
 		sign, _ = expr.Call("compareTo", "", []ref.Val{a.limit.constant, b.limit.constant})
 	}

@@ -60,6 +60,8 @@ type Clues struct {
 	Maps    []Map
 	// Texts holds its strings, and each of its integers with their neighbours.
 	Texts []string
+	// Numbers holds its numbers.
+	Numbers []float64
 }
 
 // Clues returns those of the whole expression.
@@ -69,7 +71,10 @@ func (o Origin) Clues() Clues {
 		switch literal := e.AsLiteral().(type) {
 		case types.String:
 			clues.Texts = append(clues.Texts, string(literal))
+		case types.Double:
+			clues.Numbers = append(clues.Numbers, float64(literal))
 		case types.Int:
+			clues.Numbers = append(clues.Numbers, float64(literal))
 			for _, number := range []types.Int{literal, literal + 1, literal - 1} {
 				clues.Texts = append(clues.Texts, strconv.FormatInt(int64(number), 10))
 			}

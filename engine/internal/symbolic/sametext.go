@@ -27,7 +27,9 @@ func (e *Evaluator) SameText(a, b *Term) logic.Formula {
 	case a.kind == kindConstant:
 		return logic.Constant(a == b)
 	case isConstant && a.variable != nil:
-		return e.graph.In(a.variable, e.graph.Languages.Word(text))
+		isWord := e.graph.In(a.variable, e.graph.Languages.Word(text))
+		e.noteTestOfPiece(isWord, a.variable, regular.Frame{}, regular.Exactly(text))
+		return isWord
 	case isConstant && hasOneUnknown(a):
 		return e.matches(a, regular.Exactly(text))
 	case a.variable != nil && b.variable != nil:
@@ -35,7 +37,9 @@ func (e *Evaluator) SameText(a, b *Term) logic.Formula {
 	case b.kind == kindCased && b.args[0] == a:
 		return e.matches(a, changedLetters[b.letterCase]).Not()
 	default:
-		return e.graph.And(e.hasShape(a, b, `\A`, `\z`), e.hasShape(b, a, `\A`, `\z`), e.flag(sameTextQuestion, a, b))
+		isSame := e.flag(sameTextQuestion, a, b)
+		e.noteCase(isSame, a, b)
+		return e.graph.And(e.hasShape(a, b, `\A`, `\z`), e.hasShape(b, a, `\A`, `\z`), isSame)
 	}
 }
 

@@ -3,7 +3,6 @@ package symbolic
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
@@ -20,6 +19,10 @@ func (e *Evaluator) callOnStrings(function string, args []*Term) (value, bool) {
 		return e.joinList(args)
 	case function == "format":
 		return e.format(args[0], args[1])
+	case function == "substring" && args[0].isString() && args[0].constant == nil && e.run.program.isTyped:
+		return e.substring(args[0], args[1:])
+	case function == "containsIP":
+		return e.containsIP(args[0], args[1])
 	case function == "string" && args[0].kind == kindOpaque && args[0].is(types.IntKind):
 		return e.asText(args[0]), true
 	case !areStrings(args) || len(args) == 0:
@@ -119,19 +122,21 @@ func (e *Evaluator) joinList(args []*Term) (value, bool) {
 	return e.just(e.join(parts...)), true
 }
 
-// format follows a format that has nothing but one %s for each string in its list.
+var clause = regexp.MustCompile(`(?s)%.?`)
+
+// format follows a format that has nothing but a %s for each string in its list, and a %s or a %d for each integer.
 func (e *Evaluator) format(layout, list *Term) (value, bool) {
 	text, isConstant := layout.text()
-	pieces := strings.Split(text, "%s")
-	if !isConstant || list.kind != kindList || !areStrings(list.args) {
+	clauses, between := clause.FindAllString(text, -1), clause.Split(text, -1)
+	if !isConstant || list.kind != kindList || len(clauses) != len(list.args) {
 		return failure, false
 	}
-	if len(pieces) != len(list.args)+1 || strings.Count(text, "%") != len(list.args) {
-		return failure, false
-	}
-	parts := []*Term{e.stringTerm(pieces[0])}
+	parts := []*Term{e.stringTerm(between[0])}
 	for i, element := range list.args {
-		parts = append(parts, element, e.stringTerm(pieces[i+1]))
+		if clauses[i] != "%s" && clauses[i] != "%d" || !element.is(types.IntKind) && (!element.isString() || clauses[i] == "%d") {
+			return failure, false
+		}
+		parts = append(parts, e.asText(element).choices[0].Term, e.stringTerm(between[i+1]))
 	}
 	return e.just(e.join(parts...)), true
 }
@@ -193,6 +198,7 @@ func (e *Evaluator) matches(t *Term, pattern string) logic.Formula {
 		return e.flag("matches", t, e.stringTerm(pattern))
 	}
 	f := e.graph.In(variable, language)
+	e.noteTestOfPiece(f, variable, frame, pattern)
 	e.patternOrigins[f] = e.withOrigin(e.patternOrigins[f])
 	return f
 }

@@ -86,7 +86,7 @@ func (t *Twin) CompareLoops(f logic.Formula) {
 	var seen []*quantifier
 	for _, atom := range t.graph.Atoms(f) {
 		q := t.quantifiers[atom]
-		if q == nil || q.collection.kind != kindInputMap || q.collection.inputMap.OfNamespace || slices.Contains(seen, q) {
+		if q == nil || q.view != noView || q.collection.kind != kindInputMap || q.collection.inputMap.OfNamespace || slices.Contains(seen, q) {
 			continue
 		}
 		seen = append(seen, q)

@@ -1,0 +1,100 @@
+package symbolic
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/budget"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
+	"nodeinfo.dev/nodeinfo/engine/internal/fixture"
+	"nodeinfo.dev/nodeinfo/engine/internal/logic"
+	"nodeinfo.dev/nodeinfo/engine/results"
+)
+
+// grammar writes the calls that have facts. A word in capitals stands for one of its own forms, of which the first ends the search.
+var grammar = map[string][]string{
+	"TEST": {
+		"TEXT == WORD", "TEXT == TEXT", "TEXT.startsWith(WORD)", "TEXT.endsWith(WORD)", "TEXT.contains(WORD)", "TEXT.matches(PATTERN)", "TEXT in LIST", "WORD in LIST",
+		"LIST.exists(k, ITEM)", "LIST.all(k, ITEM)", "LIST.filter(k, ITEM).size() ORDER SMALL", "LIST.map(k, ITEM, k + 'a').size() > 0", "NUMBER ORDER LIMIT", "NUMBER == LIMIT",
+		"node.labels.exists(k, ITEM)", "node.labels.filter(k, ITEM).size() > 0", "node.labels.all(k, ITEM)", "isIP(TEXT)", "cidr(RANGE).containsIP(TEXT)",
+		"cidr(RANGE).containsIP(ip(TEXT))", "quantity(TEXT).asApproximateFloat() ORDER FLOAT", "quantity(TEXT).compareTo(quantity(AMOUNT)) ORDER 0", "double(TEXT) ORDER FLOAT",
+		"'%d-%s'.format([NUMBER, TEXT]) == '1-a'", "TEXT.lowerAscii() == TEXT.lowerAscii()",
+	},
+	"TEXT": {
+		"INPUT", "INPUT", "INPUT", "INPUT", "LIST[SMALL]", "LIST[?SMALL].orValue('a')", "LIST.last().orValue('')", "cel.bind(l, LIST, l[size(l) - 1])", "TEXT.substring(SMALL)",
+		"TEXT.substring(SMALL, SMALL)", "INPUT.substring(SMALL, INPUT.indexOf(SEP))", "INPUT.substring(INPUT.indexOf(SEP) + SMALL)", "INPUT.substring(SMALL, size(INPUT))",
+		"INPUT.substring(INPUT.lastIndexOf(SEP) + SMALL)", "TEXT.trim()", "TEXT.replace(WORD, WORD)", "TEXT.replace(SEP, WORD, SMALL)", "TEXT.lowerAscii()", "TEXT.upperAscii()",
+		"(TEXT + WORD)", "(INPUT + SEP + INPUT)",
+	},
+	"NUMBER": {
+		"int(INPUT)", "int(TEXT)", "size(TEXT)", "size(LIST)", "TEXT.indexOf(WORD)", "TEXT.lastIndexOf(WORD)", "quantity(TEXT).asInteger()",
+		"(NUMBER + SMALL)", "(NUMBER - SMALL)", "(NUMBER * SMALL)", "(NUMBER / SMALL)",
+	},
+	"INPUT":   {"ns.annotations.a", "ns.annotations.a", "ns.annotations.a", "ns.annotations.b"},
+	"LIST":    {"INPUT.split(SEP)", "TEXT.split(SEP)", "TEXT.split(SEP, SMALL)", "INPUT.split(SEP, -1)"},
+	"ITEM":    {"k == WORD", "k == TEXT", "k.startsWith(WORD)", "k.matches(PATTERN)", "k != WORD", "int(k) > 1", "k.trim() == WORD", "k in LIST"},
+	"SEP":     {"'-'", "'-'", "'-'", "','", "'.'", "'a'", "'--'", "''", "'é'"},
+	"WORD":    {"'a'", "'b'", "''", "'a-'", "'-'", "'ab'", "'A'", "'é'", "'1'", "'a-b'"},
+	"PATTERN": {"'^a'", "'^[a-z]+$'", "'a|^b$'", "'.'", "'^$'", "'(?i)^a.?$'", "'[^a]'", "'(?m)^b'", "'^(a|b$)'", `'\\bb'`, "'a.b'", "'(?P<n>a)-?'", "'^[-a]{2}'"},
+	"SMALL":   {"0", "1", "1", "2", "3"},
+	"LIMIT":   {"0", "1", "2", "3", "-1", "-2", "9", "10", "12", "-12", "100", "400", "1024"},
+	"ORDER":   {"<", "<=", ">", ">="},
+	"FLOAT":   {"1.0", "1.5", "12.0", "1024.0", "0.0", "-1.0", "1e10"},
+	"AMOUNT":  {"'1'", "'1Ki'", "'12'", "'1500m'", "'2'"},
+	"RANGE":   {"'10.20.0.0/16'", "'10.20.0.0/15'", "'10.21.3.4/23'", "'0.0.0.0/0'", "'10.20.0.1/32'", "'fd00::/8'", "'fd00:1::/32'", "'::/0'"},
+}
+
+var awkwardTexts = []string{
+	"", "a", "b", "A", "ab", "a-b", "a-", "-", "-a", "a-b-a", "b-a-a-b", "a--b", "a,b", "b, a", " a", "a\u00a0", "\u2028a", "a\u200b", "\u0085", "a\nb", "é-é", "aé", "A-b", "a.b",
+	"0", "1", "2", "-0", "-1", "+2", "02", "010", "12", "-12", "-13", "1-2", "1,2", "100", "1024", "1Ki", "1025", "1500m", "0e999", "1e400", "NaN", "9223372036854775807", "9223372036854775808",
+	"10.20.0.1", "10.21.2.255", "10.22.0.0", "10.020.0.1", "::ffff:10.20.0.1", "fd00::1", "FD00:1::", "fe80::1%a", "::", strings.Repeat("a", 401),
+}
+
+func derive(random *rand.Rand, symbol string, depth int) string {
+	form := grammar[symbol][0]
+	if depth > 0 || !strings.Contains("TEXT NUMBER LIST ITEM", symbol) {
+		form = fixture.Pick(random, grammar[symbol]...)
+	}
+	return symbols.ReplaceAllStringFunc(form, func(inner string) string {
+		if grammar[inner] == nil {
+			return inner
+		}
+		return derive(random, inner, depth-1)
+	})
+}
+
+var symbols = regexp.MustCompile(`\b[A-Z]{3,}\b`)
+
+// Several tests of the same inputs are compared at once, since a fact may be about two of them.
+func TestFactsAllowWhatTheRealEvaluatorDoes(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*expressionCount; seed++ {
+		random := rand.New(rand.NewPCG(3, uint64(seed)))
+		kind, compare := results.KindDeny, trial.condition
+		if seed%3 == 0 {
+			kind, compare = results.KindValue, trial.definition
+		}
+		var expressions []*expr.Expression
+		for len(expressions) < 3 {
+			if expression, _ := new(expr.Compiler).Compile(kind, derive(random, "TEST", 1+seed%3)); expression.Err() == nil {
+				expressions = append(expressions, expression)
+			}
+		}
+		evaluator := New(logic.NewGraph(budget.Of(1_000_000_000)), Known{})
+		for range 12 {
+			current := trial{Evaluator: evaluator, input: randomInput(random)}
+			texts := map[string]string{"a": fixture.Pick(random, awkwardTexts...), "b": fixture.Pick(random, awkwardTexts[:12]...)}
+			current.input.Namespace = &attribute.Namespace{Name: "a", Labels: map[string]string{"kubernetes.io/metadata.name": "a"}, Annotations: texts}
+			all, sources := logic.True, ""
+			for _, expression := range expressions {
+				happened, _ := compare(current, expression)
+				all, sources = evaluator.graph.And(all, happened), sources+expression.Source()+"\n"
+			}
+			if !current.allows(all) {
+				t.Fatalf("seed %d: the formulas of\n%srule out what they do for %.40q", seed, sources, texts)
+			}
+		}
+	}
+}
