@@ -17,10 +17,10 @@ func edgesOf(clues symbolic.Clues) []string {
 	var edges []string
 	for _, text := range clues.Texts {
 		edges = slices.Concat(edges, edgesOfRange(text), edgesOfQuantity(text), edgesOfVersion(text), withSeparator(text))
-		edges = append(edges, strings.ToUpper(text), text+"a", "a"+text)
+		edges = append(edges, strings.ToUpper(text), text+"a", "a"+text, " "+text)
 	}
 	for _, number := range clues.Numbers {
-		edges = append(edges, strconv.FormatFloat(number, 'f', 0, 64), strconv.FormatFloat(number+1, 'f', 0, 64), strconv.FormatFloat(2*number, 'f', 0, 64)+"Gi")
+		edges = append(edges, strconv.FormatFloat(number, 'f', 0, 64), strconv.FormatFloat(number+1, 'f', 0, 64), strconv.FormatFloat(4*number, 'f', 0, 64))
 		if length := int(number); 0 < length && length < 1<<18 {
 			edges = append(edges, strings.Repeat("a", length-1), strings.Repeat("a", length), strings.Repeat("a", length+1), "v1."+strconv.Itoa(length)+".0")
 		}
@@ -48,7 +48,7 @@ func edgesOfQuantity(text string) []string {
 	if err != nil || len(text) > 20 || strings.ContainsAny(text, "eE") {
 		return nil
 	}
-	return []string{strconv.FormatInt(quantity.Value()-1, 10), strconv.FormatInt(quantity.Value()+1, 10)}
+	return []string{strconv.FormatInt(quantity.Value()-1, 10), strconv.FormatInt(quantity.Value()+1, 10), strconv.FormatInt(quantity.Value(), 10) + "500m"}
 }
 
 func edgesOfVersion(text string) []string {
@@ -73,6 +73,7 @@ var variations = []func(string) string{
 	strings.ToLower,
 	func(text string) string { return " " + text },
 	func(text string) string { return "z," + text },
+	func(text string) string { return "z,z," + text },
 	func(text string) string { return "z " + text },
 	func(text string) string { return text + "-z" },
 	func(text string) string { return text + "z" },

@@ -12,10 +12,14 @@ import (
 
 // growth makes an example larger in one way.
 type growth struct {
-	// steps is what it takes to build the larger example.
-	steps int
-	apply func(*Example)
+	// sizes has those that are worth a try, in order, and steps says what it takes to build an example of one.
+	sizes []int
+	steps func(size int) int
+	apply func(x *Example, size int)
 }
+
+func stepsForText(bytes int) int    { return bytes / bytesPerStep }
+func stepsForEntries(count int) int { return count * stepsPerEntry }
 
 var (
 	// grownTexts holds lengths in bytes, up to the API server's limit on the annotations of one object.
@@ -26,22 +30,54 @@ var (
 
 const bytesPerStep, stepsPerEntry = 4, 150
 
-// Grow looks for an example in a model in which some rule runs out of cost. The model does not say how large
-// the input must be, so it tries longer and longer texts, and more and more keys.
-func (s Search) Grow() (Example, bool) {
-	start := s.finish(s.draftsOf(mends[len(mends)-1]))
-	growths := s.growths(start)
-	slices.SortStableFunc(growths, func(a, b growth) int { return a.steps - b.steps })
-	for _, g := range growths {
-		s.Pay(g.steps)
-		if !s.MayGoOn() {
-			break
-		}
+// Grow looks for an example in a model in which some rule runs out of cost. The model does not say how large the input
+// must be, so it tries longer and longer texts, and more and more keys. Two rules that cost nearly the same differ only where the
+// first of them runs out, which runsOut tells. So it then looks for that very size.
+func (s Search) Grow(runsOut Test) (Example, bool) {
+	start := s.finish(s.draftsOf(mends[1]))
+	grown := func(g *growth, size int) (Example, Inputs, bool) {
+		s.Pay(g.steps(size))
 		x := start
 		x.Facts = slices.Clone(start.Facts)
-		g.apply(&x)
-		if x.passes(s.Test) {
+		g.apply(&x, size)
+		inputs, isValid := x.Inputs()
+		return x, inputs, isValid
+	}
+	type try struct {
+		*growth
+		within, size int
+	}
+	var tries, edges []try
+	for _, g := range s.growths(start) {
+		for i, size := range g.sizes {
+			tries = append(tries, try{&g, append([]int{0}, g.sizes...)[i], size})
+		}
+	}
+	slices.SortStableFunc(tries, func(a, b try) int { return a.steps(a.size) - b.steps(b.size) })
+	for _, t := range tries {
+		if slices.ContainsFunc(edges, func(edge try) bool { return edge.growth == t.growth && edge.size < t.within }) || !s.MayGoOn() {
+			continue
+		}
+		x, inputs, isValid := grown(t.growth, t.size)
+		if isValid && s.Test(inputs) {
 			return x, true
+		}
+		if isValid && !slices.ContainsFunc(edges, func(edge try) bool { return edge.growth == t.growth }) && runsOut(inputs) {
+			edges = append(edges, t)
+		}
+	}
+	for _, t := range edges {
+		for t.size-t.within > 1 && s.MayGoOn() {
+			middle := (t.size + t.within) / 2
+			x, inputs, isValid := grown(t.growth, middle)
+			switch {
+			case !isValid || !runsOut(inputs):
+				t.within = middle
+			case s.Test(inputs):
+				return x, true
+			default:
+				t.size = middle
+			}
 		}
 	}
 	return Example{}, false
@@ -52,22 +88,29 @@ func (s Search) growths(x Example) []growth {
 	isLong := func(f Fact) bool { return utf8.RuneCountInString(f.Text) >= symbolic.LongRunes }
 	hasLong := slices.ContainsFunc(x.Facts, isLong)
 	var growths []growth
-	for i, fact := range x.Facts {
-		if isLong(fact) == hasLong {
-			growths = append(growths, longerTexts(i, fact)...)
+	clues := s.clues()
+	fillers := []string{"z"}
+	for _, text := range clues.Texts {
+		if withSeparator(text) != nil {
+			fillers = append(fillers, text)
 		}
 	}
-	for _, m := range s.clues().Maps {
+	for i, fact := range x.Facts {
+		if isLong(fact) == hasLong {
+			growths = append(growths, longerTexts(i, fact, fillers)...)
+		}
+	}
+	for _, m := range clues.Maps {
 		if hasLong || m.Source != attribute.SourceLabel && m.Source != attribute.SourceAnnotation {
 			continue
 		}
-		// A loop may stop at the first key that it is looking for, so these sort before most.
-		filler := Fact{Map: m, Key: "0-", Text: "a"}
-		if x.IsPair && !m.OfNamespace {
-			filler.Side = First
-		}
-		for _, count := range grownCounts {
-			growths = append(growths, growth{count * stepsPerEntry, func(x *Example) {
+		// A loop may stop at the first key that it is looking for, so these sort before most, and after.
+		for _, key := range []string{"0-", "z-"} {
+			filler := Fact{Map: m, Key: key, Text: "a"}
+			if x.IsPair && !m.OfNamespace {
+				filler.Side = First
+			}
+			growths = append(growths, growth{grownCounts, stepsForEntries, func(x *Example, count int) {
 				filler.Copies = count
 				x.Facts = append(x.Facts, filler)
 			}})
@@ -76,23 +119,21 @@ func (s Search) growths(x Example) []growth {
 	return growths
 }
 
-// longerTexts lists the ways to grow the fact at an index.
-func longerTexts(index int, fact Fact) []growth {
+// longerTexts lists the ways to grow the fact at an index, by repeating some texts after its own.
+func longerTexts(index int, fact Fact, fillers []string) []growth {
 	var growths []growth
-	add := func(steps int, text func() string) {
-		growths = append(growths, growth{steps, func(x *Example) { x.Facts[index].Text = text() }})
+	add := func(sizes []int, steps func(int) int, text func(size int) string) {
+		growths = append(growths, growth{sizes, steps, func(x *Example, size int) { x.Facts[index].Text = text(size) }})
 	}
 	switch fact.Map.Source {
 	case attribute.SourceLabel, attribute.SourceTaint, attribute.SourceCapacity, attribute.SourceAllocatable:
 		return nil // No long text would be valid.
 	case attribute.SourceAddress:
-		for _, count := range grownCounts {
-			add(count*stepsPerEntry, func() string { return manyAddresses(count) })
-		}
+		add(grownCounts, stepsForEntries, manyAddresses)
 		fact.Text = "192.0.2.1,"
 	}
-	for _, bytes := range grownTexts {
-		add(bytes/bytesPerStep, func() string { return fact.Text + strings.Repeat("z", bytes) })
+	for _, filler := range fillers {
+		add(grownTexts, stepsForText, func(bytes int) string { return fact.Text + strings.Repeat(filler, bytes/len(filler)) })
 	}
 	return growths
 }

@@ -20,6 +20,8 @@ type Search struct {
 	// Related holds entries that may matter though the model does not speak of them.
 	Related []*symbolic.Entry
 	Test    Test
+	// Suits has, for each node of a pair, what must be true of it alone.
+	Suits []Test
 	// MayGoOn is asked before each try of something other than the model itself.
 	MayGoOn func() bool
 	// Pay is told the steps that it takes to build each example that is grown.
@@ -86,7 +88,13 @@ func (s Search) Run() (Example, bool) {
 	if !s.MayGoOn() {
 		return Example{}, false
 	}
-	edits := editsOf(s.changes(start[0].guess), len(start))
+	groups := s.changes(start[0].guess)
+	for _, group := range groups[:len(groups)-1] {
+		if x, isFound := s.pairWithin(group, start); isFound {
+			return x, true
+		}
+	}
+	edits := editsOf(slices.Concat(groups...), len(start))
 	// The seed is fixed, so that a question always gets the same answer.
 	random := rand.New(rand.NewPCG(1, 1))
 	if len(edits) > mostSingleChanges {
@@ -107,6 +115,36 @@ func (s Search) Run() (Example, bool) {
 		}
 		if x := s.finish(changed); x.passes(s.Test) {
 			return x, true
+		}
+	}
+	return Example{}, false
+}
+
+// pairWithin looks for two nodes that differ in one entry, given the changes of that. Each needs a text of its own,
+// so it first finds some that suit either alone.
+func (s Search) pairWithin(changes []change, start []draft) (Example, bool) {
+	const mostPerNode = 5
+	if len(start) < 2 {
+		return Example{}, false
+	}
+	var suitable [2][]draft
+	for node := range suitable {
+		for i := 0; i < len(changes) && len(suitable[node]) < mostPerNode && s.MayGoOn(); i++ {
+			changed := draft{guess: start[node].guess.Clone()}
+			changes[i](&changed)
+			if s.finish([]draft{changed}).passes(s.Suits[node]) {
+				suitable[node] = append(suitable[node], changed)
+			}
+		}
+		if len(suitable[node]) == 0 {
+			return Example{}, false
+		}
+	}
+	for _, first := range suitable[0] {
+		for _, second := range suitable[1] {
+			if x := s.finish([]draft{first, second}); s.MayGoOn() && x.passes(s.Test) {
+				return x, true
+			}
 		}
 	}
 	return Example{}, false
@@ -175,8 +213,8 @@ func (s Search) clues() symbolic.Clues {
 	return symbolic.Clues{Entries: distinct(all.Entries), Maps: distinct(all.Maps), Texts: distinct(all.Texts), Numbers: distinct(all.Numbers)}
 }
 
-// changes lists the changes to try. There is always at least one.
-func (s Search) changes(guess *symbolic.Guess) []change {
+// changes lists the changes to try: those of each entry, and then the others. There is always at least one.
+func (s Search) changes(guess *symbolic.Guess) [][]change {
 	clues := s.clues()
 	words := slices.Clone(clues.Texts)
 	for _, text := range clues.Texts {
@@ -184,16 +222,18 @@ func (s Search) changes(guess *symbolic.Guess) []change {
 	}
 
 	edges := edgesOf(clues)
-	var changes []change
+	var groups [][]change
 	for _, entry := range clues.Entries {
-		changes = append(changes, func(d *draft) { d.guess.SetPresent(entry, false) })
+		changes := []change{func(d *draft) { d.guess.SetPresent(entry, false) }}
 		for _, text := range slices.Concat(typicalTexts(entry.Map, guess.Text(entry.Key)), clues.Texts, edges) {
 			changes = append(changes, func(d *draft) {
 				d.guess.SetPresent(entry, true)
 				d.guess.SetText(entry.Text, text)
 			})
 		}
+		groups = append(groups, changes)
 	}
+	var changes []change
 	for _, m := range clues.Maps {
 		for _, key := range slices.Concat([]string{"a", "b", "c"}, attribute.FixedKeys(m.Source), words) {
 			changes = append(changes, adding(Fact{Map: m, Key: key, Text: typicalTexts(m, key)[0]}))
@@ -212,7 +252,7 @@ func (s Search) changes(guess *symbolic.Guess) []change {
 			changes = append(changes, func(d *draft) { d.guess.SetText(name, text) })
 		}
 	}
-	return append(changes, copies(clues.Entries, names)...)
+	return append(groups, append(changes, copies(clues.Entries, names)...))
 }
 
 func adding(fact Fact) change { return func(d *draft) { d.extra = append(d.extra, fact) } }

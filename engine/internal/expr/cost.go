@@ -186,7 +186,7 @@ func costOfPrecisions(format string) int {
 }
 
 var (
-	hugeQuantity = regexp.MustCompile(`^[+-]?(?:[0-9.]{256}|[0-9.]*[eE][+-]?0*[1-9][0-9]{3,}$)`)
+	hugeQuantity = regexp.MustCompile(`^[+-]?(?:[0-9.]{256}|[0-9.]*[eE][+-]?[0-9]{200}|[0-9.]*[eE][+-]?0*[1-9][0-9]{3,}$)`)
 
 	errHugeQuantity = errors.New("a quantity may have at most 255 digits, and an exponent of at most 3")
 	errTimeZone     = errors.New("a time zone must be 'UTC' or an offset such as '+02:00', since named zones differ between machines")

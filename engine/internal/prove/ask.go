@@ -22,6 +22,8 @@ type question struct {
 	other *world
 	// twin is set if the formula speaks of two nodes.
 	twin *symbolic.Twin
+	// suits then has what must be true of each node alone.
+	suits []counterexample.Test
 }
 
 // answer has an example, or a doubt. With neither, there is provably no example.
@@ -106,7 +108,9 @@ func (p *Prover) askPastCost(q question) answer {
 		return answer{doubt: p.doubt(q, reasonTooHard, nil)}
 	}
 	stepsAtStart := p.graph.Steps.Left()
-	x, found := p.search(q, model, min(stepsPerGrowth, stepsForGrowth-p.grown)).Grow()
+	x, found := p.search(q, model, min(stepsPerGrowth, stepsForGrowth-p.grown)).Grow(func(inputs counterexample.Inputs) bool {
+		return p.current.runsOut(inputs) || q.other != nil && q.other.runsOut(inputs)
+	})
 	p.grown += stepsAtStart - p.graph.Steps.Left()
 	if found {
 		return answer{example: &x}
@@ -168,6 +172,7 @@ func (p *Prover) search(q question, model *logic.Model, steps int) counterexampl
 		Subject:   q.target.Subject,
 		Related:   related,
 		Test:      q.test,
+		Suits:     q.suits,
 		MayGoOn: func() bool {
 			p.graph.Steps.Spend(stepsPerTry)
 			return !p.graph.Steps.IsSpent() && stepsAtStart-p.graph.Steps.Left() < min(steps, p.longestSearch)

@@ -6,6 +6,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/counterexample"
 	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 	"nodeinfo.dev/nodeinfo/engine/results"
 )
@@ -51,6 +52,14 @@ func (w *world) selection(namespace *attribute.Namespace) *decision.Selection {
 	selection := w.selectFor(w.set, namespace)
 	w.selections = slices.Insert(w.selections[:min(len(w.selections), mostKept)], 0, selection)
 	return selection
+}
+
+// runsOut reports whether a match, or a rule that is asked about the attribute, runs out of cost.
+func (w *world) runsOut(inputs counterexample.Inputs) bool {
+	isOutOfCost := func(step results.Step) bool { return expr.IsOutOfCost(step.Err) }
+	selection := w.selection(inputs.Namespace)
+	return slices.ContainsFunc(selection.Matches, isOutOfCost) || inputs.Attribute != "" &&
+		slices.ContainsFunc(w.outcomeUnder(selection, inputs).Causes, func(cause results.Cause) bool { return expr.IsOutOfCost(cause.Err) })
 }
 
 // looksTheSame reports whether a pod would get the same from two outcomes.

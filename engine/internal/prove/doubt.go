@@ -62,11 +62,10 @@ func isNewPart(origin symbolic.Origin, worlds ...*world) bool {
 
 // followedForms has, for some functions, a way to write much the same that the prover follows.
 var followedForms = []struct{ function, form string }{
-	{"split(", "split on one character, with a constant index"},
+	{"split(", "split on one character, with a constant index, in or exists"},
 	{"substring(", "substring with constant offsets, startsWith and endsWith"},
 	{"find", "matches"},
 	{"replace(", "matches on the text as it was"},
-	{"charAt(", "startsWith and matches"},
 	{"exists_one(", "exists"},
 	{"filter(", "exists and all"},
 	{"containsCIDR(", "containsIP on a constant range"},

@@ -80,7 +80,7 @@ func (c *comparison) tellsApart(t target) question {
 	differs = c.graph.And(differs, twin.WithinMargin(differs))
 	twin.CompareLoops(differs)
 	formula := c.graph.And(differs, c.lookAlike(twin, t))
-	return question{formula: c.graph.And(formula, twin.Axioms(formula)), twin: twin}
+	return question{formula: c.graph.And(formula, twin.Axioms(formula)), twin: twin, suits: []counterexample.Test{c.loses, c.keeps}}
 }
 
 // lookAlike is true of two nodes on which the old policies show the same, including a target. It speaks only of
@@ -159,10 +159,15 @@ func (c *comparison) deniesSeeSameText(twin *symbolic.Twin, name string) logic.F
 // reallyTellsApart asks the real engine what [comparison.tellsApart] asks the solver.
 func (c *comparison) reallyTellsApart(first counterexample.Inputs) bool {
 	second := first.OnSecond()
-	if !c.old.outcome(first).Visible || c.current.outcome(first).Visible || !c.current.outcome(second).Visible {
-		return false
-	}
-	return maps.Equal(c.old.allVisible(first), c.old.allVisible(second))
+	return c.loses(first) && c.keeps(second) && maps.Equal(c.old.allVisible(first), c.old.allVisible(second))
+}
+
+func (c *comparison) loses(inputs counterexample.Inputs) bool {
+	return c.old.outcome(inputs).Visible && !c.keeps(inputs)
+}
+
+func (c *comparison) keeps(inputs counterexample.Inputs) bool {
+	return c.current.outcome(inputs).Visible
 }
 
 // allVisible returns the text of each attribute that the real engine shows.

@@ -181,8 +181,8 @@ func TestNoNewExposure(t *testing.T) {
 		{
 			name:   "an unknown names the part that was not followed",
 			before: "value v: node.labels[?'a']",
-			after:  "value v: node.labels[?'a'].optMap(a, ('' + a).substring(0))",
-			want:   []string{"p0/v: unknown at 28: ('' + a).substring(0)"},
+			after:  "value v: node.labels[?'a'].optMap(a, ('' + a).substring(101))",
+			want:   []string{"p0/v: unknown at 28: ('' + a).substring(101)"},
 		},
 		{
 			name:   "a pattern with a million states is given up",
@@ -238,7 +238,7 @@ func TestWarnings(t *testing.T) {
 		"match: ns.labels.t == 'a'\nallow a: true":             {"can-fail: p0/match fails for " + anyNamespace + " (no such key: t)"},
 		"match: 't' in ns.labels\nallow a: ns.labels.t == 'a'": nil,
 		"value v: node.labels[?'n'].optMap(n, int(n))": {
-			"can-fail: p0/v fails for " + anyNamespace + " on a node with the label n (type conversion error from 'string' to 'int')",
+			"can-fail: p0/v fails for " + anyNamespace + " on a node with the label n=a (type conversion error from 'string' to 'int')",
 		},
 		"value v: 'x'\ndeny d: attr.source == 'value' && int(attr.value) > 1": {
 			"can-fail: p0/d fails for " + anyNamespace + " on " + bareNode + ", when asked about value/v (type conversion error from 'string' to 'int')",
@@ -254,7 +254,7 @@ func TestWarnings(t *testing.T) {
 		"allow a: attr.name == 'label/a'\ndeny d: attr.source == 'label'": {
 			"dead-rule: p0/a can never show anything: a deny withholds all that it allows",
 		},
-		"value v: node.name.substring(0)": {"can-fail: unknown at node.name.substring(0)"},
+		"value v: node.name.substring(101)": {"can-fail: unknown at node.name.substring(101)"},
 	} {
 		var got []string
 		for _, warning := range New(setOf(policies(text)...)).Warnings() {

@@ -25,8 +25,8 @@ const (
 	// stepsPerSearch bounds the tries near one model.
 	stepsPerSearch = 1_500_000
 	// stepsPerGrowth bounds the tries at making one model large enough to run out of cost, and stepsForGrowth all of them.
-	stepsPerGrowth = 5_000_000
-	stepsForGrowth = 10_000_000
+	stepsPerGrowth = 12_000_000
+	stepsForGrowth = 24_000_000
 )
 
 // Prover answers questions about one set of policies. It is not safe for concurrent use.

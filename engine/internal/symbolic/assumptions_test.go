@@ -160,12 +160,16 @@ func TestWhatTheProverOrdersHasOneOrder(t *testing.T) {
 			value, _ := s.source(celType).Evaluate(s.input)
 			limits[i].limit = &Term{kind: kindConstant, celType: celType, constant: value}
 		}
-		if _, isOrdered := e.compare(e.opaque("any", celType), limits[0].limit); !isOrdered {
+		limits = slices.DeleteFunc(limits, func(b bound) bool {
+			_, isOrdered := e.compare(e.opaque("any", celType), b.limit)
+			return !isOrdered
+		})
+		if len(limits) == 0 {
 			continue
 		}
 		ordered++
 		less, greater := "isLessThan", "isGreaterThan"
-		if celType.Kind() == types.IntKind {
+		if celType.Kind() == types.IntKind || celType.Kind() == types.DoubleKind {
 			less, greater = operators.Less, operators.Greater
 		}
 		slices.SortFunc(limits, compareBounds)
@@ -181,7 +185,7 @@ func TestWhatTheProverOrdersHasOneOrder(t *testing.T) {
 			}
 		}
 	}
-	if ordered != 3 {
-		t.Errorf("%d types are ordered, and not integers, quantities and versions", ordered)
+	if ordered != 4 {
+		t.Errorf("%d types are ordered, and not integers, doubles, quantities and versions", ordered)
 	}
 }

@@ -15,7 +15,7 @@ func (e *Evaluator) Axioms(f logic.Formula) logic.Formula {
 	atoms := e.graph.Atoms(f)
 	var axioms []logic.Formula
 	for _, axiomsOf := range []func([]logic.Formula) []logic.Formula{
-		e.costAxioms, e.quantifierAxioms, e.factAxioms, e.shapeAxioms, e.entryAxioms, e.boundAxioms,
+		e.costAxioms, e.quantifierAxioms, e.instanceAxioms, e.factAxioms, e.shapeAxioms, e.entryAxioms, e.boundAxioms,
 	} {
 		more := e.graph.And(axiomsOf(atoms)...)
 		axioms = append(axioms, more)

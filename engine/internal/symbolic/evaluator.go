@@ -34,6 +34,7 @@ type Evaluator struct {
 	quantifiers    map[logic.Formula]*quantifier
 	patternOrigins map[logic.Formula][]Origin
 	facts          map[topic]func() logic.Formula
+	instances      map[logic.Formula]instance
 	pieces         map[*logic.Variable]piece
 
 	programs map[string]*program
@@ -122,6 +123,7 @@ func New(graph *logic.Graph, known Known) *Evaluator {
 		quantifiers:    map[logic.Formula]*quantifier{},
 		patternOrigins: map[logic.Formula][]Origin{},
 		facts:          map[topic]func() logic.Formula{},
+		instances:      map[logic.Formula]instance{},
 		pieces:         map[*logic.Variable]piece{},
 		programs:       map[string]*program{},
 		results:        map[runKey]value{},

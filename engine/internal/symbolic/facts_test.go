@@ -21,17 +21,20 @@ var grammar = map[string][]string{
 		"LIST.exists(k, ITEM)", "LIST.all(k, ITEM)", "LIST.filter(k, ITEM).size() ORDER SMALL", "LIST.map(k, ITEM, k + 'a').size() > 0", "NUMBER ORDER LIMIT", "NUMBER == LIMIT",
 		"node.labels.exists(k, ITEM)", "node.labels.filter(k, ITEM).size() > 0", "node.labels.all(k, ITEM)", "isIP(TEXT)", "cidr(RANGE).containsIP(TEXT)",
 		"cidr(RANGE).containsIP(ip(TEXT))", "quantity(TEXT).asApproximateFloat() ORDER FLOAT", "quantity(TEXT).compareTo(quantity(AMOUNT)) ORDER 0", "double(TEXT) ORDER FLOAT",
+		"ip(TEXT).isGlobalUnicast()", "quantity(TEXT).isInteger()", "isQuantity(TEXT)", "isSemver(TEXT, true)", "isCIDR(TEXT)", "TEXT.contains(TEXT)",
 		"'%d-%s'.format([NUMBER, TEXT]) == '1-a'", "TEXT.lowerAscii() == TEXT.lowerAscii()",
 	},
 	"TEXT": {
 		"INPUT", "INPUT", "INPUT", "INPUT", "LIST[SMALL]", "LIST[?SMALL].orValue('a')", "LIST.last().orValue('')", "cel.bind(l, LIST, l[size(l) - 1])", "TEXT.substring(SMALL)",
 		"TEXT.substring(SMALL, SMALL)", "INPUT.substring(SMALL, INPUT.indexOf(SEP))", "INPUT.substring(INPUT.indexOf(SEP) + SMALL)", "INPUT.substring(SMALL, size(INPUT))",
 		"INPUT.substring(INPUT.lastIndexOf(SEP) + SMALL)", "TEXT.trim()", "TEXT.replace(WORD, WORD)", "TEXT.replace(SEP, WORD, SMALL)", "TEXT.lowerAscii()", "TEXT.upperAscii()",
+		"INPUT.substring(size(INPUT) - SMALL)", "INPUT.substring(SMALL, size(INPUT) - SMALL)", "INPUT.substring(size(INPUT) - SMALL, size(INPUT) - SMALL)",
+		"INPUT.substring(INPUT.indexOf(SEP) + 1, size(INPUT) - SMALL)", "TEXT.charAt(SMALL)", "LIST.join(WORD)", "LIST.join()", "TEXT.find(PATTERN)", "TEXT.reverse()",
 		"(TEXT + WORD)", "(INPUT + SEP + INPUT)",
 	},
 	"NUMBER": {
 		"int(INPUT)", "int(TEXT)", "size(TEXT)", "size(LIST)", "TEXT.indexOf(WORD)", "TEXT.lastIndexOf(WORD)", "quantity(TEXT).asInteger()",
-		"(NUMBER + SMALL)", "(NUMBER - SMALL)", "(NUMBER * SMALL)", "(NUMBER / SMALL)",
+		"semver(TEXT, true).minor()", "ip(TEXT).family()", "(NUMBER + SMALL)", "(NUMBER - SMALL)", "(NUMBER * SMALL)", "(NUMBER / SMALL)",
 	},
 	"INPUT":   {"ns.annotations.a", "ns.annotations.a", "ns.annotations.a", "ns.annotations.b"},
 	"LIST":    {"INPUT.split(SEP)", "TEXT.split(SEP)", "TEXT.split(SEP, SMALL)", "INPUT.split(SEP, -1)"},
@@ -50,7 +53,7 @@ var grammar = map[string][]string{
 var awkwardTexts = []string{
 	"", "a", "b", "A", "ab", "a-b", "a-", "-", "-a", "a-b-a", "b-a-a-b", "a--b", "a,b", "b, a", " a", "a\u00a0", "\u2028a", "a\u200b", "\u0085", "a\nb", "é-é", "aé", "A-b", "a.b",
 	"0", "1", "2", "-0", "-1", "+2", "02", "010", "12", "-12", "-13", "1-2", "1,2", "100", "1024", "1Ki", "1025", "1500m", "0e999", "1e400", "NaN", "9223372036854775807", "9223372036854775808",
-	"10.20.0.1", "10.21.2.255", "10.22.0.0", "10.020.0.1", "::ffff:10.20.0.1", "fd00::1", "FD00:1::", "fe80::1%a", "::", strings.Repeat("a", 401),
+	"10.20.0.1", "10.21.2.255", "10.22.0.0", "10.020.0.1", "::ffff:10.20.0.1", "fd00::1", "FD00:1::", "fe80::1%a", "::", "v1.2.3", "10.0.0.0/8", "1e" + strings.Repeat("0", 600), strings.Repeat("a", 401),
 }
 
 func derive(random *rand.Rand, symbol string, depth int) string {

@@ -116,6 +116,9 @@ const LongRunes = 128
 
 const shortBytes = LongRunes * utf8.UTFMax
 
+// isHuge is a flag that says where a string has more than shortBytes, and so more than LongRunes runes.
+func (e *Evaluator) isHuge(t *Term) logic.Formula { return e.flag("is huge", t) }
+
 // shortener takes strings to be short, and gathers where one of them is not.
 type shortener struct {
 	*Evaluator
@@ -128,7 +131,7 @@ func (s *shortener) shorten(t *Term, isPresent logic.Formula, most int) int {
 		return most
 	}
 	long := s.graph.Languages.MustMatch(fmt.Sprintf(`\A(?s:.){%d}`, LongRunes))
-	s.isLong = append(s.isLong, s.graph.And(isPresent, s.graph.In(t.variable, long)))
+	s.isLong = append(s.isLong, s.graph.And(isPresent, s.graph.In(t.variable, long), s.isHuge(t)))
 	return shortBytes
 }
 

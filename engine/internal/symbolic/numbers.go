@@ -25,6 +25,9 @@ func (e *Evaluator) failureOf(function string, args ...*Term) logic.Formula {
 	if isKnown && len(args) == 1 && args[0].isString() {
 		e.noteFact(topic{atom: fails}, func() logic.Formula {
 			mayPass, mustPass := e.matches(args[0], entirely(syntax.atMost)), e.matches(args[0], entirely(syntax.atLeast))
+			if syntax.isShort {
+				mayPass = e.graph.And(mayPass, e.isHuge(args[0]).Not())
+			}
 			return e.graph.And(e.graph.Implies(fails.Not(), mayPass), e.graph.Implies(mustPass, fails.Not()))
 		})
 	}
@@ -34,9 +37,14 @@ func (e *Evaluator) failureOf(function string, args ...*Term) logic.Formula {
 const dottedQuad = octet + `(?:\.` + octet + `){3}`
 
 // syntaxOf has, for a parser, a pattern for some of the texts that it takes, and one for all of them and more.
-var syntaxOf = map[string]struct{ atLeast, atMost string }{
-	"int": {`[+-]?0*[0-9]{1,18}`, `[+-]?[0-9]+`},
-	"ip":  {dottedQuad, dottedQuad + `|[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*`},
+var syntaxOf = map[string]struct {
+	atLeast, atMost string
+	// isShort is true if it takes no huge text.
+	isShort bool
+}{
+	"int":      {atLeast: `[+-]?0*[0-9]{1,18}`, atMost: `[+-]?[0-9]+`},
+	"ip":       {atLeast: dottedQuad, atMost: dottedQuad + `|[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*`, isShort: true},
+	"quantity": {atLeast: `[0-9]{1,18}(?:[KMGTPE]i|[mkMGTPE])?`, atMost: anyText, isShort: true},
 }
 
 // meaningOf returns a fact about a flag which says that a term is within a bound.

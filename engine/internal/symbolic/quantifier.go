@@ -123,7 +123,9 @@ func (e *Evaluator) isAmong(element, list *Term) logic.Formula {
 			word, isConstant := element.text()
 			if !isConstant {
 				isAll := e.matches(s.whole, entirely(c.content()))
-				return e.graph.Implies(isAll, e.graph.Same(isAmong, e.SameText(element, s.whole)))
+				return e.graph.And(
+					e.graph.Implies(isAll, e.graph.Same(isAmong, e.SameText(element, s.whole))),
+					e.graph.Implies(isAmong, e.hasPart("contains", s.whole, element, ``)))
 			}
 			content, _ := regular.Whole(regular.Exactly(word), s.separator) // Its anchors are at its ends.
 			return e.graph.Same(isAmong, e.matches(s.whole, entirely(c.before, content, c.after)))

@@ -28,6 +28,9 @@ func (e *Evaluator) SameText(a, b *Term) logic.Formula {
 		return logic.Constant(a == b)
 	case isConstant && a.variable != nil:
 		isWord := e.graph.In(a.variable, e.graph.Languages.Word(text))
+		if a.kind == kindInput {
+			e.instances[isWord] = instance{variable: a.variable, text: text}
+		}
 		e.noteTestOfPiece(isWord, a.variable, regular.Frame{}, regular.Exactly(text))
 		return isWord
 	case isConstant && hasOneUnknown(a):

@@ -21,6 +21,8 @@ func (e *Evaluator) callOnStrings(function string, args []*Term) (value, bool) {
 		return e.format(args[0], args[1])
 	case function == "substring" && args[0].isString() && args[0].constant == nil && e.run.program.isTyped:
 		return e.substring(args[0], args[1:])
+	case function == "charAt" && args[0].isString() && args[0].constant == nil:
+		return e.charAt(args[0], args[1])
 	case function == "containsIP":
 		return e.containsIP(args[0], args[1])
 	case function == "string" && args[0].kind == kindOpaque && args[0].is(types.IntKind):
@@ -109,6 +111,9 @@ func (e *Evaluator) join(terms ...*Term) *Term {
 // joinList follows list.join() and list.join(separator).
 func (e *Evaluator) joinList(args []*Term) (value, bool) {
 	list, separator := args[0], args[1:]
+	if s, isSplit := splittingOf(list); isSplit && s.limit == 0 && areStrings(separator) {
+		return e.just(e.opaque("replace", types.StringType, s.whole, list.args[1], e.join(separator...))), true
+	}
 	if list.kind != kindList || !areStrings(list.args) || !areStrings(separator) {
 		return failure, false
 	}
@@ -208,7 +213,9 @@ func (e *Evaluator) hasPart(function string, t, part *Term, anchor string) logic
 	if text, isConstant := part.text(); isConstant {
 		return e.matches(t, regexp.QuoteMeta(text)+anchor)
 	}
-	return e.graph.And(e.hasShape(t, part, "", anchor), e.flag(function, t, part))
+	hasIt := e.flag(function, t, part)
+	e.noteFact(topic{atom: hasIt}, func() logic.Formula { return e.graph.Implies(e.SameText(t, part), hasIt) })
+	return e.graph.And(e.hasShape(t, part, "", anchor), hasIt)
 }
 
 // startsWith takes an unknown part of the prefix off the string, and asks the rest of the string about the
