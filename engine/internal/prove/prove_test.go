@@ -254,7 +254,7 @@ func TestWarnings(t *testing.T) {
 		"allow a: attr.name == 'label/a'\ndeny d: attr.source == 'label'": {
 			"dead-rule: p0/a can never show anything: a deny withholds all that it allows",
 		},
-		"value v: node.name.substring(101)": {"can-fail: unknown at node.name.substring(101)"},
+		"value v: node.name.substring(size(node.name) / 2)": {"can-fail: unknown at node.name.substring(size(node.name) / 2)"},
 	} {
 		var got []string
 		for _, warning := range New(setOf(policies(text)...)).Warnings() {

@@ -47,7 +47,7 @@ func (e *Evaluator) forInstance(atom logic.Formula, i instance) logic.Formula {
 	is := func(isTrue bool) logic.Formula { return e.graph.Same(atom, logic.Constant(isTrue)) }
 	if b, isBound := e.bounds[atom]; isBound {
 		if number := e.valueIn(b.term, i); number != nil && !types.IsError(number) && !b.term.is(types.DoubleKind) {
-			return is(compareBounds(bound{limit: &Term{celType: b.limit.celType, constant: number}, isInclusive: true}, b) <= 0)
+			return is(compareBounds(bound{limit: &Term{constant: number}, isInclusive: true}, b) <= 0)
 		}
 	} else if function, isFailure := strings.CutSuffix(q.name, " fails"); isFailure {
 		if result := e.callIn(function, q.args, i); result != nil {

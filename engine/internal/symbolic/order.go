@@ -133,7 +133,7 @@ func (e *Evaluator) hasAtMostSize(size *Term, limit types.Int) (logic.Formula, b
 // compareBounds orders two bounds on one term, the tighter first.
 func compareBounds(a, b bound) int {
 	var sign ref.Val
-	if a.limit.is(types.IntKind) || a.limit.is(types.DoubleKind) {
+	if kind := a.limit.constant.Type(); kind == types.IntType || kind == types.DoubleType {
 		sign = a.limit.constant.(traits.Comparer).Compare(b.limit.constant)
 	} else {
 		sign, _ = expr.Call("compareTo", "", []ref.Val{a.limit.constant, b.limit.constant})

@@ -3,6 +3,7 @@ package symbolic
 import (
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -94,7 +95,9 @@ func (o *observer) happened() logic.Formula {
 			}
 		}
 		for isWithin, b := range o.bounds {
-			if b.term == seen.term {
+			if number, isDouble := seen.value.(types.Double); b.term == seen.term && isDouble && math.IsNaN(float64(number)) {
+				facts = append(facts, o.graph.Implies(seen.when, o.isNaN(b.term)))
+			} else if b.term == seen.term {
 				actual := bound{limit: &Term{constant: seen.value}, isInclusive: true}
 				facts = append(facts, o.graph.Implies(seen.when, o.graph.Same(isWithin, logic.Constant(compareBounds(actual, b) <= 0))))
 			}
