@@ -130,7 +130,7 @@ func TestWhatIsBeyondTheBaseline(t *testing.T) {
 		"a new allow":               {[][]string{apps, {"allow: attr.source == 'info'"}}, [][]string{apps}, "p1 shows"},
 		"a deleted deny":            {[][]string{apps}, [][]string{apps, guard}, "p1 shows"},
 		"a redefined value":         {one("value rack: node.labels[?'row']"), one(rackValue), "p0 shows"},
-		"a change that is too hard": {[][]string{{"value rack: node.labels[?'rack'].optMap(r, r.reverse().reverse())"}, {"allow: false"}}, one(rackValue), "p0 may show"},
+		"a change that is too hard": {[][]string{{"value rack: node.labels[?'rack'].optMap(r, r.substring(size(r) - size(r)))"}, {"allow: false"}}, one(rackValue), "p0 may show"},
 		"an empty baseline":         {[][]string{apps, guard}, nil, "p0 shows"},
 	} {
 		var got []string

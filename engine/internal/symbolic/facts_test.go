@@ -29,7 +29,7 @@ var grammar = map[string][]string{
 		"TEXT.substring(SMALL, SMALL)", "INPUT.substring(SMALL, INPUT.indexOf(SEP))", "INPUT.substring(INPUT.indexOf(SEP) + SMALL)", "INPUT.substring(SMALL, size(INPUT))",
 		"INPUT.substring(INPUT.lastIndexOf(SEP) + SMALL)", "TEXT.trim()", "TEXT.replace(WORD, WORD)", "TEXT.replace(SEP, WORD, SMALL)", "TEXT.lowerAscii()", "TEXT.upperAscii()",
 		"INPUT.substring(size(INPUT) - SMALL)", "INPUT.substring(SMALL, size(INPUT) - SMALL)", "INPUT.substring(size(INPUT) - SMALL, size(INPUT) - SMALL)",
-		"INPUT.substring(INPUT.indexOf(SEP) + 1, size(INPUT) - SMALL)", "TEXT.charAt(SMALL)", "LIST.join(WORD)", "LIST.join()", "TEXT.find(PATTERN)", "TEXT.reverse()",
+		"INPUT.substring(INPUT.indexOf(SEP) + 1, size(INPUT) - SMALL)", "TEXT.charAt(SMALL)", "LIST.join(WORD)", "LIST.join()", "TEXT.find(PATTERN)",
 		"(TEXT + WORD)", "(INPUT + SEP + INPUT)",
 	},
 	"NUMBER": {

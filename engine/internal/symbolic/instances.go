@@ -63,7 +63,7 @@ func (e *Evaluator) forInstance(atom logic.Formula, i instance) logic.Formula {
 
 // plainFunctions holds those whose result depends on their operands alone, and that need no choice of an overload.
 var plainFunctions = []string{
-	"replace", "trim", "find", "substring", "indexOf", "lastIndexOf", "reverse", "size", "split", "join", "int", "quantity", "asInteger",
+	"replace", "trim", "find", "substring", "indexOf", "lastIndexOf", "size", "split", "join", "int", "quantity", "asInteger",
 	"semver", "major", "minor", "patch", "ip", "cidr", "family", "isLoopback", "isGlobalUnicast", "isInteger",
 }
 
