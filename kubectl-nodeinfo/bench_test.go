@@ -13,6 +13,12 @@ import (
 	"time"
 )
 
+// plugin is the path of the built plugin, which holds in any folder.
+var plugin, _ = filepath.Abs("../bin/kubectl-nodeinfo")
+
+// newFolder, as the last argument, stands for a folder that is empty at each run.
+const newFolder = "NEW-FOLDER"
+
 // run runs the built plugin once.
 func run(b *testing.B, args ...string) *os.ProcessState { return runInto(b, nil, args...) }
 
@@ -26,7 +32,10 @@ func output(b *testing.B, args ...string) string {
 // runInto discards the plugin's output if stdout is nil.
 func runInto(b *testing.B, stdout io.Writer, args ...string) *os.ProcessState {
 	var stderr strings.Builder
-	cmd := exec.Command("../bin/kubectl-nodeinfo", args...)
+	cmd := exec.Command(plugin, args...)
+	if last := &cmd.Args[len(args)]; *last == newFolder {
+		*last = b.TempDir()
+	}
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	// Exit code 1 only means that there are findings.
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {

@@ -48,18 +48,16 @@ func (f fleet) write(b *testing.B) (policies, objects string) {
 	return policies, objects
 }
 
+// policiesOf makes a policy of each spec, in the form of benchPolicies.
+func policiesOf(specs string) []string {
+	each := strings.Split(specs, "\n{")[1:]
+	return times(len(each), func(i int) string { return policy(fmt.Sprint("p", i), each[i]) })
+}
+
 func (f fleet) writePolicies(path string) error {
-	const document = "---\n{apiVersion: nodeinfo.dev/v1alpha1, kind: NodeInfoPolicy, metadata: {name: p%d}, spec: {%s}\n"
-	const another = `
-{match: "true", deny: [{name: x, expression: "attr.name == 'label/x%d'"}],
- values: [{name: x%[1]d, expression: "node.labels[?'example.com/rack']"}]}`
-	specs := benchPolicies + f.extraPolicy
-	for i := range f.morePolicies {
-		specs += fmt.Sprintf(another, i)
-	}
 	var text bytes.Buffer
-	for i, spec := range strings.Split(specs, "\n{")[1:] {
-		fmt.Fprintf(&text, document, i, spec)
+	for _, document := range append(policiesOf(benchPolicies+f.extraPolicy), times(f.morePolicies, sharedPolicy)...) {
+		fmt.Fprintf(&text, "---\n%s\n", document)
 	}
 	if f.isProjected {
 		text.WriteString(`---

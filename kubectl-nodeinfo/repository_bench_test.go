@@ -4,21 +4,10 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-func writeInto(b *testing.B, root, name, text string) {
-	path := filepath.Join(root, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		b.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		b.Fatal(err)
-	}
-}
 
 // writeClusters writes a repository whose clusters share 200 policies and a baseline, and returns its configuration.
 func writeClusters(b *testing.B, clusters int) string {
@@ -49,8 +38,7 @@ func BenchmarkCheck(b *testing.B) {
 }
 
 // writeApps writes a repository with 15 files and one overlay for each app. One app in 60 uses nodeinfo.
-func writeApps(b *testing.B, apps int) string {
-	root := b.TempDir()
+func writeApps(b *testing.B, root string, apps int) {
 	for i := range apps {
 		annotations := "{}"
 		if i%60 == 0 {
@@ -72,11 +60,14 @@ func writeApps(b *testing.B, apps int) string {
 		write("prod/replicas.yaml", "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: app}\nspec: {replicas: 3}\n")
 		write("prod/kustomization.yaml", "namespace: app-%[1]d\nresources: [../base]\npatches: [{path: replicas.yaml}]\n")
 	}
-	return root
 }
 
 func BenchmarkLintRepository(b *testing.B) {
 	for _, apps := range []int{300, 3000} {
-		b.Run(fmt.Sprint(apps, "-overlays"), func(b *testing.B) { b.ReportMetric(measure(b, "lint", writeApps(b, apps)), "MiB") })
+		b.Run(fmt.Sprint(apps, "-overlays"), func(b *testing.B) {
+			root := b.TempDir()
+			writeApps(b, root, apps)
+			b.ReportMetric(measure(b, "lint", root), "MiB")
+		})
 	}
 }

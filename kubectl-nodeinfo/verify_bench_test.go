@@ -78,7 +78,7 @@ func BenchmarkVerify(b *testing.B) {
 				"--from", writePolicies(b, test.before, strings.NewReplacer()),
 				"-p", writePolicies(b, test.after, strings.NewReplacer(test.edit...)),
 			}
-			output, _ := exec.Command("../bin/kubectl-nodeinfo", args...).CombinedOutput()
+			output, _ := exec.Command(plugin, args...).CombinedOutput()
 			if !strings.Contains(string(output), test.verdict+": no-new-exposure") {
 				b.Fatalf("the claim should be %s:\n%s", test.verdict, output)
 			}
