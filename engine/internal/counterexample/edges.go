@@ -21,6 +21,7 @@ func edgesOf(clues symbolic.Clues) []string {
 	}
 	for _, number := range clues.Numbers {
 		edges = append(edges, strconv.FormatFloat(number, 'f', 0, 64), strconv.FormatFloat(number+1, 'f', 0, 64), strconv.FormatFloat(4*number, 'f', 0, 64))
+		edges = append(edges, strconv.FormatFloat(number+0.5, 'f', -1, 64), strconv.FormatFloat(number-0.5, 'f', -1, 64))
 		if length := int(number); 0 < length && length < 1<<18 {
 			edges = append(edges, strings.Repeat("a", length-1), strings.Repeat("a", length), strings.Repeat("a", length+1), "v1."+strconv.Itoa(length)+".0")
 		}
@@ -77,6 +78,8 @@ var variations = []func(string) string{
 	func(text string) string { return "z " + text },
 	func(text string) string { return text + "-z" },
 	func(text string) string { return text + "z" },
+	func(text string) string { return text + ":NoSchedule" },
+	func(text string) string { return text + "z:NoSchedule" },
 	func(text string) string { return text[:len(text)/2] },
 }
 

@@ -24,6 +24,8 @@ func stepsForEntries(count int) int { return count * stepsPerEntry }
 var (
 	// grownTexts holds lengths in bytes, up to the API server's limit on the annotations of one object.
 	grownTexts = []int{1000, 2000, 3000, 5000, 7000, 10_000, 15_000, 20_000, 30_000, 45_000, 65_000, 100_000, 150_000, 250_000}
+	// grownFields goes on, for the texts of a node's spec and status, which have no limit. To read the last once is past the cost limit.
+	grownFields = append(slices.Clip(grownTexts), 600_000, 1_000_000, 1_700_000)
 	// grownCounts holds numbers of entries. The last is too many for any loop.
 	grownCounts = []int{300, 1000, 2000, 5000, 15_000}
 )
@@ -132,8 +134,12 @@ func longerTexts(index int, fact Fact, fillers []string) []growth {
 		add(grownCounts, stepsForEntries, manyAddresses)
 		fact.Text = "192.0.2.1,"
 	}
+	sizes := grownFields
+	if fact.Map.Source == attribute.SourceAnnotation {
+		sizes = grownTexts
+	}
 	for _, filler := range fillers {
-		add(grownTexts, stepsForText, func(bytes int) string { return fact.Text + strings.Repeat(filler, bytes/len(filler)) })
+		add(sizes, stepsForText, func(bytes int) string { return fact.Text + strings.Repeat(filler, bytes/len(filler)) })
 	}
 	return growths
 }

@@ -53,6 +53,11 @@ var mends = []mend{
 	func(g *symbolic.Guess, model *logic.Model) { g.PutTogether(model, "a") },
 }
 
+// computing makes a mend start from what the real functions give.
+func computing(m mend) mend {
+	return func(g *symbolic.Guess, model *logic.Model) { g.Compute(model); m(g, model) }
+}
+
 // draftsOf returns one draft for each node.
 func (s Search) draftsOf(m mend) []draft {
 	models := []*logic.Model{s.Model}
@@ -72,7 +77,7 @@ func (s Search) draftsOf(m mend) []draft {
 // case. Then it tries the strings that those terms' expressions mention, and texts that real objects have.
 func (s Search) Run() (Example, bool) {
 	var start []draft
-	for _, m := range mends {
+	for _, m := range slices.Insert(slices.Clone(mends), 1, computing(mends[1])) {
 		start = s.draftsOf(m)
 		x := s.finish(start)
 		if x.passes(s.Test) {
@@ -224,7 +229,10 @@ func (s Search) changes(guess *symbolic.Guess) [][]change {
 	edges := edgesOf(clues)
 	var groups [][]change
 	for _, entry := range clues.Entries {
-		changes := []change{func(d *draft) { d.guess.SetPresent(entry, false) }}
+		changes := []change{func(d *draft) { d.guess.SetPresent(entry, false) }, func(d *draft) {
+			d.guess.SetPresent(entry, true)
+			d.guess.SetText(entry.Key, d.guess.Text(entry.Key)+"a")
+		}}
 		for _, text := range slices.Concat(typicalTexts(entry.Map, guess.Text(entry.Key)), clues.Texts, edges) {
 			changes = append(changes, func(d *draft) {
 				d.guess.SetPresent(entry, true)

@@ -23,6 +23,8 @@ import (
 const (
 	costLimit    = 50_000
 	bytesPerUnit = 32
+	// comparedBytesPerUnit is for the texts of a list in which one is sought, since comparing is far faster than other work.
+	comparedBytesPerUnit = 1024
 	// constantDiscount divides the price of a constant, whose size the policy's own limits bound.
 	constantDiscount = 4
 	// overLimit is a cost that ends any evaluation. Larger ones are cut to it, so that sums cannot overflow.
@@ -85,6 +87,16 @@ func costOfReading(v ref.Val, limit int) int {
 	default:
 		return 0
 	}
+}
+
+// costOfSeeking is the cost of comparing one text with each element of a list.
+func costOfSeeking(list traits.Lister) int {
+	cost := lengthOf(list)
+	for it := list.Iterator(); cost <= costLimit && it.HasNext() == types.True; {
+		text, _ := it.Next().(types.String)
+		cost += len(text) / comparedBytesPerUnit
+	}
+	return cost
 }
 
 // lengthOf is CEL's size(v), or 0 for what has no size.

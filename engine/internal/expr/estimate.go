@@ -45,9 +45,10 @@ type Estimate struct {
 	HasComputedPattern bool
 
 	lengths Lengths
-	// own leaves out the cost of a part's operands, and total does not. Neither holds a zero.
-	own, total map[int64]int
-	variables  []namedExtent
+	// These are by a part's ID, and hold no zero.
+	prices       map[int64][]Price
+	total, items map[int64]int
+	variables    []namedExtent
 	// sum is the cost of the parts that have been visited.
 	sum int
 }
@@ -59,7 +60,7 @@ type namedExtent struct {
 
 // Estimate bounds the cost on all inputs that are within some lengths, and within the API server's limits.
 func (e *Estimator) Estimate(lengths Lengths) *Estimate {
-	estimate := &Estimate{Estimator: e, lengths: lengths, own: map[int64]int{}, total: map[int64]int{}}
+	estimate := &Estimate{Estimator: e, lengths: lengths, prices: map[int64][]Price{}, total: map[int64]int{}, items: map[int64]int{}}
 	estimate.visit(e.tree.Expr())
 	return estimate
 }
@@ -67,16 +68,15 @@ func (e *Estimator) Estimate(lengths Lengths) *Estimate {
 // Total bounds the cost of a part, with that of its operands.
 func (e *Estimate) Total(part ast.Expr) int { return e.total[part.ID()] }
 
-// Own bounds the cost of a call or a look-up, without that of its operands.
-func (e *Estimate) Own(part ast.Expr) int { return e.own[part.ID()] }
-
 // Parts counts the parts of the expression, and so the work of an estimate.
 func (e *Estimator) Parts() int { return len(e.tree.TypeMap()) }
 
-func (e *Estimate) charge(part ast.Expr, cost int) {
-	if cost > 0 {
-		e.own[part.ID()] = plus(e.own[part.ID()], cost)
-		e.sum = plus(e.sum, cost)
+func (e *Estimate) charge(part ast.Expr, prices ...Price) {
+	for _, price := range prices {
+		if price.Most > 0 {
+			e.prices[part.ID()] = append(e.prices[part.ID()], price)
+			e.sum = plus(e.sum, price.Most)
+		}
 	}
 }
 
@@ -87,6 +87,9 @@ func (e *Estimate) visit(part ast.Expr) *extent {
 	result := e.extentOf(part)
 	if e.sum > 0 {
 		e.total[part.ID()] = e.sum
+	}
+	if result.items > 0 {
+		e.items[part.ID()] = result.items
 	}
 	e.sum = plus(before, e.sum)
 	return result
@@ -124,7 +127,7 @@ func (e *Estimate) extentOf(part ast.Expr) *extent {
 	case ast.ComprehensionKind:
 		return e.loop(part)
 	default:
-		e.charge(part, Unbounded)
+		e.charge(part, Price{For: Other, Most: Unbounded})
 		e.LongestKey, e.HasComputedPattern = Unbounded, true
 		return anything
 	}
@@ -169,7 +172,7 @@ func (e *Estimate) lookUp(part ast.Expr, container, key *extent, name *string) *
 	}
 	if container.mayBeNodeMap {
 		e.LongestKey = max(e.LongestKey, key.bytes)
-		e.charge(part, plus(key.bytes/bytesPerUnit, found.items))
+		e.charge(part, Price{For: Lookup, Most: plus(CostOfText(key.bytes), found.items)})
 	}
 	return found
 }
@@ -209,8 +212,8 @@ func (e *Estimate) loop(part ast.Expr) *extent {
 	e.visit(loop.LoopCondition())
 	step := e.visit(loop.LoopStep())
 	e.sum = sum
-	perItem := plus(countNodes(loop.LoopStep()), plus(e.Total(loop.LoopCondition()), e.Total(loop.LoopStep())))
-	e.charge(part, times(collection.items, perItem))
+	perItem := plus(CostOfStep(loop), plus(e.Total(loop.LoopCondition()), e.Total(loop.LoopStep())))
+	e.sum = plus(e.sum, times(collection.items, perItem))
 
 	last := first
 	if collection.items > 0 {
@@ -219,9 +222,6 @@ func (e *Estimate) loop(part ast.Expr) *extent {
 	e.variables = slices.Concat(outer, []namedExtent{{loop.AccuVar(), last}})
 	return e.visit(loop.Result())
 }
-
-// CountParts returns what a loop pays for each item, if part is its step.
-func CountParts(part ast.Expr) int { return countNodes(part) }
 
 // OperandsOf returns the arguments of a call, after its receiver if it has one.
 func OperandsOf(call ast.CallExpr) []ast.Expr {
@@ -256,12 +256,12 @@ func (e *Estimate) call(part ast.Expr) *extent {
 	case operators.In:
 		e.lookUp(part, args[1], args[0], nameAt(0))
 	}
-	for i, arg := range args {
+	for i := range args {
 		if !e.isFree[part.ID()] || !e.isText(operands[i]) {
-			e.charge(part, e.mostForReading(function, i, operands[i], arg))
+			e.charge(part, e.pricesOfReading(function, i, operands, args)...)
 		}
 	}
-	e.charge(part, e.mostExtraCost(function, operands, args))
+	e.charge(part, e.extraPrices(function, operands, args)...)
 	if function == "format" {
 		return formatExtent(operands[0], args[1])
 	}

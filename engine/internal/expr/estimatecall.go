@@ -25,27 +25,74 @@ var (
 // isText reports whether an operand of one of [freeCalls] is sure to be a text, or the constant list of them.
 func (e *Estimator) isText(operand ast.Expr) bool {
 	celType := e.tree.GetType(operand.ID())
-	return e.isTyped && (celType.Kind() == types.StringKind || isListOfTexts(operand))
+	return e.isTyped && celType.Kind() == types.StringKind || isTextLiteral(operand) || isListOfTexts(operand)
 }
 
-// mostForReading bounds what a call pays for reading one argument.
-func (e *Estimate) mostForReading(function string, index int, operand ast.Expr, arg *extent) int {
+// pricesOfReading is what a call pays for reading one argument.
+func (e *Estimate) pricesOfReading(function string, index int, operands []ast.Expr, args []*extent) []Price {
+	operand, arg := operands[index], args[index]
+	kind := types.DynKind
+	if e.isTyped {
+		kind = e.tree.GetType(operand.ID()).Kind()
+	}
+	isCollection := kind == types.ListKind || kind == types.MapKind || e.isTyped && isOptional(e.tree.GetType(operand.ID()))
 	collection := someList
-	if arg.isMap {
+	if arg.isMap || kind == types.MapKind {
 		collection = someMap
 	}
-	// A constant is paid for in any case, and so is what is no collection.
-	mayBeConstant := operand.Kind() == ast.ListKind || operand.Kind() == ast.MapKind
+	cost, isConstant := costOfConstant(operand)
 	switch {
-	case operand.Kind() == ast.LiteralKind:
-		return arg.reading / constantDiscount
-	case readsAllOf(function, index, collection) || mayBeConstant:
-		return arg.reading
-	case e.isTyped && isOptional(e.tree.GetType(operand.ID())):
-		return 0
+	case isConstant:
+		return []Price{{For: Fixed, Most: cost / constantDiscount}}
+	case mayBeConstant(operand) || kind == types.DynKind && readsAllOf(function, index, collection):
+		return []Price{{For: Other, Operand: index, Most: arg.reading}}
+	case kind == types.DynKind:
+		return []Price{{For: Other, Operand: index, Most: CostOfText(arg.bytes)}}
+	case isCollection && !readsAllOf(function, index, collection):
+		return nil
+	case function == operators.In && kind == types.ListKind && index == 1 && e.tree.GetType(operands[0].ID()).Kind() == types.StringKind:
+		return []Price{{For: Items, Operand: index, Most: arg.items}, {For: Other, Operand: index, Most: arg.inside / comparedBytesPerUnit}}
 	default:
-		return arg.bytes / bytesPerUnit
+		return []Price{{For: Reading, Operand: index, Most: arg.reading}}
 	}
+}
+
+// costOfConstant is [costOfReading] for a literal, or for a list of them.
+func costOfConstant(operand ast.Expr) (cost int, isConstant bool) {
+	if operand.Kind() != ast.ListKind {
+		return CostOfText(bytesIn(operand)), operand.Kind() == ast.LiteralKind
+	}
+	for _, element := range operand.AsList().Elements() {
+		if element.Kind() != ast.LiteralKind {
+			return 0, false
+		}
+		cost += 1 + CostOfText(bytesIn(element))
+	}
+	return cost, true
+}
+
+// mayBeConstant reports whether CEL may build a list or a map once, and not on each evaluation.
+func mayBeConstant(operand ast.Expr) bool {
+	isComputed := func(element ast.Expr) bool { return element.Kind() != ast.LiteralKind && !mayBeConstant(element) }
+	return operand.Kind() == ast.MapKind || operand.Kind() == ast.ListKind && !slices.ContainsFunc(operand.AsList().Elements(), isComputed)
+}
+
+// extraPrices is [extraCost], and the price of a regular expression.
+func (e *Estimate) extraPrices(function string, operands []ast.Expr, args []*extent) []Price {
+	price := Price{For: Other, Operand: len(operands), Most: e.mostExtraCost(function, operands, args)}
+	if price.Most == 0 || !e.isTyped {
+		return []Price{price}
+	}
+	last, isConstant := stringLiteral(operands[len(operands)-1])
+	switch {
+	case function == operators.Add:
+		price.For, price.Operand = Items, 1
+	case function == "split" && len(operands) == 2 && last != "":
+		price.For, price.Operand = Separators, 0
+	case (function == "matches" || function == "find") && isConstant:
+		return []Price{{For: Fixed, Most: 1}, {For: Pass, Most: price.Most - 1, Instructions: e.instructionsOf(last)}}
+	}
+	return []Price{price}
 }
 
 // mostExtraCost bounds [extraCost], and the price of a regular expression.
@@ -96,7 +143,7 @@ func (e *Estimate) mostForRegex(function string, pattern ast.Expr, textBytes, pa
 		e.HasComputedPattern = true
 		compiling = plus(times(unitsPerPatternByte, patternBytes), instructions)
 	}
-	pass := 1 + times(textBytes, instructions)/bytesPerUnit
+	pass := 1 + CostOfPass(textBytes, instructions)
 	if function == "findAll" {
 		pass = times(pass, plus(textBytes, 2))
 	}
@@ -132,12 +179,12 @@ func resultExtent(function string, args []*extent) *extent {
 	case "string", "semver":
 		return textExtent(plus(args[0].bytes, longestScalar))
 	case "split", "findAll":
-		return listExtent(plus(args[0].bytes, 1), textExtent(args[0].bytes))
+		return piecesExtent(args[0].bytes)
 	case "replace":
 		return textExtent(plus(args[0].bytes, times(plus(args[0].bytes, 1), args[2].bytes)))
 	case "join":
 		separator := args[len(args)-1].bytes
-		return textExtent(times(args[0].items, plus(orSizeless(args[0].item).bytes, separator)))
+		return textExtent(plus(args[0].inside, times(args[0].items, separator)))
 	case operators.Add:
 		return joined(args[0], args[1])
 	default:
@@ -173,31 +220,3 @@ var sizelessFunctions = sync.OnceValue(func() map[string]bool {
 	}
 	return functions
 })
-
-// Rate tells how the price of a call grows with one operand that is written out: of two calls that differ only
-// in such operands, the one with the lower rates costs no more. It reports false if more than that matters of it.
-func (e *Estimator) Rate(call ast.CallExpr, index int) (rate [2]int, isRated bool) {
-	function, operand := call.FunctionName(), OperandsOf(call)[index]
-	switch function {
-	case "matches", "find":
-		pattern, isConstant := stringLiteral(operand)
-		if !isConstant || index != regexArgument {
-			return rate, false
-		}
-		return [2]int{len(pattern) / bytesPerUnit / constantDiscount, e.instructionsOf(pattern)}, true
-	case operators.In:
-		if index != 1 || !isListOfTexts(operand) {
-			return rate, false
-		}
-		for _, element := range operand.AsList().Elements() {
-			rate[0] += 1 + bytesIn(element)/bytesPerUnit
-			rate[1]++
-		}
-		return rate, true
-	case operators.Equals, operators.NotEquals, "startsWith", "endsWith", "contains":
-		text, isConstant := stringLiteral(operand)
-		return [2]int{len(text) / bytesPerUnit / constantDiscount}, isConstant
-	default:
-		return rate, false
-	}
-}

@@ -52,6 +52,8 @@ func LongestText(source string) int {
 type extent struct {
 	// bytes bounds a text, and items the length of a list or a map.
 	bytes, items int
+	// inside bounds the bytes of all the texts that are elements of a list.
+	inside int
 	// key bounds each key of a map, and item each of its values or a list's elements. Either may be nil.
 	key, item *extent
 	// reading bounds [costOfReading].
@@ -67,7 +69,7 @@ var (
 	sizeless = &extent{}
 	// anything is the extent of a value of which nothing is known.
 	anything = func() *extent {
-		x := &extent{bytes: Unbounded, items: Unbounded, reading: Unbounded, mayBeNodeMap: true}
+		x := &extent{bytes: Unbounded, items: Unbounded, inside: Unbounded, reading: Unbounded, mayBeNodeMap: true}
 		x.key, x.item = x, x
 		return x
 	}()
@@ -76,7 +78,13 @@ var (
 func textExtent(bytes int) *extent { return &extent{bytes: bytes, reading: bytes / bytesPerUnit} }
 
 func listExtent(items int, item *extent) *extent {
-	return &extent{items: items, item: item, reading: times(items, plus(1, orSizeless(item).reading))}
+	return &extent{items: items, inside: times(items, orSizeless(item).bytes), item: item, reading: times(items, plus(1, orSizeless(item).reading))}
+}
+
+// piecesExtent bounds a list of texts that are cut out of one.
+func piecesExtent(bytes int) *extent {
+	items := plus(bytes, 1)
+	return &extent{items: items, inside: bytes, item: textExtent(bytes), reading: plus(items, CostOfText(bytes))}
 }
 
 func mapExtent(items int, key, item *extent) *extent {
@@ -87,7 +95,7 @@ func mapExtent(items int, key, item *extent) *extent {
 // contentExtent bounds what CEL finds in an entry of a source, given the most bytes in its text.
 func contentExtent(source string, bytes int) *extent {
 	if source == attribute.SourceAddress {
-		return listExtent(plus(bytes, 1), textExtent(bytes))
+		return piecesExtent(bytes)
 	}
 	return textExtent(bytes)
 }
@@ -113,6 +121,7 @@ func either(a, b *extent) *extent {
 	return &extent{
 		bytes:        max(a.bytes, b.bytes),
 		items:        max(a.items, b.items),
+		inside:       max(a.inside, b.inside),
 		key:          asKey(either(a.key, b.key)),
 		item:         either(a.item, b.item),
 		reading:      max(a.reading, b.reading),
@@ -132,7 +141,7 @@ func asKey(key *extent) *extent {
 // joined bounds a + b, and an accumulator a to which b is added.
 func joined(a, b *extent) *extent {
 	sum := *either(a, b)
-	sum.bytes, sum.items = plus(a.bytes, b.bytes), plus(a.items, b.items)
+	sum.bytes, sum.items, sum.inside = plus(a.bytes, b.bytes), plus(a.items, b.items), plus(a.inside, b.inside)
 	sum.reading = max(plus(a.reading, b.reading), sum.bytes/bytesPerUnit)
 	sum.variable, sum.field = "", ""
 	return &sum
@@ -141,6 +150,6 @@ func joined(a, b *extent) *extent {
 // repeated bounds a list or a map that is joined from so many of x. Other accumulators have no size.
 func repeated(x *extent, count int) *extent {
 	all := *x
-	all.items, all.reading = times(x.items, count), times(x.reading, count)
+	all.items, all.inside, all.reading = times(x.items, count), times(x.inside, count), times(x.reading, count)
 	return &all
 }

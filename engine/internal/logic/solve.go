@@ -208,3 +208,17 @@ func (p *Problem) bestFalseOperand(operands []Formula, isJustified map[Formula]b
 	}
 	return best
 }
+
+// Implies reports whether the model's literals plainly make a formula true.
+func (m *Model) Implies(g *Graph, f Formula) bool {
+	operands := g.nodeOf(f).operands
+	g.Steps.Spend(1 + len(operands))
+	switch {
+	case operands == nil:
+		return f == True || slices.Contains(m.Literals, f)
+	case f.IsNegated():
+		return slices.ContainsFunc(operands, func(operand Formula) bool { return m.Implies(g, operand.Not()) })
+	default:
+		return !slices.ContainsFunc(operands, func(operand Formula) bool { return !m.Implies(g, operand) })
+	}
+}

@@ -63,8 +63,6 @@ func whole(tree *syntax.Regexp, without rune) (string, bool) {
 // leaveOut changes a tree so that it reads a rune nowhere. It reports false if the tree has an anchor.
 func leaveOut(tree *syntax.Regexp, r rune) bool {
 	switch tree.Op {
-	case syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary:
-		return false
 	case syntax.OpLiteral:
 		if slices.Contains(tree.Rune, r) {
 			*tree = syntax.Regexp{Op: syntax.OpNoMatch}
@@ -78,7 +76,7 @@ func leaveOut(tree *syntax.Regexp, r rune) bool {
 	case syntax.OpCapture:
 		tree.Name = "" // Two patterns that are put together may have the same names.
 	}
-	return !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !leaveOut(sub, r) })
+	return !isAnchor(tree) && !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !leaveOut(sub, r) })
 }
 
 func classWithout(ranges []rune, r rune) syntax.Regexp {
@@ -93,4 +91,25 @@ func classWithout(ranges []rune, r rune) syntax.Regexp {
 		add(max(pair[0], r+1), pair[1])
 	}
 	return class
+}
+
+// Unanchored returns a pattern for every text that a valid pattern may match, wherever that stands.
+func Unanchored(pattern string) string {
+	tree, _ := syntax.Parse(pattern, syntax.Perl)
+	var strip func(*syntax.Regexp)
+	strip = func(tree *syntax.Regexp) {
+		if isAnchor(tree) {
+			tree.Op = syntax.OpEmptyMatch
+		}
+		for _, sub := range tree.Sub {
+			strip(sub)
+		}
+	}
+	strip(tree)
+	return "(?:" + tree.String() + ")"
+}
+
+func isAnchor(tree *syntax.Regexp) bool {
+	anchors := []syntax.Op{syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary}
+	return slices.Contains(anchors, tree.Op)
 }

@@ -31,7 +31,7 @@ func (e *Evaluator) evalStrictCall(function string, operands []ast.Expr) value {
 // call applies a function to terms. It follows the function where it can, then runs the real one
 // if every argument is known, and otherwise gives an opaque result.
 func (e *Evaluator) call(function string, args []*Term) value {
-	for _, follow := range []func(string, []*Term) (value, bool){e.callOnContainer, e.callOnStrings, e.callOnOrdered} {
+	for _, follow := range []func(string, []*Term) (value, bool){e.callOnContainer, e.callOnSets, e.callOnStrings, e.callOnOrdered} {
 		if result, isFollowed := follow(function, args); isFollowed {
 			return result
 		}
@@ -155,6 +155,8 @@ func (e *Evaluator) callOnContainer(function string, args []*Term) (value, bool)
 		return e.just(e.termOf(types.Int(len(first.args)), "")), true
 	case function == "size" && first.kind == kindMap:
 		return e.just(e.termOf(types.Int(len(first.args)/2), "")), true
+	case function == "size" && e.run.program.isTyped && (first.is(types.ListKind) || first.is(types.MapKind)):
+		return e.sizeOf(first), true
 	case function == "last" && e.run.program.isTyped:
 		s, isSplit := splittingOf(first)
 		if !isSplit || s.limit > 0 {
@@ -209,7 +211,7 @@ func (e *Evaluator) contains(container, element *Term) (value, bool) {
 			isSome = append(isSome, isEqual)
 		}
 		return e.boolean(e.graph.Or(isSome...)), true
-	case container.kind == kindOpaque && container.celType.IsExactType(types.NewListType(types.StringType)) && element.isString():
+	case isListOfStrings(container) && element.isString():
 		return e.boolean(e.isAmong(element, container)), true
 	default:
 		return failure, false

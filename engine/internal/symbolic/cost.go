@@ -30,6 +30,8 @@ type costs struct {
 	bills      map[logic.Formula]*bill
 	// originalOf leads back from the copy that a [Twin] has of such a flag.
 	originalOf map[logic.Formula]logic.Formula
+	// isUsed has a flag for each variable of which it cannot be told where it is used.
+	isUsed map[string]logic.Formula
 }
 
 type costKey struct {
@@ -48,6 +50,7 @@ func newCosts() costs {
 		flagOfBill: map[string]logic.Formula{},
 		bills:      map[logic.Formula]*bill{},
 		originalOf: map[logic.Formula]logic.Formula{},
+		isUsed:     map[string]logic.Formula{},
 	}
 }
 
@@ -82,6 +85,8 @@ func (e *Evaluator) DefineWithCost(definition *expr.Expression, view View) Resul
 	if runsOut == logic.False {
 		return result
 	}
+	// Where the text would be too long to deliver, it is withheld either way, and such text is taken to be visible.
+	runsOut = e.graph.And(runsOut, e.needsMoreThan(result.Texts, runKey{program: e.programOf(definition), view: view}))
 	result.Fails = e.graph.Or(result.Fails, runsOut)
 	for i, text := range result.Texts {
 		result.Texts[i].When = e.graph.And(text.When, runsOut.Not())
@@ -134,7 +139,7 @@ func (e *Evaluator) billOf(expression *expr.Expression, key runKey) *bill {
 	var isCostlyReached []logic.Formula
 	sum := 0
 	for _, c := range slices.SortedStableFunc(slices.Values(b.charges), compareCharges) {
-		if sum = min(sum+c.most, expr.Unbounded); sum > expr.CostLimit {
+		if sum = min(sum+c.bound(), expr.Unbounded); sum > expr.CostLimit {
 			isCostlyReached = append(isCostlyReached, c.isReached)
 		}
 	}
@@ -145,20 +150,14 @@ func (e *Evaluator) billOf(expression *expr.Expression, key runKey) *bill {
 	return result
 }
 
-func compareCharges(a, b charge) int { return cmp.Compare(a.most, b.most) }
-
-// listingIsPriced reports whether the evaluation also pays for listing a map of the node, which its charges leave out.
-func (b *bill) listingIsPriced() bool {
-	isWhole := func(part expr.Part) bool { return part.Source() != "" && !part.IsKeyed }
-	return b.subject != nil && slices.ContainsFunc(b.expression.Dependencies().Node, isWhole)
-}
+func compareCharges(a, b charge) int { return cmp.Compare(a.bound(), b.bound()) }
 
 // flagOf returns one flag for all the bills that have the same charges.
 func (e *Evaluator) flagOf(b *bill) logic.Formula {
 	if b.mayRunOut == logic.False {
 		return logic.False
 	}
-	lines := []string{fmt.Sprint(b.listingIsPriced(), e.lengthsOf(b.subject))}
+	lines := []string{fmt.Sprint(e.lengthsOf(b.subject))}
 	for _, c := range b.charges {
 		lines = append(lines, c.String())
 	}
@@ -203,50 +202,4 @@ func (e *Evaluator) costAxioms(atoms []logic.Formula) []logic.Formula {
 
 func (e *Evaluator) billedAmong(atoms []logic.Formula) []logic.Formula {
 	return slices.DeleteFunc(slices.Clone(atoms), func(atom logic.Formula) bool { return e.costs.bills[atom] == nil })
-}
-
-// waiver says where a charge of a bill is not counted.
-type waiver func(*bill, charge) logic.Formula
-
-// compareBills says, for each two flags, that if one bill runs out of cost, so does the other where it is no lower.
-func (e *Evaluator) compareBills(flags []logic.Formula, isWaived waiver) []logic.Formula {
-	var comparisons []logic.Formula
-	for _, low := range flags {
-		for _, high := range flags {
-			if e.graph.Steps.IsSpent() {
-				return comparisons
-			}
-			if low != high {
-				isNoHigher := e.costsNoMore(e.costs.bills[low], e.costs.bills[high], isWaived)
-				comparisons = append(comparisons, e.graph.Implies(e.graph.And(low, isNoHigher), high))
-			}
-		}
-	}
-	return comparisons
-}
-
-// costsNoMore says where each charge of one bill is matched by a charge of another that is no lower.
-func (e *Evaluator) costsNoMore(low, high *bill, isWaived waiver) logic.Formula {
-	e.graph.Steps.Spend(1 + len(low.charges)*(len(low.charges)+len(high.charges)))
-	isInHigh := func(c charge) bool { return slices.ContainsFunc(high.charges, c.isSameWork) }
-	if low.listingIsPriced() && !high.listingIsPriced() || !slices.ContainsFunc(low.charges, isInHigh) {
-		return logic.False
-	}
-	unmatched := slices.Clone(high.charges)
-	var conditions []logic.Formula
-	for _, c := range low.charges {
-		i := slices.IndexFunc(unmatched, func(other charge) bool { return c.isSameWork(other) && slices.Equal(other.rates, c.rates) })
-		if i < 0 {
-			i = slices.IndexFunc(unmatched, c.isSameWork)
-		}
-		isMatched := c.isReached.Not()
-		if i >= 0 {
-			isMatched = e.isNoHigher(c, unmatched[i])
-			unmatched = slices.Delete(unmatched, i, i+1)
-		}
-		if isMatched != logic.True {
-			conditions = append(conditions, e.graph.Or(isMatched, isWaived(low, c)))
-		}
-	}
-	return e.graph.And(conditions...)
 }

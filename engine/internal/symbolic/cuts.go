@@ -1,6 +1,7 @@
 package symbolic
 
 import (
+	"regexp"
 	"unicode"
 
 	"github.com/google/cel-go/common/operators"
@@ -10,7 +11,7 @@ import (
 	"nodeinfo.dev/nodeinfo/engine/internal/regular"
 )
 
-// This file finds the piece that a call of split, substring or charAt gives.
+// This file finds the piece that a call of split, substring, charAt or find gives.
 
 // separatorIn returns the one rune of a constant, if a change of case leaves that alone.
 func separatorIn(t *Term) (rune, bool) {
@@ -98,12 +99,35 @@ func runes(count int) string { return repeated(`(?s:.)`, count) }
 
 // charAt gives the empty string just past the end.
 func (e *Evaluator) charAt(whole, index *Term) (value, bool) {
+	if sized, offset := offsetOf(index, "size"); len(sized) == 1 && sized[0] == whole && offset < 0 {
+		return e.cutOut(whole, cut{before: anyText, after: runes(-offset - 1), separator: regular.NoRune, length: 1}), true
+	}
 	i, isSmall := smallNumber(index)
 	if !isSmall {
 		return failure, false
 	}
 	one := e.cutOut(whole, cut{before: runes(i), after: anyText, separator: regular.NoRune, length: 1})
 	return e.either(e.matches(whole, entirely(runes(i))), e.just(e.stringTerm("")), one), true
+}
+
+var upToSeparator = regexp.MustCompile(`^(\^?)\[\^\\?([^\w\\])\][+*](\$?)$`)
+
+// findAtEnd follows find where its pattern takes all that is before the first separator, or after the last.
+func (e *Evaluator) findAtEnd(whole, pattern *Term) (value, bool) {
+	text, _ := pattern.text()
+	found := upToSeparator.FindStringSubmatch(text)
+	if found == nil || (found[1] == "") == (found[3] == "") || !e.isValidPattern(text) {
+		return failure, false
+	}
+	separator, isFollowed := separatorIn(e.stringTerm(found[2]))
+	c := lastPart(separator)
+	if found[1] != "" {
+		c = nthPart(separator, 0)
+	}
+	if !isFollowed {
+		return failure, false
+	}
+	return e.cutOut(whole, c), true
 }
 
 // substring follows offsets that are a constant away from either end, and those at which indexOf or lastIndexOf has found a separator.

@@ -15,6 +15,10 @@ const whiteSpace = `[\t-\r\x{85}\p{Z}]`
 
 // noteEdit takes the opaque result of a function.
 func (e *Evaluator) noteEdit(result *Term) {
+	if args, isFound := result.calledOn("find"); isFound {
+		e.noteFound(result, args[0], args[1])
+		return
+	}
 	var changes string
 	if _, isTrim := result.calledOn("trim"); isTrim {
 		changes = `\A` + whiteSpace + `|` + whiteSpace + `\z`
@@ -32,6 +36,23 @@ func (e *Evaluator) noteEdit(result *Term) {
 	e.noteFact(ofVariable(result), func() logic.Formula {
 		return e.graph.Same(e.matches(original, changes), e.SameText(result, original).Not())
 	})
+}
+
+// noteFound ties what find gives to the text in which it has looked.
+func (e *Evaluator) noteFound(found, whole, pattern *Term) {
+	text, isConstant := pattern.text()
+	if !isConstant || !e.isValidPattern(text) {
+		return
+	}
+	e.noteFact(ofVariable(found), func() logic.Formula {
+		form := regular.Unanchored(text)
+		isEmpty := e.SameText(found, e.stringTerm(""))
+		return e.graph.And(
+			e.graph.Implies(e.matches(whole, text), e.matches(found, entirely(form))),
+			e.graph.Implies(e.matches(whole, text).Not(), isEmpty))
+	})
+	anywhere := cut{before: anyText, after: anyText, separator: regular.NoRune, length: anyLength}
+	e.pieces[found.variable] = piece{cut: anywhere, whole: whole, exists: logic.True, isOneOfMany: true}
 }
 
 // noteCase ties a flag, which says that two strings are the same, to those strings as they were before a change of case.

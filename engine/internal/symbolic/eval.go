@@ -132,11 +132,7 @@ func (e *Evaluator) evalLogical(operands []ast.Expr, settledBy bool) value {
 }
 
 func (e *Evaluator) evalConditional(condition, ifTrue, ifFalse ast.Expr) value {
-	v := e.eval(condition)
-	truth := e.truthOf(v)
-	asBool := e.threeValued(truth.IsTrue, truth.Fails)
-	asBool.reads = v.reads
-	return e.each(asBool, func(t *Term) value {
+	return e.each(e.asBool(e.eval(condition)), func(t *Term) value {
 		if t == e.trueTerm {
 			return e.eval(ifTrue)
 		}

@@ -25,13 +25,17 @@ type Evaluator struct {
 	flags                   map[*Term]logic.Formula
 
 	// These lead back from the solver's atoms and variables.
-	termOfVariable map[*logic.Variable]*Term
-	entryOfFlag    map[logic.Formula]*Entry
-	entryOfText    map[*Term]*Entry
-	questions      map[logic.Formula]question
-	bounds         map[logic.Formula]bound
-	shapes         map[logic.Formula]shape
-	quantifiers    map[logic.Formula]*quantifier
+	termOfVariable   map[*logic.Variable]*Term
+	entryOfFlag      map[logic.Formula]*Entry
+	entryOfText      map[*Term]*Entry
+	questions        map[logic.Formula]question
+	bounds           map[logic.Formula]bound
+	shapes           map[logic.Formula]shape
+	quantifiers      map[logic.Formula]*quantifier
+	quantifierOfSize map[*Term]*quantifier
+	gatherings       map[*Term]*gathering
+	// elements holds, for each opaque list, the items that an index has named.
+	elements       map[*Term][]item
 	patternOrigins map[logic.Formula][]Origin
 	facts          map[topic]func() logic.Formula
 	instances      map[logic.Formula]instance
@@ -103,32 +107,37 @@ type run struct {
 type binding struct {
 	name  string
 	value value
+	// usage is set while charges are listed, if the value may cost something.
+	usage *usage
 }
 
 // New returns an evaluator whose formulas are in graph. They speak only of inputs that agree with what is known.
 func New(graph *logic.Graph, known Known) *Evaluator {
 	e := &Evaluator{
-		graph:          graph,
-		domains:        newDomains(graph.Languages),
-		known:          known,
-		terms:          map[string]*Term{},
-		entries:        map[entryKey]*Entry{},
-		flags:          map[*Term]logic.Formula{},
-		termOfVariable: map[*logic.Variable]*Term{},
-		entryOfFlag:    map[logic.Formula]*Entry{},
-		entryOfText:    map[*Term]*Entry{},
-		questions:      map[logic.Formula]question{},
-		bounds:         map[logic.Formula]bound{},
-		shapes:         map[logic.Formula]shape{},
-		quantifiers:    map[logic.Formula]*quantifier{},
-		patternOrigins: map[logic.Formula][]Origin{},
-		facts:          map[topic]func() logic.Formula{},
-		instances:      map[logic.Formula]instance{},
-		pieces:         map[*logic.Variable]piece{},
-		programs:       map[string]*program{},
-		results:        map[runKey]value{},
-		validPatterns:  map[string]bool{},
-		costs:          newCosts(),
+		graph:            graph,
+		domains:          newDomains(graph.Languages),
+		known:            known,
+		terms:            map[string]*Term{},
+		entries:          map[entryKey]*Entry{},
+		flags:            map[*Term]logic.Formula{},
+		termOfVariable:   map[*logic.Variable]*Term{},
+		entryOfFlag:      map[logic.Formula]*Entry{},
+		entryOfText:      map[*Term]*Entry{},
+		questions:        map[logic.Formula]question{},
+		bounds:           map[logic.Formula]bound{},
+		shapes:           map[logic.Formula]shape{},
+		quantifiers:      map[logic.Formula]*quantifier{},
+		quantifierOfSize: map[*Term]*quantifier{},
+		gatherings:       map[*Term]*gathering{},
+		elements:         map[*Term][]item{},
+		patternOrigins:   map[logic.Formula][]Origin{},
+		facts:            map[topic]func() logic.Formula{},
+		instances:        map[logic.Formula]instance{},
+		pieces:           map[*logic.Variable]piece{},
+		programs:         map[string]*program{},
+		results:          map[runKey]value{},
+		validPatterns:    map[string]bool{},
+		costs:            newCosts(),
 	}
 	e.trueTerm = e.termOf(types.True, "")
 	e.falseTerm = e.termOf(types.False, "")

@@ -23,6 +23,10 @@ var grammar = map[string][]string{
 		"cidr(RANGE).containsIP(ip(TEXT))", "quantity(TEXT).asApproximateFloat() ORDER FLOAT", "quantity(TEXT).compareTo(quantity(AMOUNT)) ORDER 0", "double(TEXT) ORDER FLOAT",
 		"ip(TEXT).isGlobalUnicast()", "quantity(TEXT).isInteger()", "isQuantity(TEXT)", "isSemver(TEXT, true)", "isCIDR(TEXT)", "TEXT.contains(TEXT)",
 		"'%d-%s'.format([NUMBER, TEXT]) == '1-a'", "TEXT.lowerAscii() == TEXT.lowerAscii()",
+		"sets.contains(LIST, LIST)", "sets.intersects(LIST, LIST)", "sets.equivalent(LIST, LIST)", "LIST.exists_one(k, ITEM)", "size(LIST) ORDER SMALL", "size(LIST) == 0",
+		"LIST.exists(i, k, i == 0 && ITEM)", "size(node.labels) > 0", "ns.annotations.exists(j, k, ITEM)", "LIST == LIST", "LIST[?SMALL].hasValue()",
+		"cel.bind(l, LIST, TEST || l.exists(k, ITEM))", "cel.bind(s, TEXT, LIST.all(k, k != s))", "cel.bind(s, TEXT, TEST && s.contains('a'))", "(TEST && TEST)", "(TEST || TEST)",
+		"['a', 'b'].exists(k, ITEM)", "(TEST ? TEST : TEST)", "TEXT in node.labels", "node.addresses[?TEXT].hasValue()", "{'a': 'b'}[?TEXT].hasValue()",
 	},
 	"TEXT": {
 		"INPUT", "INPUT", "INPUT", "INPUT", "LIST[SMALL]", "LIST[?SMALL].orValue('a')", "LIST.last().orValue('')", "cel.bind(l, LIST, l[size(l) - 1])", "TEXT.substring(SMALL)",
@@ -30,18 +34,22 @@ var grammar = map[string][]string{
 		"INPUT.substring(INPUT.lastIndexOf(SEP) + SMALL)", "TEXT.trim()", "TEXT.replace(WORD, WORD)", "TEXT.replace(SEP, WORD, SMALL)", "TEXT.lowerAscii()", "TEXT.upperAscii()",
 		"INPUT.substring(size(INPUT) - SMALL)", "INPUT.substring(SMALL, size(INPUT) - SMALL)", "INPUT.substring(size(INPUT) - SMALL, size(INPUT) - SMALL)",
 		"INPUT.substring(INPUT.indexOf(SEP) + 1, size(INPUT) - SMALL)", "TEXT.charAt(SMALL)", "LIST.join(WORD)", "LIST.join()", "TEXT.find(PATTERN)",
-		"(TEXT + WORD)", "(INPUT + SEP + INPUT)",
+		"(TEXT + WORD)", "(INPUT + SEP + INPUT)", "INPUT.charAt(size(INPUT) - SMALL)", "INPUT.find(PATTERN)", "optional.of(TEXT).optMap(s, s.trim()).value()",
 	},
 	"NUMBER": {
 		"int(INPUT)", "int(TEXT)", "size(TEXT)", "size(LIST)", "TEXT.indexOf(WORD)", "TEXT.lastIndexOf(WORD)", "quantity(TEXT).asInteger()",
 		"semver(TEXT, true).minor()", "ip(TEXT).family()", "(NUMBER + SMALL)", "(NUMBER - SMALL)", "(NUMBER * SMALL)", "(NUMBER / SMALL)",
 	},
-	"INPUT":   {"ns.annotations.a", "ns.annotations.a", "ns.annotations.a", "ns.annotations.b"},
-	"LIST":    {"INPUT.split(SEP)", "TEXT.split(SEP)", "TEXT.split(SEP, SMALL)", "INPUT.split(SEP, -1)"},
-	"ITEM":    {"k == WORD", "k == TEXT", "k.startsWith(WORD)", "k.matches(PATTERN)", "k != WORD", "int(k) > 1", "k.trim() == WORD", "k in LIST"},
+	"INPUT": {"ns.annotations.a", "ns.annotations.a", "ns.annotations.a", "ns.annotations.b"},
+	"LIST": {
+		"INPUT.split(SEP)", "TEXT.split(SEP)", "TEXT.split(SEP, SMALL)", "INPUT.split(SEP, -1)",
+		"INPUT.split(SEP)", "LIST.filter(k, ITEM)", "LIST.map(k, k.trim())", "LIST.map(k, ITEM, k.substring(SMALL))", "[TEXT, WORD]", "['a', 'b']", "INPUT.findAll(PATTERN)",
+		"ns.annotations.map(k, k)", "node.labels.filter(k, ITEM)", "node.addresses[?'ExternalIP'].orValue([])", "LIST.transformList(i, k, i > 0, k)",
+	},
+	"ITEM":    {"k == WORD", "k == TEXT", "k.startsWith(WORD)", "k.matches(PATTERN)", "k != WORD", "int(k) > 1", "k.trim() == WORD", "k in LIST", "LIST.exists(j, j == k)", "(k.contains(WORD) && k.matches(PATTERN))"},
 	"SEP":     {"'-'", "'-'", "'-'", "','", "'.'", "'a'", "'--'", "''", "'é'"},
 	"WORD":    {"'a'", "'b'", "''", "'a-'", "'-'", "'ab'", "'A'", "'é'", "'1'", "'a-b'"},
-	"PATTERN": {"'^a'", "'^[a-z]+$'", "'a|^b$'", "'.'", "'^$'", "'(?i)^a.?$'", "'[^a]'", "'(?m)^b'", "'^(a|b$)'", `'\\bb'`, "'a.b'", "'(?P<n>a)-?'", "'^[-a]{2}'"},
+	"PATTERN": {"'^a'", "'^[a-z]+$'", "'a|^b$'", "'.'", "'^$'", "'(?i)^a.?$'", "'[^a]'", "'(?m)^b'", "'^(a|b$)'", `'\\bb'`, "'a.b'", "'(?P<n>a)-?'", "'^[-a]{2}'", "'^[^-]+'", "'[^-]*$'", "'[^.]+$'", "'[^-]+'", "'a*'"},
 	"SMALL":   {"0", "1", "1", "2", "3"},
 	"LIMIT":   {"0", "1", "2", "3", "-1", "-2", "9", "10", "12", "-12", "100", "400", "1024"},
 	"ORDER":   {"<", "<=", ">", ">="},
@@ -58,7 +66,7 @@ var awkwardTexts = []string{
 
 func derive(random *rand.Rand, symbol string, depth int) string {
 	form := grammar[symbol][0]
-	if depth > 0 || !strings.Contains("TEXT NUMBER LIST ITEM", symbol) {
+	if depth > 0 || !strings.Contains("TEST TEXT NUMBER LIST ITEM", symbol) {
 		form = fixture.Pick(random, grammar[symbol]...)
 	}
 	return symbols.ReplaceAllStringFunc(form, func(inner string) string {

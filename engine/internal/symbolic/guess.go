@@ -2,8 +2,12 @@ package symbolic
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
+	"github.com/google/cel-go/common/types"
+
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 )
 
@@ -88,11 +92,6 @@ func (g *Guess) SetText(t *Term, text string) {
 func (g *Guess) PutTogether(model *logic.Model, padding string) {
 	e := g.evaluator
 	for _, literal := range model.Literals {
-		if loop := e.quantifiers[literal.Positive()]; loop != nil && loop.outcome.IsTrue == literal {
-			if s, isSplit := splittingOf(loop.collection); isSplit && loop.witness.content.isString() {
-				g.SetText(s.whole, g.Text(loop.witness.content))
-			}
-		}
 		q := e.questions[literal]
 		switch q.name {
 		case "startsWith":
@@ -108,6 +107,53 @@ func (g *Guess) PutTogether(model *logic.Model, padding string) {
 				whole, joined = joined, whole
 			}
 			g.SetText(whole, g.Text(joined))
+		}
+	}
+	g.fillLists(model)
+}
+
+// fillLists writes, into the text that each opaque list comes from, the elements that a model takes the list to have.
+func (g *Guess) fillLists(model *logic.Model) {
+	e := g.evaluator
+	var lists []*Term
+	elementsOf := map[*Term][]string{}
+	for _, q := range e.quantifiersAmong(model.Literals) {
+		for _, i := range append(slices.Clone(e.knownItems(q.collection)), q.witness) {
+			_, isGuessed := g.strings[i.content.variable]
+			if !isGuessed || !model.Implies(e.graph, i.isMember) || slices.Contains(elementsOf[q.collection], g.Text(i.content)) {
+				continue
+			}
+			lists, elementsOf[q.collection] = append(lists, q.collection), append(elementsOf[q.collection], g.Text(i.content))
+		}
+	}
+	for _, list := range lists {
+		if s, isSplit := splittingOf(list); isSplit {
+			g.SetText(s.whole, strings.Join(elementsOf[list], string(s.separator)))
+		} else if list.isResultOf(addressesOperation) {
+			g.SetText(e.entry(Map{Source: attribute.SourceAddress}, list.args[0]).Text, strings.Join(elementsOf[list], ","))
+		}
+	}
+}
+
+// Compute gives each opaque string the value that the real functions make of the guess, and so each input that a model takes to be equal to one.
+func (g *Guess) Compute(model *logic.Model) {
+	e := g.evaluator
+	textOf := func(t *Term) (string, bool) { return g.Text(t), t.kind == kindInput }
+	for _, literal := range model.Literals {
+		var terms []*Term
+		for _, variable := range e.graph.VariablesOf(literal) {
+			terms = append(terms, e.termOfVariable[variable])
+		}
+		isEquation := len(terms) == 2 && !literal.IsNegated()
+		for i, t := range slices.Concat(terms, e.questions[literal].args) {
+			text, isComputed := e.valueGiven(t, textOf).(types.String)
+			if t.kind != kindOpaque || !isComputed {
+				continue
+			}
+			g.SetText(t, string(text))
+			if isEquation {
+				g.SetText(terms[1-i], string(text))
+			}
 		}
 	}
 }

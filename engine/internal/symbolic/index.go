@@ -139,9 +139,8 @@ func (e *Evaluator) findInOpaque(container, key *Term, elementType *types.Type) 
 	if part, isFollowed := e.findPart(container, key); isFollowed {
 		return part
 	}
-	if container.isResultOf(addressesOperation) && key.constant == types.IntZero {
-		// The node has a list for a type only if it has an address of that type.
-		return e.just(e.optional(e.opaque("first address", elementType, container)))
+	if _, isSmall := smallNumber(key); isSmall && container.sources == 0 {
+		return e.elementAt(container, key)
 	}
 	return e.opaqueCall("look up", types.NewOptionalType(elementType), true, container, key)
 }

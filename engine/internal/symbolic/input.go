@@ -207,7 +207,11 @@ func (e *Evaluator) field(object *Term, name string) (value, bool) {
 	case m.Source == "" || m.OfNamespace && name != "labels" && name != "annotations":
 		return failure, false
 	}
-	t := Term{kind: kindInputMap, celType: anyMap, name: fmt.Sprint(m), inputMap: m}
+	contentType := types.StringType
+	if m.Source == attribute.SourceAddress {
+		contentType = types.NewListType(contentType)
+	}
+	t := Term{kind: kindInputMap, celType: types.NewMapType(types.StringType, contentType), name: fmt.Sprint(m), inputMap: m}
 	if !m.OfNamespace {
 		t.sources = setOf(m.Source)
 	}

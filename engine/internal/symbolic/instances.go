@@ -1,6 +1,7 @@
 package symbolic
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,22 +40,22 @@ func (e *Evaluator) forInstance(atom logic.Formula, i instance) logic.Formula {
 	known := logic.True
 	for _, variable := range e.graph.VariablesOf(atom) {
 		t := e.termOfVariable[variable]
-		if text, isText := e.valueIn(t, i).(types.String); isText {
+		if text, isText := e.valueGiven(t, i.textOf).(types.String); isText {
 			known = e.graph.And(known, e.SameText(t, e.stringTerm(string(text))))
 		}
 	}
 	q := e.questions[atom]
 	is := func(isTrue bool) logic.Formula { return e.graph.Same(atom, logic.Constant(isTrue)) }
 	if b, isBound := e.bounds[atom]; isBound {
-		if number := e.valueIn(b.term, i); number != nil && !types.IsError(number) && !b.term.is(types.DoubleKind) {
+		if number := e.valueGiven(b.term, i.textOf); number != nil && !types.IsError(number) && !b.term.is(types.DoubleKind) {
 			return is(compareBounds(bound{limit: &Term{constant: number}, isInclusive: true}, b) <= 0)
 		}
 	} else if function, isFailure := strings.CutSuffix(q.name, " fails"); isFailure {
-		if result := e.callIn(function, q.args, i); result != nil {
+		if result := e.callGiven(function, q.args, i.textOf); result != nil {
 			return is(types.IsError(result))
 		}
 	} else if q.name == "is true" {
-		if isTrue, isBool := e.valueIn(q.args[0], i).(types.Bool); isBool {
+		if isTrue, isBool := e.valueGiven(q.args[0], i.textOf).(types.Bool); isBool {
 			return is(bool(isTrue))
 		}
 	}
@@ -67,33 +68,59 @@ var plainFunctions = []string{
 	"semver", "major", "minor", "patch", "ip", "cidr", "family", "isLoopback", "isGlobalUnicast", "isInteger",
 }
 
-// valueIn returns the value of a term for an instance, which may be an error. It is nil if that is not known.
-func (e *Evaluator) valueIn(t *Term, i instance) ref.Val {
-	switch {
-	case t.constant != nil:
+// givenTexts returns the text of an unknown string, if that is given.
+type givenTexts func(*Term) (string, bool)
+
+func (i instance) textOf(t *Term) (string, bool) { return i.text, t.variable == i.variable }
+
+// valueGiven returns the value of a term, which may be an error. It is nil if that is not known.
+func (e *Evaluator) valueGiven(t *Term, given givenTexts) ref.Val {
+	if t.constant != nil {
 		return t.constant
-	case t.variable == i.variable:
-		return types.String(i.text)
-	case t.kind == kindCased:
-		if text, isText := e.valueIn(t.args[0], i).(types.String); isText {
-			return types.String(t.letterCase.Apply(string(text)))
-		}
-	case t.kind == kindOpaque:
-		function, _, _ := strings.Cut(t.name, " ")
-		if args, isCall := t.calledOn(function); isCall {
-			return e.callIn(function, args, i)
+	}
+	if t.variable != nil {
+		if text, isGiven := given(t); isGiven {
+			return types.String(text)
 		}
 	}
-	return nil
+	function, _, _ := strings.Cut(t.name, " ")
+	if args, isCall := t.calledOn(function); isCall {
+		return e.callGiven(function, args, given)
+	}
+	p, isPiece := e.pieces[t.variable]
+	if !isPiece && t.kind != kindCased && t.kind != kindJoined || p.isOneOfMany {
+		return nil
+	}
+	var joined string
+	for _, arg := range t.args {
+		text, isText := e.valueGiven(arg, given).(types.String)
+		if !isText {
+			return nil
+		}
+		joined += string(text)
+	}
+	if isPiece {
+		return p.of(joined)
+	}
+	return types.String(t.letterCase.Apply(joined))
 }
 
-func (e *Evaluator) callIn(function string, args []*Term, i instance) ref.Val {
+// of returns the piece of a text, or nil if that has none.
+func (c cut) of(whole string) ref.Val {
+	found := regexp.MustCompile(entirely(c.before, `(`+c.content()+`)`, c.after)).FindStringSubmatch(whole)
+	if found == nil {
+		return nil
+	}
+	return types.String(found[1])
+}
+
+func (e *Evaluator) callGiven(function string, args []*Term, given givenTexts) ref.Val {
 	if !slices.Contains(plainFunctions, function) {
 		return nil
 	}
 	var values []ref.Val
 	for _, arg := range args {
-		value := e.valueIn(arg, i)
+		value := e.valueGiven(arg, given)
 		if value == nil || types.IsError(value) {
 			return nil
 		}

@@ -2,6 +2,7 @@ package symbolic
 
 import (
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
@@ -161,6 +162,37 @@ func (e *Evaluator) needsLongInput(key runKey) logic.Formula {
 		return logic.True
 	}
 	return e.graph.Or(s.isLong...)
+}
+
+// needsMoreThan is false only where a definition cannot run out of cost unless its text has an input that is too long to deliver.
+func (e *Evaluator) needsMoreThan(texts []Choice, key runKey) logic.Formula {
+	var isLeftOut []logic.Formula
+	estimate := e.estimate(key.program, lengths{}, func(ofNamespace bool, source, name string) int {
+		most := e.longestText(ofNamespace, source, name)
+		if most > attribute.MaxSize {
+			entry := e.entry(Map{OfNamespace: ofNamespace, Source: source}, e.stringTerm(name))
+			isInText := e.choicesOf(value{choices: texts}, func(text *Term) bool { return isNoShorter(text, entry.Text) })
+			isLeftOut = append(isLeftOut, e.graph.And(entry.IsPresent, isInText.Not()))
+		}
+		return min(most, attribute.MaxSize)
+	})
+	if estimate.Total(key.program.tree.Expr()) > expr.CostLimit {
+		return logic.True
+	}
+	return e.graph.Or(isLeftOut...)
+}
+
+// isNoShorter reports whether a string plainly has all the bytes of an input, or as many.
+func isNoShorter(t, input *Term) bool {
+	return slices.ContainsFunc(partsOf(t), func(part *Term) bool {
+		args, isReplaced := withoutCase(part).calledOn("replace")
+		if !isReplaced {
+			return withoutCase(part) == input
+		}
+		old, isConstant := args[1].text()
+		replacement, _ := args[2].text()
+		return isConstant && len(replacement) >= len(old) && isNoShorter(args[0], input)
+	})
 }
 
 func (e *Evaluator) estimate(p *program, attr lengths, text func(ofNamespace bool, source, key string) int) *expr.Estimate {

@@ -1,6 +1,7 @@
 package symbolic
 
 import (
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 )
@@ -12,16 +13,37 @@ const margin = expr.CostLimit / 20
 
 // WithinMargin says that an evaluation in a formula runs out of cost only if each other one does that is cheaper by no
 // more than the margin. It is an assumption and no axiom: it leaves out the nodes that come that close to the limit.
+// It also leaves out running out of cost where that would take a node that no kubelet reports.
 func (t *Twin) WithinMargin(f logic.Formula) logic.Formula {
-	return t.graph.And(t.compareBills(t.billedAmong(t.graph.Atoms(f)), t.isNegligible)...)
+	flags := t.billedAmong(t.graph.Atoms(f))
+	assumptions := t.compareBills(flags, t.isNegligible)
+	for _, flag := range flags {
+		if t.needsOddNode(t.costs.bills[flag]) {
+			assumptions = append(assumptions, t.Both(flag.Not()))
+		}
+	}
+	return t.graph.And(assumptions...)
+}
+
+// longestField is far more bytes than a kubelet puts in a condition, a resource's amount, or a field of info or spec. The API server has no limit.
+const longestField = 1024
+
+func (t *Twin) needsOddNode(b *bill) bool {
+	estimate := t.estimate(b.program, t.lengthsOf(b.subject), func(ofNamespace bool, source, key string) int {
+		if most := t.longestText(ofNamespace, source, key); most < expr.Unbounded || source == attribute.SourceAddress {
+			return most
+		}
+		return longestField
+	})
+	return estimate.Total(b.program.tree.Expr()) <= expr.CostLimit
 }
 
 // isNegligible says where a charge of a bill is among its smallest, which fit into the margin, and is the same on both nodes.
 func (t *Twin) isNegligible(b *bill, c charge) logic.Formula {
 	sum := 0
 	for _, other := range b.charges {
-		if other.most <= c.most {
-			sum = min(sum+other.most, expr.Unbounded)
+		if other.bound() <= c.bound() {
+			sum = min(sum+other.bound(), expr.Unbounded)
 		}
 	}
 	if sum > margin || c.operands == nil || b.view != noView && sourcesIn(c.operands) != 0 {

@@ -63,8 +63,7 @@ func (e *Evaluator) meaningOf(isWithin logic.Formula, b bound) logic.Formula {
 		return logic.True
 	}
 	if function == "size" && args[0].isString() {
-		// The exact length would take an automaton of as many states.
-		return e.graph.Or(isWithin, e.matches(args[0], fmt.Sprintf(`\A(?s:.){%d}`, LongRunes)))
+		return e.graph.Or(isWithin, e.matches(args[0], `\A`+runes(longestRepeat)))
 	}
 	same, isKnown := e.sameAsBound(function, args, int64(limit))
 	if !isKnown {

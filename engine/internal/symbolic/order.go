@@ -115,19 +115,27 @@ func (e *Evaluator) isWithin(b bound) logic.Formula {
 	return f
 }
 
+// longestRepeat bounds the lengths that are followed, since each takes an automaton of as many states.
+const longestRepeat = 300
+
 // hasAtMostSize follows a limit on a size. That of a string is a regular language.
 func (e *Evaluator) hasAtMostSize(size *Term, limit types.Int) (logic.Formula, bool) {
-	const longestRepeat = 300
 	switch {
 	case !size.isResultOf("size"):
 		return logic.False, false
-	case limit < 0:
+	case limit < 0, limit == 0 && size.args[0].isResultOf(addressesOperation):
+		// The node has a list for a type only if it has an address of that type.
 		return logic.False, true
 	case size.args[0].isString() && limit < longestRepeat:
 		return e.matches(size.args[0], fmt.Sprintf(`\A(?s:.){%d}`, limit+1)).Not(), true
-	default:
-		return e.hasAtMostParts(size.args[0], limit)
 	}
+	if args, isFound := size.args[0].calledOn("findAll"); isFound && limit == 0 && len(args) == 2 {
+		pattern, isConstant := args[1].text()
+		if isConstant && e.isValidPattern(pattern) {
+			return e.matches(args[0], pattern).Not(), true
+		}
+	}
+	return e.hasAtMostParts(size.args[0], limit)
 }
 
 // compareBounds orders two bounds on one term, the tighter first.

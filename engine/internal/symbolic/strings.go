@@ -23,6 +23,8 @@ func (e *Evaluator) callOnStrings(function string, args []*Term) (value, bool) {
 		return e.substring(args[0], args[1:])
 	case function == "charAt" && args[0].isString() && args[0].constant == nil:
 		return e.charAt(args[0], args[1])
+	case function == "find" && args[0].isString() && args[0].constant == nil:
+		return e.findAtEnd(args[0], args[1])
 	case function == "containsIP":
 		return e.containsIP(args[0], args[1])
 	case function == "string" && args[0].kind == kindOpaque && args[0].is(types.IntKind):

@@ -2,7 +2,6 @@ package symbolic
 
 import (
 	"fmt"
-	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 )
@@ -83,13 +82,10 @@ func (t *Twin) link(condition, consequence logic.Formula) {
 // CompareLoops lets the solver see into each loop of exists or all that a formula has over a map of the node: if the
 // two nodes differ in its result, then they differ in its test of some one key. The formula must have been copied.
 func (t *Twin) CompareLoops(f logic.Formula) {
-	var seen []*quantifier
-	for _, atom := range t.graph.Atoms(f) {
-		q := t.quantifiers[atom]
-		if q == nil || q.view != noView || q.collection.kind != kindInputMap || q.collection.inputMap.OfNamespace || slices.Contains(seen, q) {
+	for _, q := range t.quantifiersAmong(t.graph.Atoms(f)) {
+		if q.view != noView || q.collection.kind != kindInputMap || q.collection.inputMap.OfNamespace {
 			continue
 		}
-		seen = append(seen, q)
 		i := t.itemOf(t.sharedEntry(q.collection.inputMap, fmt.Sprint("loop ", q.outcome)))
 		truth := q.test(i)
 		testsAgree := t.graph.And(t.Agree(t.graph.And(i.isMember, truth.IsTrue)), t.Agree(t.graph.And(i.isMember, truth.Fails)))

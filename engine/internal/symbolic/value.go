@@ -94,6 +94,14 @@ func (e *Evaluator) truthOf(v value) Truth {
 	return Truth{IsTrue: e.graph.Or(isTrue...), Fails: e.graph.Or(fails...)}
 }
 
+// asBool gives a value whose only choices are true and false.
+func (e *Evaluator) asBool(v value) value {
+	truth := e.truthOf(v)
+	result := e.threeValued(truth.IsTrue, truth.Fails)
+	result.reads = v.reads
+	return result
+}
+
 func (e *Evaluator) isFalse(t Truth) logic.Formula { return e.graph.And(t.IsTrue.Not(), t.Fails.Not()) }
 
 // either returns a where the condition is true, and b elsewhere.
