@@ -1,6 +1,7 @@
 package counterexample
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -15,21 +16,61 @@ import (
 // edgesOf returns texts at which the tests of some expressions are likely to change their answer.
 func edgesOf(clues symbolic.Clues) []string {
 	var edges []string
+	for _, function := range distinct(slices.Clone(clues.Functions)) {
+		edges = append(edges, awkwardFor[function]...)
+	}
+	for _, count := range countsOf(clues) {
+		edges = append(edges, manyAddresses("", count))
+	}
 	for _, text := range clues.Texts {
+		if slices.Contains(clues.Functions, "url") {
+			edges = append(edges, "https://"+text, "https://a"+text, "https://"+text+":8443", "https://"+text+".a", "https://a"+text+"/a", text+"://a", "https://a/"+text, "https://a?"+text+"=a")
+		}
 		edges = slices.Concat(edges, edgesOfRange(text), edgesOfQuantity(text), edgesOfVersion(text), withSeparator(text))
+		if slices.Contains(clues.Functions, "replace") {
+			for _, other := range clues.Texts {
+				edges = append(edges, text+other)
+			}
+		}
 		edges = append(edges, strings.ToUpper(text), text+"a", "a"+text, " "+text)
 	}
 	for _, number := range clues.Numbers {
 		edges = append(edges, strconv.FormatFloat(number, 'f', 0, 64), strconv.FormatFloat(number+1, 'f', 0, 64), strconv.FormatFloat(4*number, 'f', 0, 64))
 		edges = append(edges, strconv.FormatFloat(number+0.5, 'f', -1, 64), strconv.FormatFloat(number-0.5, 'f', -1, 64))
 		if length := int(number); 0 < length && length < 1<<18 {
-			edges = append(edges, strings.Repeat("a", length-1), strings.Repeat("a", length), strings.Repeat("a", length+1), "v1."+strconv.Itoa(length)+".0")
+			edges = append(edges, strings.Repeat("a", length-1), strings.Repeat("a", length), strings.Repeat("a", length+1), strings.Repeat("é", length-1))
+			for _, layout := range []string{"v1.%d.0", "v2.%d.0", "v0.%d.0", "v1.%d.0-rc.1", "v%d.0.0", "10.0.0.0/%d"} {
+				edges = append(edges, fmt.Sprintf(layout, length))
+			}
 		}
 	}
 	return distinct(edges)
 }
 
-// edgesOfRange returns the first and the last address of a CIDR, and those next to them.
+// awkwardFor has, for some functions, texts that take them down a path of their own.
+var awkwardFor = map[string][]string{
+	"int":    {"01", "-1", "+1", "1.5", "1000000"},
+	"double": {"01", "-1", "1.0", "1e3", "NaN"},
+	"ip":     {"0.0.0.0", "127.0.0.1", "169.254.0.1", "224.0.0.1", "::1", "fe80::1", "2001:db8::1", "2001:DB8::1"},
+	"cidr":   {"10.1.2.3/24", "10.0.0.0/8", "2001:db8::1/64"},
+	"url":    {"https://a.example.com:8443/b?c=d", "http://a/", "https://u@a/b%20c#d", "/a"},
+	"semver": {"1.2.3", "v1.2.3", "v1.2", "v1.2.3-a", "v1.2.3+a"},
+	"trim":   {" a", "a "},
+}
+
+// countsOf returns the lengths of a list at which some expressions may change their answer.
+func countsOf(clues symbolic.Clues) []int {
+	const most = 300
+	var counts []int
+	for _, number := range clues.Numbers {
+		if 0 < number && number < most && slices.Contains(clues.Functions, "size") {
+			counts = append(counts, int(number), int(number)+1)
+		}
+	}
+	return counts
+}
+
+// edgesOfRange returns the first and the last address of a CIDR, those next to them, and a range on either side of its size.
 func edgesOfRange(text string) []string {
 	prefix, err := netip.ParsePrefix(text)
 	if err != nil {
@@ -41,7 +82,10 @@ func edgesOfRange(text string) []string {
 		bytes[bit/8] |= 0x80 >> (bit % 8)
 	}
 	last, _ := netip.AddrFromSlice(bytes)
-	return []string{first.String(), last.String(), first.Prev().String(), last.Next().String(), text}
+	return []string{
+		first.String(), last.String(), first.Prev().String(), last.Next().String(), text,
+		fmt.Sprint(first, "/", prefix.Bits()-1), fmt.Sprint(first, "/", prefix.Bits()+1),
+	}
 }
 
 func edgesOfQuantity(text string) []string {
@@ -56,7 +100,12 @@ func edgesOfVersion(text string) []string {
 	if strings.Count(text, ".") != 2 {
 		return nil
 	}
-	return []string{"v" + text, text + "1"}
+	edges := []string{"v" + text, text + "1", text + "-rc.1"}
+	var major, minor, patch int
+	if _, err := fmt.Sscanf(strings.TrimPrefix(text, "v"), "%d.%d.%d", &major, &minor, &patch); err == nil {
+		edges = append(edges, fmt.Sprintf("%d.%d.%d", major+1, minor, patch), fmt.Sprintf("%d.%d.%d", major, minor+1, 0), fmt.Sprintf("%d.%d.%d", major, minor, patch+1))
+	}
+	return edges
 }
 
 // withSeparator returns lists that are joined by a text, if that has no letter or digit.

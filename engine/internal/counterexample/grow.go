@@ -2,84 +2,109 @@ package counterexample
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/symbolic"
 )
 
 // growth makes an example larger in one way.
 type growth struct {
-	// sizes has those that are worth a try, in order, and steps says what it takes to build an example of one.
-	sizes []int
-	steps func(size int) int
+	scale
 	apply func(x *Example, size int)
 }
 
-func stepsForText(bytes int) int    { return bytes / bytesPerStep }
-func stepsForEntries(count int) int { return count * stepsPerEntry }
+// scale is what a size counts.
+type scale struct {
+	// probe is a size that is cheap to try, and at which a rule has begun to pay. No larger one than most is tried.
+	probe, most int
+	// stepsPerProbe is what it takes to build an example of that size.
+	stepsPerProbe int
+}
 
 var (
-	// grownTexts holds lengths in bytes, up to the API server's limit on the annotations of one object.
-	grownTexts = []int{1000, 2000, 3000, 5000, 7000, 10_000, 15_000, 20_000, 30_000, 45_000, 65_000, 100_000, 150_000, 250_000}
-	// grownFields goes on, for the texts of a node's spec and status, which have no limit. To read the last once is past the cost limit.
-	grownFields = append(slices.Clip(grownTexts), 600_000, 1_000_000, 1_700_000)
-	// grownCounts holds numbers of entries. The last is too many for any loop.
-	grownCounts = []int{300, 1000, 2000, 5000, 15_000}
+	// annotationBytes goes up to the API server's limit on the annotations of one object.
+	annotationBytes = scale{probe: 2048, most: 260_000, stepsPerProbe: 500}
+	// fieldBytes is for the texts of a node's spec and status, which have no limit. To read the longest once is past the cost limit.
+	fieldBytes = scale{probe: 2048, most: 1_700_000, stepsPerProbe: 500}
+	// The most of these are too many for any loop, and for any look-up.
+	entryCount   = scale{probe: 50, most: 15_000, stepsPerProbe: 7500}
+	addressCount = scale{probe: 50, most: 60_000, stepsPerProbe: 1000}
 )
 
-const bytesPerStep, stepsPerEntry = 4, 150
+// Load is what the real engine spends on an example.
+type Load struct {
+	// Cost is that of all the rules together.
+	Cost       int
+	OneRunsOut bool
+}
 
-// Grow looks for an example in a model in which some rule runs out of cost. The model does not say how large the input
-// must be, so it tries longer and longer texts, and more and more keys. Two rules that cost nearly the same differ only where the
-// first of them runs out, which runsOut tells. So it then looks for that very size.
-func (s Search) Grow(runsOut Test) (Example, bool) {
-	start := s.finish(s.draftsOf(mends[1]))
-	grown := func(g *growth, size int) (Example, Inputs, bool) {
-		s.Pay(g.steps(size))
-		x := start
-		x.Facts = slices.Clone(start.Facts)
-		g.apply(&x, size)
-		inputs, isValid := x.Inputs()
-		return x, inputs, isValid
+// grower tries one example at many sizes.
+type grower struct {
+	Search
+	growth
+	start  Example
+	loadOf func(Inputs) Load
+}
+
+func (g grower) at(size int) (x Example, inputs Inputs, isValid bool) {
+	g.Pay(size * g.stepsPerProbe / g.probe)
+	x = g.start
+	x.Facts = slices.Clone(x.Facts)
+	g.apply(&x, size)
+	inputs, isValid = x.Inputs()
+	return x, inputs, isValid
+}
+
+// Grow looks for an example in a model in which some rule runs out of cost. The model does not say how large the input must be. So
+// it finds the ways to grow it that the rules pay for, and follows each to where they come to the limit, the cheapest first.
+func (s Search) Grow(loadOf func(Inputs) Load) (Example, bool) {
+	type lead struct {
+		grower
+		size int
 	}
-	type try struct {
-		*growth
-		within, size int
-	}
-	var tries, edges []try
-	for _, g := range s.growths(start) {
-		for i, size := range g.sizes {
-			tries = append(tries, try{&g, append([]int{0}, g.sizes...)[i], size})
-		}
-	}
-	slices.SortStableFunc(tries, func(a, b try) int { return a.steps(a.size) - b.steps(b.size) })
-	for _, t := range tries {
-		if slices.ContainsFunc(edges, func(edge try) bool { return edge.growth == t.growth && edge.size < t.within }) || !s.MayGoOn() {
+	var leads []lead
+	start := s.finish(s.draftsOf(putTogether))
+	for _, way := range s.growths(start) {
+		g := grower{Search: s, growth: way, start: start, loadOf: loadOf}
+		_, small, _ := g.at(g.probe)
+		_, large, isValid := g.at(2 * g.probe)
+		if !isValid || !s.MayGoOn() {
 			continue
 		}
-		x, inputs, isValid := grown(t.growth, t.size)
-		if isValid && s.Test(inputs) {
-			return x, true
-		}
-		if isValid && !slices.ContainsFunc(edges, func(edge try) bool { return edge.growth == t.growth }) && runsOut(inputs) {
-			edges = append(edges, t)
+		if rise := loadOf(large).Cost - loadOf(small).Cost; rise > 0 {
+			leads = append(leads, lead{g, min(g.probe*expr.CostLimit/rise, g.most)})
 		}
 	}
-	for _, t := range edges {
-		for t.size-t.within > 1 && s.MayGoOn() {
-			middle := (t.size + t.within) / 2
-			x, inputs, isValid := grown(t.growth, middle)
-			switch {
-			case !isValid || !runsOut(inputs):
-				t.within = middle
-			case s.Test(inputs):
-				return x, true
-			default:
-				t.size = middle
-			}
+	slices.SortStableFunc(leads, func(a, b lead) int { return a.size*a.stepsPerProbe/a.probe - b.size*b.stepsPerProbe/b.probe })
+	for _, l := range leads {
+		if x, isFound := l.findEdge(l.size); isFound {
+			return x, true
+		}
+	}
+	return Example{}, false
+}
+
+// findEdge doubles a size until a rule runs out. Two rules that cost nearly the same differ only where the first
+// of them does, so it then closes in on that very size.
+func (g grower) findEdge(size int) (Example, bool) {
+	within, past := 0, 0
+	for size > within && g.MayGoOn() {
+		x, inputs, isValid := g.at(size)
+		switch {
+		case isValid && !g.loadOf(inputs).OneRunsOut:
+			within = size
+		case isValid && g.Test(inputs):
+			return x, true
+		default:
+			past = size
+		}
+		if size = (within + past) / 2; past == 0 {
+			size = min(2*within, g.most)
 		}
 	}
 	return Example{}, false
@@ -94,7 +119,7 @@ func (s Search) growths(x Example) []growth {
 	fillers := []string{"z"}
 	for _, text := range clues.Texts {
 		if withSeparator(text) != nil {
-			fillers = append(fillers, text)
+			fillers = append(fillers, text, text+strings.Repeat("z", 40))
 		}
 	}
 	for i, fact := range x.Facts {
@@ -103,16 +128,22 @@ func (s Search) growths(x Example) []growth {
 		}
 	}
 	for _, m := range clues.Maps {
-		if hasLong || m.Source != attribute.SourceLabel && m.Source != attribute.SourceAnnotation {
+		if hasLong || attribute.FixedKeys(m.Source) != nil {
 			continue
 		}
-		// A loop may stop at the first key that it is looking for, so these sort before most, and after.
-		for _, key := range []string{"0-", "z-"} {
-			filler := Fact{Map: m, Key: key, Text: "a"}
+		// A loop may stop at the first key that it is looking for, so these sort before most, and after. Or it may do more for such a key.
+		keys := []string{"0-", "z-"}
+		for _, text := range clues.Texts {
+			if strings.HasSuffix(text, "/") {
+				keys = append(keys, text)
+			}
+		}
+		for _, key := range keys {
+			filler := Fact{Map: m, Key: key, Text: typicalTexts(m, key)[0]}
 			if x.IsPair && !m.OfNamespace {
 				filler.Side = First
 			}
-			growths = append(growths, growth{grownCounts, stepsForEntries, func(x *Example, count int) {
+			growths = append(growths, growth{entryCount, func(x *Example, count int) {
 				filler.Copies = count
 				x.Facts = append(x.Facts, filler)
 			}})
@@ -124,30 +155,40 @@ func (s Search) growths(x Example) []growth {
 // longerTexts lists the ways to grow the fact at an index, by repeating some texts after its own.
 func longerTexts(index int, fact Fact, fillers []string) []growth {
 	var growths []growth
-	add := func(sizes []int, steps func(int) int, text func(size int) string) {
-		growths = append(growths, growth{sizes, steps, func(x *Example, size int) { x.Facts[index].Text = text(size) }})
+	bytes := fieldBytes
+	add := func(s scale, text func(size int) string) {
+		growths = append(growths, growth{s, func(x *Example, size int) { x.Facts[index].Text = text(size) }})
 	}
 	switch fact.Map.Source {
 	case attribute.SourceLabel, attribute.SourceTaint, attribute.SourceCapacity, attribute.SourceAllocatable:
 		return nil // No long text would be valid.
+	case attribute.SourceAnnotation:
+		bytes = annotationBytes
 	case attribute.SourceAddress:
-		add(grownCounts, stepsForEntries, manyAddresses)
+		first, _, _ := strings.Cut(fact.Text, ",")
+		add(addressCount, func(count int) string { return manyAddresses(first, count) })
 		fact.Text = "192.0.2.1,"
-	}
-	sizes := grownFields
-	if fact.Map.Source == attribute.SourceAnnotation {
-		sizes = grownTexts
+	// A rule may take a version, or the end of a path.
+	case attribute.SourceInfo:
+		add(bytes, func(size int) string { return "v1.2.3-" + strings.Repeat("z", size) })
+	case attribute.SourceSpec:
+		add(bytes, func(size int) string { return strings.Repeat("z", size) + "/a" })
 	}
 	for _, filler := range fillers {
-		add(sizes, stepsForText, func(bytes int) string { return fact.Text + strings.Repeat(filler, bytes/len(filler)) })
+		add(bytes, func(size int) string { return fact.Text + strings.Repeat(filler, size/len(filler)) })
 	}
 	return growths
 }
 
-func manyAddresses(count int) string {
+// manyAddresses counts up from the first, if that is an address.
+func manyAddresses(first string, count int) string {
+	address, err := netip.ParseAddr(first)
+	if err != nil {
+		address = netip.MustParseAddr("10.0.0.1")
+	}
 	addresses := make([]string, count)
 	for i := range addresses {
-		addresses[i] = fmt.Sprintf("10.0.%d.%d", i>>8, i&0xff)
+		addresses[i], address = address.String(), address.Next()
 	}
 	return strings.Join(addresses, ",")
 }

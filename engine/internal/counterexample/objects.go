@@ -156,10 +156,11 @@ func setSpec(spec *corev1.NodeSpec, fact Fact) bool {
 
 func addTaints(spec *corev1.NodeSpec, fact Fact) bool {
 	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	earlier := len(spec.Taints) // Those have other keys.
 	for text := range strings.SplitSeq(fact.Text, ",") {
 		value, effect, _ := strings.Cut(text, ":")
 		taint := corev1.Taint{Key: fact.Key, Value: value, Effect: corev1.TaintEffect(effect)}
-		isRepeated := slices.ContainsFunc(spec.Taints, func(other corev1.Taint) bool { return other.MatchTaint(&taint) })
+		isRepeated := slices.ContainsFunc(spec.Taints[earlier:], func(other corev1.Taint) bool { return other.MatchTaint(&taint) })
 		isLikeLabel := len(metavalidation.ValidateLabels(map[string]string{taint.Key: value}, nil)) == 0
 		if isRepeated || !isLikeLabel || !slices.Contains(effects, taint.Effect) {
 			return false

@@ -47,15 +47,16 @@ const (
 // mend makes a guess agree with more of the opaque comparisons in its model.
 type mend func(*symbolic.Guess, *logic.Model)
 
+func putTogether(g *symbolic.Guess, model *logic.Model) { g.PutTogether(model, "") }
+
+// The search goes on from the last of these.
 var mends = []mend{
 	(*symbolic.Guess).TakeApart,
-	func(g *symbolic.Guess, model *logic.Model) { g.PutTogether(model, "") },
+	putTogether,
+	func(g *symbolic.Guess, model *logic.Model) { g.Compute(model); putTogether(g, model) },
+	(*symbolic.Guess).TakeApartEarly,
+	(*symbolic.Guess).Extend,
 	func(g *symbolic.Guess, model *logic.Model) { g.PutTogether(model, "a") },
-}
-
-// computing makes a mend start from what the real functions give.
-func computing(m mend) mend {
-	return func(g *symbolic.Guess, model *logic.Model) { g.Compute(model); m(g, model) }
 }
 
 // draftsOf returns one draft for each node.
@@ -77,7 +78,7 @@ func (s Search) draftsOf(m mend) []draft {
 // case. Then it tries the strings that those terms' expressions mention, and texts that real objects have.
 func (s Search) Run() (Example, bool) {
 	var start []draft
-	for _, m := range slices.Insert(slices.Clone(mends), 1, computing(mends[1])) {
+	for _, m := range mends {
 		start = s.draftsOf(m)
 		x := s.finish(start)
 		if x.passes(s.Test) {
@@ -210,12 +211,13 @@ func (s Search) clues() symbolic.Clues {
 			clues := origin.Clues()
 			all.Entries = append(all.Entries, clues.Entries...)
 			all.Maps = append(all.Maps, clues.Maps...)
+			all.Functions = append(all.Functions, clues.Functions...)
 			all.Texts = append(all.Texts, clues.Texts...)
 			all.Numbers = append(all.Numbers, clues.Numbers...)
 		}
 	}
 	all.Entries = append(all.Entries, s.Evaluator.GuessFrom(s.Model).Entries()...)
-	return symbolic.Clues{Entries: distinct(all.Entries), Maps: distinct(all.Maps), Texts: distinct(all.Texts), Numbers: distinct(all.Numbers)}
+	return symbolic.Clues{Entries: distinct(all.Entries), Maps: distinct(all.Maps), Texts: distinct(all.Texts), Numbers: distinct(all.Numbers), Functions: all.Functions}
 }
 
 // changes lists the changes to try: those of each entry, and then the others. There is always at least one.
@@ -248,6 +250,9 @@ func (s Search) changes(guess *symbolic.Guess) [][]change {
 		}
 		for _, text := range clues.Texts {
 			changes = append(changes, adding(Fact{Map: m, Key: "d", Text: text}))
+		}
+		for _, count := range countsOf(clues) {
+			changes = append(changes, adding(Fact{Map: m, Key: "e", Text: typicalTexts(m, "e")[0], Copies: count}))
 		}
 	}
 

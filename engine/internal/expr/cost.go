@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
@@ -17,14 +18,12 @@ import (
 // CEL's own cost limit charges for a call after it has run, so it bounds neither
 // time nor memory. Here every loop and call is paid for beforehand, from the
 // size of its operands. A unit is one step of a loop's body, one element of a
-// list, or bytesPerUnit bytes of text.
+// list, or runesPerUnit runes of text.
 //
 // A higher price would make policies fail that users have stored.
 const (
 	costLimit    = 50_000
-	bytesPerUnit = 32
-	// comparedBytesPerUnit is for the texts of a list in which one is sought, since comparing is far faster than other work.
-	comparedBytesPerUnit = 1024
+	runesPerUnit = 32
 	// constantDiscount divides the price of a constant, whose size the policy's own limits bound.
 	constantDiscount = 4
 	// overLimit is a cost that ends any evaluation. Larger ones are cut to it, so that sums cannot overflow.
@@ -59,13 +58,13 @@ func costOfReading(v ref.Val, limit int) int {
 	const urlBytesPerUnit = 4 // A URL's query is parsed anew on each use.
 	switch v := v.(type) {
 	case types.String:
-		return len(v) / bytesPerUnit
+		return CostOfText(runesIn(string(v)))
 	case types.Bytes:
-		return len(v) / bytesPerUnit
+		return len(v) / runesPerUnit
 	case apiservercel.URL:
 		return len(v.String()) / urlBytesPerUnit
 	case apiservercel.Semver:
-		return len(v.String()) / bytesPerUnit
+		return len(v.String()) / runesPerUnit
 	case *types.Optional:
 		if !v.HasValue() {
 			return 0
@@ -89,15 +88,9 @@ func costOfReading(v ref.Val, limit int) int {
 	}
 }
 
-// costOfSeeking is the cost of comparing one text with each element of a list.
-func costOfSeeking(list traits.Lister) int {
-	cost := lengthOf(list)
-	for it := list.Iterator(); cost <= costLimit && it.HasNext() == types.True; {
-		text, _ := it.Next().(types.String)
-		cost += len(text) / comparedBytesPerUnit
-	}
-	return cost
-}
+// runesIn is the length by which a text is priced. A byte that is not UTF-8 is read as a rune of three, so the
+// API server's limits, which are in bytes, bound this as they would not bound the bytes.
+func runesIn(text string) int { return utf8.RuneCountInString(text) }
 
 // lengthOf is CEL's size(v), or 0 for what has no size.
 func lengthOf(v ref.Val) int {
@@ -136,13 +129,13 @@ func extraCost(function string, args []ref.Val) int {
 		}
 		return 0
 	case "replace": // text.replace(old, new, limit)
-		return countMatches(args, 3) * len(stringAt(args, 2)) / bytesPerUnit
+		return countMatches(args, 3) * runesIn(stringAt(args, 2)) / runesPerUnit
 	case "split": // text.split(separator, limit)
 		return countMatches(args, 2)
 	case "join": // list.join(separator)
-		return lengthOf(args[0]) * len(stringAt(args, 1)) / bytesPerUnit
+		return lengthOf(args[0]) * runesIn(stringAt(args, 1)) / runesPerUnit
 	case "indexOf", "lastIndexOf":
-		return len(stringAt(args, 0)) * len(stringAt(args, 1)) / (8 * bytesPerUnit)
+		return runesIn(stringAt(args, 0)) * runesIn(stringAt(args, 1)) / (8 * runesPerUnit)
 	case "distinct":
 		return costOfComparingAll(args[0], args[0])
 	case "sets.contains", "sets.equivalent", "sets.intersects":

@@ -1,7 +1,10 @@
 package expr
 
 import (
+	"cmp"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
@@ -14,9 +17,12 @@ import (
 // CostLimit is the most that an evaluation may cost without failing.
 const CostLimit = costLimit
 
-// Lengths gives the most bytes that an expression's inputs can have.
+// Lengths gives the most runes that an expression's inputs can have.
 type Lengths struct {
 	AttrKey, AttrText int
+	// NodeEntries, if not zero, bounds the entries in each map of the node, and its addresses of one type. NodeField then bounds the texts
+	// that the API server does not.
+	NodeEntries, NodeField int
 	// Text is asked about each constant key that is looked up in a map of the namespace or the node.
 	Text func(ofNamespace bool, source, key string) int
 }
@@ -98,7 +104,7 @@ func (e *Estimate) visit(part ast.Expr) *extent {
 func (e *Estimate) extentOf(part ast.Expr) *extent {
 	switch part.Kind() {
 	case ast.LiteralKind:
-		return textExtent(bytesIn(part))
+		return textExtent(lengthIn(part))
 	case ast.IdentKind:
 		return e.named(part.AsIdent())
 	case ast.SelectKind:
@@ -133,11 +139,11 @@ func (e *Estimate) extentOf(part ast.Expr) *extent {
 	}
 }
 
-// bytesIn returns the length of a literal that is text.
-func bytesIn(literal ast.Expr) int {
+// lengthIn returns the length of a literal that is text.
+func lengthIn(literal ast.Expr) int {
 	switch value := literal.AsLiteral().(type) {
 	case types.String:
-		return len(value)
+		return runesIn(string(value))
 	case types.Bytes:
 		return len(value)
 	default:
@@ -168,11 +174,11 @@ func (e *Estimate) lookUp(part ast.Expr, container, key *extent, name *string) *
 	found := orSizeless(container.item)
 	if container.field != "" && name != nil {
 		source := sourceOfField[container.field]
-		found = contentExtent(source, e.lengths.Text(container.variable == "ns", source, *name))
+		found = e.contentExtent(source, e.lengths.Text(container.variable == "ns", source, *name))
 	}
 	if container.mayBeNodeMap {
-		e.LongestKey = max(e.LongestKey, key.bytes)
-		e.charge(part, Price{For: Lookup, Most: plus(CostOfText(key.bytes), found.items)})
+		e.LongestKey = max(e.LongestKey, key.runes)
+		e.charge(part, Price{For: Lookup, Most: plus(CostOfText(key.runes), found.items)})
 	}
 	return found
 }
@@ -190,9 +196,32 @@ func (e *Estimate) field(variable, name string) *extent {
 	case !isMap:
 		return textExtent(validation.DNS1123SubdomainMaxLength)
 	}
-	m := mapExtent(Unbounded, textExtent(LongestKey(source)), contentExtent(source, LongestText(source)))
+	entries := Unbounded
+	if variable == "node" {
+		entries = cmp.Or(e.lengths.NodeEntries, entries)
+	}
+	m := mapExtent(entries, textExtent(e.withinField(LongestKey(source))), e.contentExtent(source, LongestText(source)))
 	m.variable, m.field, m.mayBeNodeMap = variable, name, variable == "node"
 	return m
+}
+
+func (e *Estimate) withinField(runes int) int {
+	if runes == Unbounded {
+		return cmp.Or(e.lengths.NodeField, runes)
+	}
+	return runes
+}
+
+// contentExtent bounds what CEL finds in an entry of a source, given the most runes in its text.
+func (e *Estimate) contentExtent(source string, runes int) *extent {
+	switch {
+	case source != attribute.SourceAddress:
+		return textExtent(e.withinField(runes))
+	case e.lengths.NodeEntries > 0:
+		return listExtent(e.lengths.NodeEntries, textExtent(e.withinField(runes)))
+	default:
+		return piecesExtent(runes)
+	}
 }
 
 // loop pays for a comprehension. Its step is taken on the first accumulator, since no macro's step costs
@@ -262,6 +291,9 @@ func (e *Estimate) call(part ast.Expr) *extent {
 		}
 	}
 	e.charge(part, e.extraPrices(function, operands, args)...)
+	if function == "string" && e.isTyped && e.tree.GetType(operands[0].ID()).Kind() == types.IntKind {
+		return textExtent(len(strconv.Itoa(math.MinInt64)))
+	}
 	if function == "format" {
 		return formatExtent(operands[0], args[1])
 	}

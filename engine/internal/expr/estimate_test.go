@@ -56,7 +56,7 @@ func TestNoEvaluationCostsMoreThanItsEstimate(t *testing.T) {
 			state := &evaluation{Input: input}
 			_, _ = expression.evaluate(state)
 			if state.spent > most {
-				t.Errorf("%s costs %d on texts of %d bytes, and is estimated at %d", text, state.spent, length, most)
+				t.Errorf("%s costs %d on texts of %d runes, and is estimated at %d", text, state.spent, length, most)
 			}
 			if most <= costLimit && state.spent > 0 {
 				bounded++
@@ -70,8 +70,8 @@ func TestNoEvaluationCostsMoreThanItsEstimate(t *testing.T) {
 
 // inputOfLength returns an input whose texts are as long as some lengths allow.
 func inputOfLength(length int) (Input, Lengths) {
-	text := strings.Repeat("a", length)
-	label := text[:min(length, LongestText(attribute.SourceLabel))]
+	text := strings.Repeat("a😀", length/2)
+	label := strings.Repeat("a", min(length, LongestText(attribute.SourceLabel)))
 	labels, annotations := pairs{"a": label, "b": label}, pairs{"a": text, "b": text}
 	ns, node := fixture.Namespace("ns", labels), fixture.Node(labels, annotations)
 	ns.Annotations = annotations

@@ -4,6 +4,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/decls"
@@ -47,11 +48,9 @@ func (e *Estimate) pricesOfReading(function string, index int, operands []ast.Ex
 	case mayBeConstant(operand) || kind == types.DynKind && readsAllOf(function, index, collection):
 		return []Price{{For: Other, Operand: index, Most: arg.reading}}
 	case kind == types.DynKind:
-		return []Price{{For: Other, Operand: index, Most: CostOfText(arg.bytes)}}
+		return []Price{{For: Other, Operand: index, Most: CostOfText(arg.runes)}}
 	case isCollection && !readsAllOf(function, index, collection):
 		return nil
-	case function == operators.In && kind == types.ListKind && index == 1 && e.tree.GetType(operands[0].ID()).Kind() == types.StringKind:
-		return []Price{{For: Items, Operand: index, Most: arg.items}, {For: Other, Operand: index, Most: arg.inside / comparedBytesPerUnit}}
 	default:
 		return []Price{{For: Reading, Operand: index, Most: arg.reading}}
 	}
@@ -60,13 +59,13 @@ func (e *Estimate) pricesOfReading(function string, index int, operands []ast.Ex
 // costOfConstant is [costOfReading] for a literal, or for a list of them.
 func costOfConstant(operand ast.Expr) (cost int, isConstant bool) {
 	if operand.Kind() != ast.ListKind {
-		return CostOfText(bytesIn(operand)), operand.Kind() == ast.LiteralKind
+		return CostOfText(lengthIn(operand)), operand.Kind() == ast.LiteralKind
 	}
 	for _, element := range operand.AsList().Elements() {
 		if element.Kind() != ast.LiteralKind {
 			return 0, false
 		}
-		cost += 1 + CostOfText(bytesIn(element))
+		cost += 1 + CostOfText(lengthIn(element))
 	}
 	return cost, true
 }
@@ -107,13 +106,13 @@ func (e *Estimate) mostExtraCost(function string, operands []ast.Expr, args []*e
 	case operators.Add:
 		return at(1).items
 	case "replace":
-		return times(plus(at(0).bytes, 1), at(2).bytes) / bytesPerUnit
+		return times(plus(at(0).runes, 1), at(2).runes) / runesPerUnit
 	case "split":
-		return plus(at(0).bytes, 1)
+		return plus(at(0).runes, 1)
 	case "join":
-		return times(at(0).items, at(1).bytes) / bytesPerUnit
+		return times(at(0).items, at(1).runes) / runesPerUnit
 	case "indexOf", "lastIndexOf":
-		return times(at(0).bytes, at(1).bytes) / bytesPerUnit
+		return times(at(0).runes, at(1).runes) / runesPerUnit
 	case "distinct":
 		return times(at(0).reading, at(0).items)
 	case "sets.contains", "sets.equivalent", "sets.intersects":
@@ -129,23 +128,23 @@ func (e *Estimate) mostExtraCost(function string, operands []ast.Expr, args []*e
 		}
 		return Unbounded
 	case "matches", "find", "findAll":
-		return e.mostForRegex(function, operands[regexArgument], at(0).bytes, at(regexArgument).bytes)
+		return e.mostForRegex(function, operands[regexArgument], at(0).runes, at(regexArgument).runes)
 	default:
 		return 0
 	}
 }
 
-func (e *Estimate) mostForRegex(function string, pattern ast.Expr, textBytes, patternBytes int) int {
+func (e *Estimate) mostForRegex(function string, pattern ast.Expr, textRunes, patternRunes int) int {
 	compiling, instructions := 0, maxRegexInstructions
 	if text, isConstant := stringLiteral(pattern); isConstant {
 		instructions = e.instructionsOf(text)
 	} else {
 		e.HasComputedPattern = true
-		compiling = plus(times(unitsPerPatternByte, patternBytes), instructions)
+		compiling = plus(times(unitsPerPatternRune, patternRunes), instructions)
 	}
-	pass := 1 + CostOfPass(textBytes, instructions)
+	pass := 1 + CostOfPass(textRunes, instructions)
 	if function == "findAll" {
-		pass = times(pass, plus(textBytes, 2))
+		pass = times(pass, plus(textRunes, 2))
 	}
 	return plus(compiling, pass)
 }
@@ -175,16 +174,16 @@ func resultExtent(function string, args []*extent) *extent {
 	case "first", "last", "min", "max":
 		return orSizeless(args[0].item)
 	case "lowerAscii", "upperAscii", "trim", "substring", "charAt", "find":
-		return textExtent(args[0].bytes)
+		return textExtent(args[0].runes)
 	case "string", "semver":
-		return textExtent(plus(args[0].bytes, longestScalar))
+		return textExtent(plus(args[0].runes, longestScalar))
 	case "split", "findAll":
-		return piecesExtent(args[0].bytes)
+		return piecesExtent(args[0].runes)
 	case "replace":
-		return textExtent(plus(args[0].bytes, times(plus(args[0].bytes, 1), args[2].bytes)))
+		return textExtent(plus(args[0].runes, times(plus(args[0].runes, 1), args[2].runes)))
 	case "join":
-		separator := args[len(args)-1].bytes
-		return textExtent(plus(args[0].inside, times(args[0].items, separator)))
+		separator := args[len(args)-1].runes
+		return textExtent(times(args[0].items, plus(orSizeless(args[0].item).runes, separator)))
 	case operators.Add:
 		return joined(args[0], args[1])
 	default:
@@ -194,14 +193,14 @@ func resultExtent(function string, args []*extent) *extent {
 
 // formatExtent bounds layout.format(list), if the layout is a constant and the list holds no list or map.
 func formatExtent(layout ast.Expr, list *extent) *extent {
-	// longestNumber is more than the digits of any number, and %x takes two bytes for each of a text.
-	const longestNumber, bytesPerByte = 512, 2
+	// longestNumber is more than the digits of any number, and %x takes two digits for each byte of a text.
+	const longestNumber, digitsPerRune = 512, 2 * utf8.UTFMax
 	text, isConstant := stringLiteral(layout)
 	item := orSizeless(list.item)
 	if !isConstant || item.item != nil {
 		return anything
 	}
-	perItem := plus(longestNumber, times(bytesPerByte, item.bytes))
+	perItem := plus(longestNumber, times(digitsPerRune, item.runes))
 	return textExtent(plus(len(text)+costOfPrecisions(text), times(list.items, perItem)))
 }
 

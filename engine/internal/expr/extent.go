@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"unicode/utf8"
-
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -18,21 +16,19 @@ func plus(a, b int) int { return int(min(int64(a)+int64(b), Unbounded)) }
 
 func times(a, b int) int { return int(min(int64(a)*int64(b), Unbounded)) }
 
-// LongestKey returns the most bytes that the API server accepts in a key of a source. A namespace's
+// LongestKey returns the most runes that the API server accepts in a key of a source. A namespace's
 // labels and annotations have the limits of a node's.
 func LongestKey(source string) int {
 	const qualifiedName = validation.DNS1123SubdomainMaxLength + len("/") + content.LabelValueMaxLength
 	switch source {
-	case attribute.SourceLabel, attribute.SourceTaint, attribute.SourceInfo, attribute.SourceSpec:
+	case attribute.SourceLabel, attribute.SourceAnnotation, attribute.SourceTaint, attribute.SourceInfo, attribute.SourceSpec:
 		return qualifiedName
-	case attribute.SourceAnnotation:
-		return qualifiedName * utf8.UTFMax // It is checked in lower case, which can take fewer bytes.
 	default:
 		return Unbounded
 	}
 }
 
-// LongestText returns the most bytes that a rule can find in the text under such a key.
+// LongestText returns the most runes that a rule can find in the text under such a key.
 func LongestText(source string) int {
 	const taintEffects = 3
 	switch source {
@@ -41,7 +37,7 @@ func LongestText(source string) int {
 	case attribute.SourceTaint:
 		return taintEffects * (content.LabelValueMaxLength + len(":PreferNoSchedule,"))
 	case attribute.SourceAnnotation:
-		return apivalidation.TotalAnnotationSizeLimitB * utf8.RuneLen(utf8.RuneError) // Each byte may be read as U+FFFD.
+		return apivalidation.TotalAnnotationSizeLimitB
 	default:
 		return Unbounded
 	}
@@ -50,10 +46,8 @@ func LongestText(source string) int {
 // extent bounds the size of what a part of an expression can give. An optional has the extent of
 // its content, and whatever has no size has the zero extent.
 type extent struct {
-	// bytes bounds a text, and items the length of a list or a map.
-	bytes, items int
-	// inside bounds the bytes of all the texts that are elements of a list.
-	inside int
+	// runes bounds a text, and items the length of a list or a map.
+	runes, items int
 	// key bounds each key of a map, and item each of its values or a list's elements. Either may be nil.
 	key, item *extent
 	// reading bounds [costOfReading].
@@ -69,35 +63,27 @@ var (
 	sizeless = &extent{}
 	// anything is the extent of a value of which nothing is known.
 	anything = func() *extent {
-		x := &extent{bytes: Unbounded, items: Unbounded, inside: Unbounded, reading: Unbounded, mayBeNodeMap: true}
+		x := &extent{runes: Unbounded, items: Unbounded, reading: Unbounded, mayBeNodeMap: true}
 		x.key, x.item = x, x
 		return x
 	}()
 )
 
-func textExtent(bytes int) *extent { return &extent{bytes: bytes, reading: bytes / bytesPerUnit} }
+func textExtent(runes int) *extent { return &extent{runes: runes, reading: runes / runesPerUnit} }
 
 func listExtent(items int, item *extent) *extent {
-	return &extent{items: items, inside: times(items, orSizeless(item).bytes), item: item, reading: times(items, plus(1, orSizeless(item).reading))}
+	return &extent{items: items, item: item, reading: times(items, plus(1, orSizeless(item).reading))}
 }
 
 // piecesExtent bounds a list of texts that are cut out of one.
-func piecesExtent(bytes int) *extent {
-	items := plus(bytes, 1)
-	return &extent{items: items, inside: bytes, item: textExtent(bytes), reading: plus(items, CostOfText(bytes))}
+func piecesExtent(runes int) *extent {
+	items := plus(runes, 1)
+	return &extent{items: items, item: textExtent(runes), reading: plus(items, CostOfText(runes))}
 }
 
 func mapExtent(items int, key, item *extent) *extent {
 	perItem := plus(2, plus(orSizeless(key).reading, orSizeless(item).reading))
 	return &extent{items: items, key: key, item: item, reading: times(items, perItem), isMap: true}
-}
-
-// contentExtent bounds what CEL finds in an entry of a source, given the most bytes in its text.
-func contentExtent(source string, bytes int) *extent {
-	if source == attribute.SourceAddress {
-		return piecesExtent(bytes)
-	}
-	return textExtent(bytes)
 }
 
 func orSizeless(x *extent) *extent {
@@ -119,9 +105,8 @@ func either(a, b *extent) *extent {
 		return anything
 	}
 	return &extent{
-		bytes:        max(a.bytes, b.bytes),
+		runes:        max(a.runes, b.runes),
 		items:        max(a.items, b.items),
-		inside:       max(a.inside, b.inside),
 		key:          asKey(either(a.key, b.key)),
 		item:         either(a.item, b.item),
 		reading:      max(a.reading, b.reading),
@@ -141,8 +126,8 @@ func asKey(key *extent) *extent {
 // joined bounds a + b, and an accumulator a to which b is added.
 func joined(a, b *extent) *extent {
 	sum := *either(a, b)
-	sum.bytes, sum.items, sum.inside = plus(a.bytes, b.bytes), plus(a.items, b.items), plus(a.inside, b.inside)
-	sum.reading = max(plus(a.reading, b.reading), sum.bytes/bytesPerUnit)
+	sum.runes, sum.items = plus(a.runes, b.runes), plus(a.items, b.items)
+	sum.reading = max(plus(a.reading, b.reading), sum.runes/runesPerUnit)
 	sum.variable, sum.field = "", ""
 	return &sum
 }
@@ -150,6 +135,6 @@ func joined(a, b *extent) *extent {
 // repeated bounds a list or a map that is joined from so many of x. Other accumulators have no size.
 func repeated(x *extent, count int) *extent {
 	all := *x
-	all.items, all.inside, all.reading = times(x.items, count), times(x.inside, count), times(x.reading, count)
+	all.items, all.reading = times(x.items, count), times(x.reading, count)
 	return &all
 }

@@ -181,10 +181,6 @@ func (c *meteredCall) pay(state *evaluation, args []ref.Val) (readsCollection bo
 			}
 			readsCollection = true
 		}
-		if list, isList := arg.(traits.Lister); isList && c.function == operators.In && args[0].Type() == types.StringType {
-			state.charge(costOfSeeking(list))
-			continue
-		}
 		state.charge(costOfReading(arg, costLimit))
 	}
 	state.charge(extraCost(c.function, args))

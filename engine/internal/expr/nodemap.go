@@ -24,7 +24,7 @@ func (m nodeMap) Find(index ref.Val) (ref.Val, bool) {
 	if !isString {
 		return nil, false
 	}
-	m.state.charge(len(key) / bytesPerUnit)
+	m.state.charge(CostOfText(runesIn(string(key))))
 	a := attribute.New(m.source, string(key))
 
 	if screen := m.state.Screen; screen != nil {

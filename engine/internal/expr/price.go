@@ -43,14 +43,14 @@ func (e *Estimate) Prices(part ast.Expr) []Price { return e.prices[part.ID()] }
 // MostItems bounds the length of the list or the map that a part gives.
 func (e *Estimate) MostItems(part ast.Expr) int { return e.items[part.ID()] }
 
-// CostOfText is the price for [Reading] a text of so many bytes.
-func CostOfText(bytes int) int { return bytes / bytesPerUnit }
+// CostOfText is the price for [Reading] a text of so many runes.
+func CostOfText(runes int) int { return runes / runesPerUnit }
 
 // CostOfReading is the price for [Reading] any value.
 func CostOfReading(v ref.Val) int { return costOfReading(v, costLimit) }
 
-// CostOfPass is the price for a [Pass] over a text of so many bytes.
-func CostOfPass(bytes, instructions int) int { return times(bytes, instructions) / bytesPerUnit }
+// CostOfPass is the price for a [Pass] over a text of so many runes.
+func CostOfPass(runes, instructions int) int { return times(runes, instructions) / runesPerUnit }
 
 // CostOfStep is what a loop pays for each item before it begins. That is the size of its body, with the loops within it marked.
 func CostOfStep(loop ast.ComprehensionExpr) int {

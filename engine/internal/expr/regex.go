@@ -14,8 +14,8 @@ const (
 	regexArgument = 1
 	// maxRegexInstructions bounds a regular expression with its repeats written out.
 	maxRegexInstructions = 10_000
-	// unitsPerPatternByte is the price of compiling. A few bytes of a case-folded range take long to parse.
-	unitsPerPatternByte = 50
+	// unitsPerPatternRune is the price of compiling. A few bytes of a case-folded range take long to parse.
+	unitsPerPatternRune = 50
 )
 
 // regex is a compiled regular expression.
@@ -76,7 +76,7 @@ func (e *evaluation) callRegexFunction(function string, compiled *regex, args []
 		}
 	}
 
-	costOfPass := 1 + len(text)*compiled.instructions/bytesPerUnit
+	costOfPass := 1 + runesIn(string(text))*compiled.instructions/runesPerUnit
 	e.charge(costOfPass)
 	switch function {
 	case "matches":
@@ -94,7 +94,7 @@ func (e *evaluation) compileDynamicRegex(pattern string) (*regex, error) {
 	if e.lastRegex != nil && e.lastRegex.String() == pattern {
 		return e.lastRegex, nil
 	}
-	e.charge(unitsPerPatternByte * len(pattern))
+	e.charge(unitsPerPatternRune * runesIn(pattern))
 	compiled, err := compileRegex(pattern)
 	if err != nil {
 		return nil, err

@@ -108,8 +108,12 @@ func (p *Prover) askPastCost(q question) answer {
 		return answer{doubt: p.doubt(q, reasonTooHard, nil)}
 	}
 	stepsAtStart := p.graph.Steps.Left()
-	x, found := p.search(q, model, min(stepsPerGrowth, stepsForGrowth-p.grown)).Grow(func(inputs counterexample.Inputs) bool {
-		return p.current.runsOut(inputs) || q.other != nil && q.other.runsOut(inputs)
+	x, found := p.search(q, model, min(stepsPerGrowth, stepsForGrowth-p.grown)).Grow(func(inputs counterexample.Inputs) (load counterexample.Load) {
+		p.current.addLoad(&load, inputs)
+		if q.other != nil {
+			q.other.addLoad(&load, inputs)
+		}
+		return load
 	})
 	p.grown += stepsAtStart - p.graph.Steps.Left()
 	if found {

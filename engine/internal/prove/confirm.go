@@ -54,12 +54,18 @@ func (w *world) selection(namespace *attribute.Namespace) *decision.Selection {
 	return selection
 }
 
-// runsOut reports whether a match, or a rule that is asked about the attribute, runs out of cost.
-func (w *world) runsOut(inputs counterexample.Inputs) bool {
-	isOutOfCost := func(step results.Step) bool { return expr.IsOutOfCost(step.Err) }
+// addLoad adds what the matches spend on an example, and the rules that are asked about its attribute.
+func (w *world) addLoad(load *counterexample.Load, inputs counterexample.Inputs) {
 	selection := w.selection(inputs.Namespace)
-	return slices.ContainsFunc(selection.Matches, isOutOfCost) || inputs.Attribute != "" &&
-		slices.ContainsFunc(w.outcomeUnder(selection, inputs).Causes, func(cause results.Cause) bool { return expr.IsOutOfCost(cause.Err) })
+	steps := slices.Clone(selection.Matches)
+	d := decision.New(selection, inputs.Node)
+	if inputs.Attribute != "" {
+		d.Observe = func(_ attribute.Attribute, step results.Step) { steps = append(steps, step) }
+		d.Outcome(inputs.Attribute)
+	}
+	w.graph.Steps.Spend(stepsPerCostUnit * d.Cost)
+	load.Cost += selection.Cost + d.Cost
+	load.OneRunsOut = load.OneRunsOut || slices.ContainsFunc(steps, func(step results.Step) bool { return expr.IsOutOfCost(step.Err) })
 }
 
 // looksTheSame reports whether a pod would get the same from two outcomes.

@@ -113,3 +113,9 @@ func isAnchor(tree *syntax.Regexp) bool {
 	anchors := []syntax.Op{syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary}
 	return slices.Contains(anchors, tree.Op)
 }
+
+// Normal returns one spelling for the valid patterns that are built alike, such as \d and [0-9].
+func Normal(pattern string) string {
+	tree, _ := syntax.Parse(pattern, syntax.Perl)
+	return tree.String()
+}

@@ -1,6 +1,8 @@
 package survey
 
 import (
+	"unicode/utf8"
+
 	"github.com/bits-and-blooms/bitset"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
@@ -97,13 +99,13 @@ func (t *tableFiller) evaluateTexts(c *column) cell {
 	plainByLength := map[int]combine.Answer{}
 	for _, group := range c.groupByText() {
 		isPlain := t.isPlain != nil && t.isPlain(group.text)
-		answer, known := plainByLength[len(group.text)]
+		answer, known := plainByLength[utf8.RuneCountInString(group.text)]
 		if !isPlain || !known {
 			truth := t.evaluate(c, group.first)
 			answer = combine.AnswerOf(truth.IsTrue, truth.Err)
 		}
 		if isPlain && !known {
-			plainByLength[len(group.text)] = answer
+			plainByLength[utf8.RuneCountInString(group.text)] = answer
 		}
 		if answer != combine.False {
 			t.record(&result, answer, group.nodes...)

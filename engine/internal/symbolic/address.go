@@ -29,12 +29,28 @@ func (e *Evaluator) containsIP(network, address *Term) (value, bool) {
 	return e.threeValued(isWithin, isInvalid), true
 }
 
+// containsRange follows a test of whether a constant IPv4 range has all of another, or of its text.
+func (e *Evaluator) containsRange(network, other *Term) (value, bool) {
+	cidr, isConstant := network.constant.(apiservercel.CIDR)
+	text, isInvalid := other, logic.False
+	if args, isParsed := other.calledOn("cidr"); isParsed {
+		text = args[0]
+	} else if other.isString() {
+		isInvalid = e.failureOf("cidr", text)
+	}
+	if !isConstant || !cidr.Addr().Is4() || !text.isString() || text.constant != nil {
+		return failure, false
+	}
+	pattern := entirely(patternOfRange(cidr.Masked()), `/`, anyNumber(cidr.Bits(), cidr.Addr().BitLen()))
+	return e.threeValued(e.graph.And(isInvalid.Not(), e.matches(text, pattern)), isInvalid), true
+}
+
 // isNoAddress is the flag that says where ip() fails.
 func (e *Evaluator) isNoAddress(text *Term) logic.Formula { return e.failureOf("ip", text) }
 
 func (e *Evaluator) isInRange(text *Term, prefix netip.Prefix) logic.Formula {
 	if prefix.Addr().Is4() {
-		return e.matches(text, patternOfRange(prefix))
+		return e.matches(text, entirely(patternOfRange(prefix)))
 	}
 	isWithin := e.graph.And(e.matches(text, `:`), e.flag("is within "+prefix.String(), text))
 	e.noteFact(topic{atom: e.flag("is within "+prefix.String(), text)}, func() logic.Formula {
@@ -54,13 +70,17 @@ func patternOfRange(prefix netip.Prefix) string {
 		free := min(max(8*(i+1)-prefix.Bits(), 0), 8)
 		pattern := octet
 		if free < 8 {
-			var numbers []string
-			for n := range 1 << free {
-				numbers = append(numbers, strconv.Itoa(int(first)+n))
-			}
-			pattern = `(?:` + strings.Join(numbers, "|") + `)`
+			pattern = anyNumber(int(first), int(first)+1<<free-1)
 		}
 		octets = append(octets, pattern)
 	}
-	return entirely(strings.Join(octets, `\.`))
+	return strings.Join(octets, `\.`)
+}
+
+func anyNumber(least, most int) string {
+	var numbers []string
+	for n := least; n <= most; n++ {
+		numbers = append(numbers, strconv.Itoa(n))
+	}
+	return `(?:` + strings.Join(numbers, "|") + `)`
 }

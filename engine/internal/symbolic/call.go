@@ -31,7 +31,7 @@ func (e *Evaluator) evalStrictCall(function string, operands []ast.Expr) value {
 // call applies a function to terms. It follows the function where it can, then runs the real one
 // if every argument is known, and otherwise gives an opaque result.
 func (e *Evaluator) call(function string, args []*Term) value {
-	for _, follow := range []func(string, []*Term) (value, bool){e.callOnContainer, e.callOnSets, e.callOnStrings, e.callOnOrdered} {
+	for _, follow := range []func(string, []*Term) (value, bool){e.callOnContainer, e.callOnSets, e.callOnStrings, e.callOnOrdered, e.callInNormalForm} {
 		if result, isFollowed := follow(function, args); isFollowed {
 			return result
 		}
@@ -71,8 +71,8 @@ func (e *Evaluator) callOnConstants(function, overload string, args []*Term) (va
 	return e.just(e.termOf(result, maker)), true
 }
 
-// parserOf gives, for a function that tests a string, the function that fails exactly where the test is not true.
-var parserOf = map[string]string{"isIP": "ip", "isCIDR": "cidr", "isQuantity": "quantity", "isSemver": "semver"}
+// parserOf gives, for a function that tests a value, the function that fails exactly where the test is not true.
+var parserOf = map[string]string{"isIP": "ip", "isCIDR": "cidr", "isQuantity": "quantity", "isSemver": "semver", "isInteger": "asInteger"}
 
 // neverFailing holds the functions that give a result for all arguments of the right types.
 var neverFailing = []string{
@@ -80,6 +80,7 @@ var neverFailing = []string{
 	"optional.ofNonZeroValue", "trim", "split", "replace", "join", "isIP", "isCIDR", "isSemver",
 	"family", "isLoopback", "isUnspecified", "isGlobalUnicast", "isLinkLocalUnicast", "isLinkLocalMulticast",
 	"isInteger", "asApproximateFloat", "compareTo", "isLessThan", "isGreaterThan", "major", "minor", "patch",
+	"isURL", "getScheme", "getPort", "getEscapedPath", "getQuery", "masked", "prefixLength", "sign",
 }
 
 func (e *Evaluator) callOpaquely(function, overload string, args []*Term) value {
@@ -87,6 +88,10 @@ func (e *Evaluator) callOpaquely(function, overload string, args []*Term) value 
 		return e.opaqueCall(function+" "+overload, types.DynType, false, args...)
 	}
 	isTotal := e.neverFails(function, args)
+	if function == "isURL" {
+		// A few texts pass the test and cannot be parsed.
+		return e.boolean(e.graph.Or(e.failureOf("url", args...).Not(), e.flag(function, args...)))
+	}
 	parser, isTest := parserOf[function]
 	if !isTest {
 		return e.opaqueCall(function, e.resultType(), isTotal, args...)
@@ -231,6 +236,8 @@ func (e *Evaluator) equal(a, b *Term) (isEqual logic.Formula, isExact bool) {
 	case a.is(types.IntKind) && b.is(types.IntKind):
 		order, isExact := e.compare(a, b)
 		return e.isLevel(order), isExact
+	case b.kind == kindList && len(b.args) == 0 && a.kind == kindOpaque && isListOfStrings(a):
+		return e.isWithin(bound{term: e.sizeOf(a).choices[0].Term, limit: e.termOf(types.IntZero, ""), isInclusive: true}), true
 	case a.kind != b.kind || a.kind != kindList && a.kind != kindOptional:
 		return logic.False, false
 	case len(a.args) != len(b.args):

@@ -69,7 +69,9 @@ func (b *biller) charge(c charge) {
 		return
 	}
 	b.graph.Steps.Spend(len(b.charges))
-	i := slices.IndexFunc(b.charges, func(other charge) bool { return other.amount == c.amount && other.isReached == c.isReached })
+	i := slices.IndexFunc(b.charges, func(other charge) bool {
+		return other.amount == c.amount && b.isImpossible(b.graph.Same(other.isReached, c.isReached).Not())
+	})
 	switch {
 	case i >= 0:
 		b.charges[i].factor = min(b.charges[i].factor+c.factor, expr.Unbounded)

@@ -55,16 +55,27 @@ func (e *Evaluator) passesLimitToo(low, high *bill, limit int, isWaived waiver) 
 		}
 	}
 
-	// Work that is not backed can be made up for by other work that costs the higher bill more. The largest such work must not be reached.
-	var isMadeUpFor []logic.Formula
+	// Little work is better left with no backing than with one that holds only in some cases.
+	withoutDoubt := slices.Clone(backings)
+	for i, b := range backings {
+		if b.holds != logic.True && b.bound() < limit {
+			withoutDoubt[i].backed, withoutDoubt[i].holds = 0, logic.True
+		}
+	}
+	return e.graph.Or(e.graph.And(isNoHigher...), e.isMadeUpFor(backings, limit), e.isMadeUpFor(withoutDoubt, limit))
+}
+
+// isMadeUpFor says where work that lacks backing is made up for by other work, which has more than enough. The largest such work must not be reached.
+func (e *Evaluator) isMadeUpFor(backings []backing, limit int) logic.Formula {
+	var conditions []logic.Formula
 	slices.SortStableFunc(backings, func(a, b backing) int { return cmp.Compare(a.shortfall(), b.shortfall()) })
 	for ; !passesLimit(backings, limit); backings = backings[:len(backings)-1] {
-		isMadeUpFor = append(isMadeUpFor, backings[len(backings)-1].isReached.Not())
+		conditions = append(conditions, backings[len(backings)-1].isReached.Not())
 	}
 	for _, b := range backings {
-		isMadeUpFor = append(isMadeUpFor, b.holds)
+		conditions = append(conditions, b.holds)
 	}
-	return e.graph.Or(e.graph.And(isNoHigher...), e.graph.And(isMadeUpFor...))
+	return e.graph.And(conditions...)
 }
 
 func (b backing) shortfall() int { return max(b.factor-b.backed, 0) * b.most }
@@ -92,10 +103,10 @@ func (e *Evaluator) backingsOf(low, high []charge) []backing {
 	for _, isAlike := range []func(a, b charge) bool{
 		func(a, b charge) bool { return a.amount == b.amount && a.isReached == b.isReached },
 		func(a, b charge) bool {
-			return a.amount == b.amount && e.graph.Implies(a.isReached, b.isReached) == logic.True
+			return a.amount == b.amount && e.isImpossible(e.graph.And(a.isReached, b.isReached.Not()))
 		},
 		func(a, b charge) bool {
-			return a.measure == b.measure && e.graph.And(a.isReached, b.isReached) != logic.False
+			return a.measure == b.measure && !e.isImpossible(e.graph.And(a.isReached, b.isReached))
 		},
 	} {
 		for i := range backings {
@@ -106,7 +117,7 @@ func (e *Evaluator) backingsOf(low, high []charge) []backing {
 				if isNoLess := e.isNoLess(high[j].amount, b.amount); isNoLess != logic.False {
 					share := min(high[j].factor, b.factor-b.backed)
 					b.backed, high[j].factor, takerOf[j] = b.backed+share, high[j].factor-share, b
-					b.holds = e.graph.And(b.holds, e.graph.Implies(b.isReached, e.graph.And(high[j].isReached, isNoLess)))
+					b.holds = e.graph.And(b.holds, e.implies(b.isReached, e.graph.And(high[j].isReached, isNoLess)))
 				}
 			}
 		}
@@ -123,7 +134,7 @@ func (e *Evaluator) backingsOf(low, high []charge) []backing {
 // items than another if the item at which it stops, which is taken as its witness, stops both.
 func (e *Evaluator) isNoLess(high, low amount) logic.Formula {
 	switch {
-	case high.rate < low.rate || e.graph.Implies(low.forItems, high.forItems) != logic.True:
+	case high.rate < low.rate || !e.isImpossible(e.graph.And(low.forItems, high.forItems.Not())):
 		return logic.False
 	case high.search == nil || high.search == low.search:
 		return logic.True

@@ -76,7 +76,7 @@ func inputOfSomeLength(random *rand.Rand) expr.Input {
 	input.Attribute = "annotation/a"
 	input.AttributeText, _ = input.Node.Get(input.Attribute)
 	text := func() string {
-		return fixture.Pick(random, awkwardTexts[:25]...) + strings.Repeat(fixture.Pick(random, "", "a", "-", ",", "-"+strings.Repeat("b", 33)), fixture.Pick(random, 1, 3, 40))
+		return fixture.Pick(random, awkwardTexts[:25]...) + strings.Repeat(fixture.Pick(random, "", "a", "é", "-", ",", "-"+strings.Repeat("b", 33)), fixture.Pick(random, 1, 3, 40))
 	}
 	input.Namespace = &attribute.Namespace{Name: "a", Labels: map[string]string{"kubernetes.io/metadata.name": "a"}, Annotations: map[string]string{"a": text(), "b": text()}}
 	return input

@@ -3,6 +3,7 @@ package symbolic
 import (
 	"regexp"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
@@ -16,7 +17,7 @@ import (
 // separatorIn returns the one rune of a constant, if a change of case leaves that alone.
 func separatorIn(t *Term) (rune, bool) {
 	text, _ := t.text()
-	return rune((text + " ")[0]), len(text) == 1 && !unicode.IsLetter(rune(text[0]))
+	return rune((text + " ")[0]), len(text) == 1 && text[0] < utf8.RuneSelf && !unicode.IsLetter(rune(text[0]))
 }
 
 func smallNumber(t *Term) (int, bool) {

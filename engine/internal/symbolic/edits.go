@@ -2,6 +2,8 @@ package symbolic
 
 import (
 	"regexp"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/google/cel-go/common/types"
 
@@ -55,28 +57,60 @@ func (e *Evaluator) noteFound(found, whole, pattern *Term) {
 	e.pieces[found.variable] = piece{cut: anywhere, whole: whole, exists: logic.True, isOneOfMany: true}
 }
 
-// noteCase ties a flag, which says that two strings are the same, to those strings as they were before a change of case.
-func (e *Evaluator) noteCase(isSame logic.Formula, a, b *Term) {
-	if a.kind != kindCased && b.kind != kindCased || withoutCase(a).variable == nil || withoutCase(b).variable == nil {
-		return
+// sameInCase compares two unknown strings of which one or both have had their case changed. That comes down to whether they are the same but for case.
+func (e *Evaluator) sameInCase(a, b *Term) logic.Formula {
+	if a.kind != kindCased {
+		a, b = b, a
 	}
-	e.noteFact(topic{atom: isSame}, func() logic.Formula {
-		lacks := func(t *Term, letterCase regular.Case) logic.Formula {
-			if letterCase == regular.SameCase {
+	first, second := withoutCase(a), withoutCase(b)
+	if first.id > second.id {
+		first, second = second, first
+	}
+	isAlike := logic.True
+	if first != second {
+		isAlike = e.flag(sameTextQuestion, e.inCase(first, regular.LowerCase), e.inCase(second, regular.LowerCase))
+		e.noteFact(topic{atom: isAlike}, func() logic.Formula {
+			isSame := e.SameText(first, second)
+			fact := e.graph.Implies(isSame, isAlike)
+			for _, letters := range []string{`[A-Z]`, `[a-z]`} {
+				fact = e.graph.And(fact, e.graph.Implies(isAlike, e.graph.Or(isSame, e.matches(first, letters), e.matches(second, letters))))
+			}
+			return fact
+		})
+	}
+	if a.letterCase == b.letterCase {
+		return isAlike
+	}
+	return e.graph.And(isAlike, e.matches(b, changedLetters[a.letterCase]).Not())
+}
+
+// noteTestOfEdit ties an atom, which says that a pattern finds a match in the result of trim or replace, to the original.
+func (e *Evaluator) noteTestOfEdit(atom logic.Formula, result *Term, pattern string) {
+	if args, isTrim := result.calledOn("trim"); isTrim {
+		e.noteFact(topic{atom: atom}, func() logic.Formula {
+			content, isRegular := regular.Whole(pattern, regular.NoRune)
+			if !isRegular {
 				return logic.True
 			}
-			return e.matches(withoutCase(t), changedLetters[letterCase]).Not()
+			inOriginal := e.matches(args[0], entirely(whiteSpace+`*`, content, whiteSpace+`*`))
+			if word, isWord := wordOf(pattern); isWord && word == strings.TrimSpace(word) {
+				return e.graph.Same(atom, inOriginal)
+			}
+			return e.graph.Implies(atom, inOriginal)
+		})
+	}
+	if args, isReplace := result.calledOn("replace"); isReplace && len(args) == 3 {
+		old, _ := args[1].text()
+		replacement, isConstant := args[2].text()
+		if !isConstant || utf8.RuneCountInString(old) != 1 || utf8.RuneCountInString(replacement) > 1 {
+			return
 		}
-		wereSame := e.SameText(withoutCase(a), withoutCase(b))
-		fact := e.graph.Implies(e.graph.And(lacks(a, a.letterCase), lacks(b, b.letterCase)), e.graph.Same(isSame, wereSame))
-		switch {
-		case a.letterCase == b.letterCase:
-			return e.graph.And(fact, e.graph.Implies(wereSame, isSame))
-		case a.kind != kindCased:
-			return e.graph.And(fact, e.graph.Implies(isSame, lacks(a, b.letterCase)))
-		case b.kind != kindCased:
-			return e.graph.And(fact, e.graph.Implies(isSame, lacks(b, a.letterCase)))
-		}
-		return fact
-	})
+		e.noteFact(topic{atom: atom}, func() logic.Formula {
+			content, isRegular := regular.Whole(pattern, regular.NoRune)
+			if !isRegular {
+				return logic.True
+			}
+			return e.graph.Same(atom, e.matches(args[0], entirely(regular.BeforeReplacing(content, []rune(old)[0], append([]rune(replacement), regular.NoRune)[0]))))
+		})
+	}
 }

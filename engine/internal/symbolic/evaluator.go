@@ -37,9 +37,12 @@ type Evaluator struct {
 	// elements holds, for each opaque list, the items that an index has named.
 	elements       map[*Term][]item
 	patternOrigins map[logic.Formula][]Origin
-	facts          map[topic]func() logic.Formula
+	facts          map[topic][]fact
 	instances      map[logic.Formula]instance
 	pieces         map[*logic.Variable]piece
+
+	// formulasOver holds some formulas by their atoms.
+	formulasOver map[string][]logic.Formula
 
 	programs map[string]*program
 	results  map[runKey]value
@@ -131,9 +134,10 @@ func New(graph *logic.Graph, known Known) *Evaluator {
 		gatherings:       map[*Term]*gathering{},
 		elements:         map[*Term][]item{},
 		patternOrigins:   map[logic.Formula][]Origin{},
-		facts:            map[topic]func() logic.Formula{},
+		facts:            map[topic][]fact{},
 		instances:        map[logic.Formula]instance{},
 		pieces:           map[*logic.Variable]piece{},
+		formulasOver:     map[string][]logic.Formula{},
 		programs:         map[string]*program{},
 		results:          map[runKey]value{},
 		validPatterns:    map[string]bool{},

@@ -18,13 +18,21 @@ type topic struct {
 	variable *logic.Variable
 }
 
+type fact struct {
+	name    string
+	formula func() logic.Formula
+}
+
 // noteFact keeps the first fact about a topic. Any other is the same, since the same call has made it.
-func (e *Evaluator) noteFact(about topic, fact func() logic.Formula) {
-	if about.variable == nil {
-		about.atom = about.atom.Positive()
-	}
-	if e.facts[about] == nil {
-		e.facts[about] = sync.OnceValue(fact)
+func (e *Evaluator) noteFact(about topic, formula func() logic.Formula) {
+	e.noteNamedFact(about, "", formula)
+}
+
+// noteNamedFact is for a topic that different calls have facts about.
+func (e *Evaluator) noteNamedFact(about topic, name string, formula func() logic.Formula) {
+	about.atom = about.atom.Positive()
+	if !slices.ContainsFunc(e.facts[about], func(known fact) bool { return known.name == name }) {
+		e.facts[about] = append(e.facts[about], fact{name: name, formula: sync.OnceValue(formula)})
 	}
 }
 
@@ -40,10 +48,11 @@ func (e *Evaluator) factAxioms(atoms []logic.Formula) []logic.Formula {
 			topics = append(topics, topic{variable: variable})
 		}
 		for _, about := range topics {
-			if fact := e.facts[about]; fact != nil && !isSeen[about] {
-				isSeen[about] = true
-				axioms, queue = append(axioms, fact()), append(queue, e.graph.Atoms(fact())...)
+			for i := 0; !isSeen[about] && i < len(e.facts[about]); i++ {
+				formula := e.facts[about][i].formula()
+				axioms, queue = append(axioms, formula), append(queue, e.graph.Atoms(formula)...)
 			}
+			isSeen[about] = true
 		}
 	}
 	return axioms

@@ -112,6 +112,18 @@ func (g *Guess) PutTogether(model *logic.Model, padding string) {
 	g.fillLists(model)
 }
 
+// Extend makes true the comparisons of a start or an end, and keeps all that the string has already.
+func (g *Guess) Extend(model *logic.Model) {
+	for _, literal := range model.Literals {
+		switch q := g.evaluator.questions[literal]; q.name {
+		case "startsWith":
+			g.SetText(q.args[0], g.Text(q.args[1])+"a"+g.Text(q.args[0]))
+		case "endsWith", "contains":
+			g.SetText(q.args[0], g.Text(q.args[0])+"a"+g.Text(q.args[1]))
+		}
+	}
+}
+
 // fillLists writes, into the text that each opaque list comes from, the elements that a model takes the list to have.
 func (g *Guess) fillLists(model *logic.Model) {
 	e := g.evaluator

@@ -2,6 +2,7 @@ package symbolic
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
@@ -101,6 +102,12 @@ func (e *Evaluator) find(container, key *Term) value {
 
 // findInInput looks a key up in a map of the namespace or the node. A value's look-up on the node is recorded.
 func (e *Evaluator) findInInput(m Map, key *Term) value {
+	if isKeyOfLoop := key.isResultOf("key") && key.args[0].kind == kindInputMap && key.args[0].inputMap == m; isKeyOfLoop {
+		// A loop gives only the keys that the map has, and that no deny covers.
+		_, contentType := itemTypes(key.args[0])
+		role, _, _ := strings.Cut(strings.TrimPrefix(key.name, "key"), " as ")
+		return e.just(e.optional(e.opaque("content"+role, contentType, key.args[0])))
+	}
 	entry := e.entry(m, key)
 	found := e.either(entry.IsPresent, e.just(e.optional(e.contentOf(entry))), e.just(e.optional()))
 	if !m.OfNamespace && e.run.view != noView {

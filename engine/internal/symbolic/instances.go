@@ -66,6 +66,7 @@ func (e *Evaluator) forInstance(atom logic.Formula, i instance) logic.Formula {
 var plainFunctions = []string{
 	"replace", "trim", "find", "substring", "indexOf", "lastIndexOf", "size", "split", "join", "int", "quantity", "asInteger",
 	"semver", "major", "minor", "patch", "ip", "cidr", "family", "isLoopback", "isGlobalUnicast", "isInteger",
+	"url", "getScheme", "getHost", "getHostname", "getPort", "getEscapedPath",
 }
 
 // givenTexts returns the text of an unknown string, if that is given.

@@ -3,14 +3,13 @@ package symbolic
 import (
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 )
 
-// lengths is the most bytes in the key and in the text of an attribute.
+// lengths is the most runes in the key and in the text of an attribute.
 type lengths struct{ key, text int }
 
 // validLengths returns those that the API server accepts in a source.
@@ -81,7 +80,7 @@ func (e *Evaluator) lengthsOf(subject *Subject) lengths {
 	return most
 }
 
-// longest returns the most bytes that a string can have.
+// longest returns the most runes that a string can have.
 func (e *Evaluator) longest(t *Term) int {
 	const longestName = 253
 	sum := 0
@@ -103,7 +102,7 @@ func (e *Evaluator) longest(t *Term) int {
 	return sum
 }
 
-// longestText returns the most bytes that a map can have under a key.
+// longestText returns the most runes that a map can have under a key.
 func (e *Evaluator) longestText(ofNamespace bool, source, key string) int {
 	if text, _, isKnown := e.known.lookUp(Map{OfNamespace: ofNamespace, Source: source}, key); isKnown {
 		return len(text)
@@ -115,9 +114,9 @@ func (e *Evaluator) longestText(ofNamespace bool, source, key string) int {
 // long ones, and that much the solver can follow. The real threshold would take it an automaton of thousands of states.
 const LongRunes = 128
 
-const shortBytes = LongRunes * utf8.UTFMax
+const shortRunes = 4 * LongRunes
 
-// isHuge is a flag that says where a string has more than shortBytes, and so more than LongRunes runes.
+// isHuge is a flag that says where a string has more than shortRunes, which the solver could not count.
 func (e *Evaluator) isHuge(t *Term) logic.Formula { return e.flag("is huge", t) }
 
 // shortener takes strings to be short, and gathers where one of them is not.
@@ -126,14 +125,14 @@ type shortener struct {
 	isLong []logic.Formula
 }
 
-// shorten returns the most bytes in a string, given that none that was shortened is long.
+// shorten returns the most runes in a string, given that none that was shortened is long.
 func (s *shortener) shorten(t *Term, isPresent logic.Formula, most int) int {
-	if most <= shortBytes || t.variable == nil {
+	if most <= shortRunes || t.variable == nil {
 		return most
 	}
 	long := s.graph.Languages.MustMatch(fmt.Sprintf(`\A(?s:.){%d}`, LongRunes))
 	s.isLong = append(s.isLong, s.graph.And(isPresent, s.graph.In(t.variable, long), s.isHuge(t)))
-	return shortBytes
+	return shortRunes
 }
 
 func (s *shortener) shortenText(ofNamespace bool, source, key string) int {
@@ -196,10 +195,14 @@ func isNoShorter(t, input *Term) bool {
 }
 
 func (e *Evaluator) estimate(p *program, attr lengths, text func(ofNamespace bool, source, key string) int) *expr.Estimate {
+	return e.estimateWithin(p, expr.Lengths{AttrKey: attr.key, AttrText: attr.text, Text: text})
+}
+
+func (e *Evaluator) estimateWithin(p *program, most expr.Lengths) *expr.Estimate {
 	if e.costs.estimators[p] == nil {
 		e.costs.estimators[p] = expr.NewEstimator(p.tree, p.isTyped)
 	}
 	const stepsPerPart = 4
 	e.graph.Steps.Spend(stepsPerPart * e.costs.estimators[p].Parts())
-	return e.costs.estimators[p].Estimate(expr.Lengths{AttrKey: attr.key, AttrText: attr.text, Text: text})
+	return e.costs.estimators[p].Estimate(most)
 }

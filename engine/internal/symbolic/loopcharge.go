@@ -47,7 +47,7 @@ func (p pricing) addRounds(collection *Term) {
 	p.unroll(loop, p.eval(loop.AccuInit()), collection, func(variables []binding, isRunning logic.Formula) {
 		p.round = outer
 		for _, variable := range variables[1:] {
-			p.round += describe(variable.value)
+			p.round += p.describe(variable.value)
 		}
 		p.addWith(loop.LoopStep(), p.graph.And(p.isReached, isRunning), variables...)
 	})
@@ -76,7 +76,7 @@ func (p pricing) addSums(collection *Term) {
 	variables := p.loopVariables(loop, accumulator, anyItem, collection)
 	step, stops := loop.LoopStep(), ""
 	if test, _ := searchTestOf(loop); test != nil {
-		step, stops = test, describe(p.evalWith(loop.LoopStep(), p.loopVariables(loop, p.eval(loop.AccuInit()), anyItem, collection)...))+describe(p.eval(loop.AccuInit()))
+		step, stops = test, p.describe(p.evalWith(loop.LoopStep(), p.loopVariables(loop, p.eval(loop.AccuInit()), anyItem, collection)...))+p.describe(p.eval(loop.AccuInit()))
 	}
 	body.addWith(step, logic.True, variables...)
 	if loop.HasIterVar2() && collection.sources != 0 {

@@ -1,7 +1,6 @@
 package symbolic
 
 import (
-	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 )
@@ -25,16 +24,13 @@ func (t *Twin) WithinMargin(f logic.Formula) logic.Formula {
 	return t.graph.And(assumptions...)
 }
 
-// longestField is far more bytes than a kubelet puts in a condition, a resource's amount, or a field of info or spec. The API server has no limit.
-const longestField = 1024
+// A real node has far fewer entries of one kind, and bytes in one field of its spec or status. The API server has no limit on either.
+const mostEntries, longestField = 500, 512
 
+// needsOddNode reports whether a bill is within the limit on every node that is within those. Each address is a field.
 func (t *Twin) needsOddNode(b *bill) bool {
-	estimate := t.estimate(b.program, t.lengthsOf(b.subject), func(ofNamespace bool, source, key string) int {
-		if most := t.longestText(ofNamespace, source, key); most < expr.Unbounded || source == attribute.SourceAddress {
-			return most
-		}
-		return longestField
-	})
+	attr := t.lengthsOf(b.subject)
+	estimate := t.estimateWithin(b.program, expr.Lengths{AttrKey: attr.key, AttrText: attr.text, Text: t.longestText, NodeEntries: mostEntries, NodeField: longestField})
 	return estimate.Total(b.program.tree.Expr()) <= expr.CostLimit
 }
 

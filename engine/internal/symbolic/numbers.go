@@ -11,6 +11,8 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
+	apiservercel "k8s.io/apiserver/pkg/cel"
+
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 	"nodeinfo.dev/nodeinfo/engine/internal/regular"
@@ -44,6 +46,7 @@ var syntaxOf = map[string]struct {
 }{
 	"int":      {atLeast: `[+-]?0*[0-9]{1,18}`, atMost: `[+-]?[0-9]+`},
 	"ip":       {atLeast: dottedQuad, atMost: dottedQuad + `|[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*`, isShort: true},
+	"cidr":     {atLeast: dottedQuad + `/(?:[12]?[0-9]|3[0-2])`, atMost: `(?:` + dottedQuad + `|[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*)/[0-9]+`, isShort: true},
 	"quantity": {atLeast: `[0-9]{1,18}(?:[KMGTPE]i|[mkMGTPE])?`, atMost: anyText, isShort: true},
 }
 
@@ -51,6 +54,9 @@ var syntaxOf = map[string]struct {
 func (e *Evaluator) meaningOf(isWithin logic.Formula, b bound) logic.Formula {
 	if args, isFloat := b.term.calledOn("asApproximateFloat"); isFloat {
 		return e.meaningForQuantity(isWithin, args[0], float64(b.limit.constant.(types.Double)))
+	}
+	if version, isVersion := b.limit.constant.(apiservercel.Semver); isVersion {
+		return e.meaningForVersion(isWithin, b.term, version)
 	}
 	limit, isInt := b.limit.constant.(types.Int)
 	const largest = 1 << 50 // Nothing that is worked out from such a limit overflows.
@@ -64,6 +70,10 @@ func (e *Evaluator) meaningOf(isWithin logic.Formula, b bound) logic.Formula {
 	}
 	if function == "size" && args[0].isString() {
 		return e.graph.Or(isWithin, e.matches(args[0], `\A`+runes(longestRepeat)))
+	}
+	if text, isBytes := args[0].calledOn("bytes"); isBytes && function == "size" && text[0].isString() {
+		hasFewRunes, _ := e.compare(e.opaque("size", types.IntType, text[0]), b.limit)
+		return e.graph.Implies(isWithin, hasFewRunes.isAtMost)
 	}
 	same, isKnown := e.sameAsBound(function, args, int64(limit))
 	if !isKnown {
@@ -123,6 +133,22 @@ func (e *Evaluator) meaningForQuantity(isWithin logic.Formula, quantity *Term, l
 	return e.graph.And(
 		e.graph.Implies(e.graph.And(below.isAtMost, isNumber), isWithin),
 		e.graph.Implies(above.isLess.Not(), e.graph.And(isNumber, isWithin.Not())))
+}
+
+// meaningForVersion says what the side of a limit that a version is on means for its major and minor numbers.
+func (e *Evaluator) meaningForVersion(isWithin logic.Formula, version *Term, limit apiservercel.Semver) logic.Formula {
+	orderOf := func(part string, number uint64) order {
+		o, _ := e.compare(e.opaque(part, types.IntType, version), e.termOf(types.Int(number), ""))
+		return o
+	}
+	if max(limit.Major, limit.Minor) > math.MaxInt32 {
+		return logic.True
+	}
+	major, minor := orderOf("major", limit.Major), orderOf("minor", limit.Minor)
+	// A number past the largest int is given as a negative one.
+	isEarlier := e.graph.Or(e.graph.And(major.isLess, orderOf("major", 0).isLess.Not()), e.graph.And(e.isLevel(major), minor.isLess, orderOf("minor", 0).isLess.Not()))
+	isLater := e.graph.Or(major.isAtMost.Not(), e.graph.And(e.isLevel(major), minor.isAtMost.Not()))
+	return e.graph.And(e.graph.Implies(isEarlier, isWithin), e.graph.Implies(isLater, isWithin.Not()))
 }
 
 func (e *Evaluator) isNaN(float *Term) logic.Formula { return e.flag("is not a number", float) }

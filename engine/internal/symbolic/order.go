@@ -31,7 +31,7 @@ type bound struct {
 	isInclusive bool
 }
 
-// callOnOrdered follows the comparison of an opaque term with a constant.
+// callOnOrdered follows the comparison of an opaque term with a constant, or with another.
 func (e *Evaluator) callOnOrdered(function string, args []*Term) (value, bool) {
 	switch function {
 	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
@@ -52,7 +52,7 @@ func (e *Evaluator) callOnOrdered(function string, args []*Term) (value, bool) {
 	hasNoOrder := logic.False
 	for _, arg := range args {
 		if arg.kind == kindOpaque && arg.is(types.DoubleKind) {
-			hasNoOrder = e.isNaN(arg)
+			hasNoOrder = e.graph.Or(hasNoOrder, e.isNaN(arg))
 		}
 	}
 	return e.either(hasNoOrder, failure, e.resultOfOrder(function, o)), true
@@ -74,7 +74,7 @@ func (e *Evaluator) resultOfOrder(function string, o order) value {
 	}
 }
 
-// compare orders two terms of one ordered type, if one is opaque and the other constant.
+// compare orders two terms of one ordered type, unless both are constant.
 func (e *Evaluator) compare(a, b *Term) (order, bool) {
 	typeName := a.celType.TypeName()
 	isOrdered := a.is(types.IntKind) || a.is(types.DoubleKind) || typeName == apiservercel.QuantityType.TypeName() || typeName == apiservercel.SemverType.TypeName()
@@ -86,7 +86,12 @@ func (e *Evaluator) compare(a, b *Term) (order, bool) {
 		isAtMost := e.isWithin(bound{term: a, limit: b, isInclusive: true})
 		isLess := e.graph.And(isAtMost, e.isWithin(bound{term: a, limit: b}))
 		return order{isLess: isLess, isAtMost: isAtMost}, true
-	case a.kind == kindConstant && b.kind == kindOpaque:
+	case a == b && a.kind == kindOpaque:
+		return order{isAtMost: logic.True}, true
+	case a.kind == kindOpaque && b.kind == kindOpaque && a.id < b.id:
+		isAtMost := e.flag("is at most", a, b)
+		return order{isLess: e.graph.And(isAtMost, e.flag("is less", a, b)), isAtMost: isAtMost}, true
+	case b.kind == kindOpaque:
 		reverse, isExact := e.compare(b, a)
 		return order{isLess: reverse.isAtMost.Not(), isAtMost: reverse.isLess.Not()}, isExact
 	default:

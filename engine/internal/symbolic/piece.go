@@ -82,6 +82,15 @@ func (e *Evaluator) pieceOf(whole *Term, c cut) value {
 	if c == (cut{separator: regular.NoRune, length: anyLength}) {
 		return e.just(e.optional(whole))
 	}
+	if whole.kind == kindCased {
+		// No cut goes by a letter.
+		return e.each(e.pieceOf(whole.args[0], c), func(found *Term) value {
+			if isNone(found) {
+				return e.just(found)
+			}
+			return e.just(e.optional(e.inCase(found.args[0], whole.letterCase)))
+		})
+	}
 	exists := logic.True
 	if c != nthPart(c.separator, 0) && c != lastPart(c.separator) {
 		exists = e.matches(whole, entirely(c.before, c.content(), c.after))
@@ -105,8 +114,14 @@ func (e *Evaluator) notePiece(t *Term, p piece) {
 
 // noteTestOfPiece ties an atom, which says that a pattern finds a match in a framed variable, to the whole that the variable is a piece of.
 func (e *Evaluator) noteTestOfPiece(atom logic.Formula, variable *logic.Variable, frame regular.Frame, pattern string) {
+	if frame.Prefix+frame.Suffix != "" || len(e.graph.VariablesOf(atom)) == 0 {
+		return
+	}
+	if frame.Case == regular.SameCase {
+		e.noteTestOfEdit(atom, e.termOfVariable[variable], pattern)
+	}
 	p, isPiece := e.pieces[variable]
-	if !isPiece || frame.Prefix+frame.Suffix != "" || len(e.graph.VariablesOf(atom)) == 0 {
+	if !isPiece {
 		return
 	}
 	e.noteFact(topic{atom: atom}, func() logic.Formula {

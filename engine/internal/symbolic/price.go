@@ -3,6 +3,7 @@ package symbolic
 import (
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
@@ -27,11 +28,23 @@ type pricing struct {
 
 // addPrices lists the price of a call or a look-up itself. That depends on the values of its operands, and not on how they are reached.
 func (b *biller) addPrices(part ast.Expr, isReached logic.Formula, operands ...value) {
-	b.eachCase(operands, isReached, nil, func(when logic.Formula, terms []*Term) {
-		for _, price := range b.estimate.Prices(part) {
-			pricing{biller: b, part: part, isReached: when, most: price.Most}.add(price, terms)
+	var reached sourceSet
+	for _, operand := range operands {
+		isReached, reached = b.graph.And(isReached, operand.fails.Not()), reached|sourcesReachedBy(value{choices: operand.choices})
+	}
+	for _, price := range b.estimate.Prices(part) {
+		// A charge is split into no more cases than it depends on.
+		dependsOn := operands
+		switch {
+		case price.For == expr.Fixed:
+			dependsOn = nil
+		case price.For == expr.Items || price.For == expr.Pass || price.For == expr.Reading && reached == 0:
+			dependsOn, price.Operand = operands[price.Operand:price.Operand+1], 0
 		}
-	})
+		b.eachCase(dependsOn, isReached, nil, func(when logic.Formula, terms []*Term) {
+			pricing{biller: b, part: part, isReached: when, most: price.Most}.add(price, terms)
+		})
+	}
 }
 
 // eachCase visits every combination of some values' choices, after the terms that are already chosen.
@@ -140,6 +153,9 @@ func (p pricing) read(t *Term) {
 		}
 	case t.is(types.ListKind):
 		p.items(t, 1)
+		if s, isSplit := splittingOf(t); isSplit {
+			p.most = min(p.most, expr.CostOfText(p.longest(s.whole)))
+		}
 		p.measured(1, "elements", t)
 	case !isKeyType(t):
 		p.measured(1, "all of", t)
@@ -148,7 +164,7 @@ func (p pricing) read(t *Term) {
 
 func (p pricing) pass(t *Term, instructions int) {
 	if text, isConstant := t.text(); isConstant {
-		p.units(expr.CostOfPass(len(text), instructions))
+		p.units(expr.CostOfPass(utf8.RuneCountInString(text), instructions))
 		return
 	}
 	c := p.chargeFor(1, "pass", []*Term{p.ofSameLength(t)})

@@ -62,12 +62,17 @@ type Clues struct {
 	Texts []string
 	// Numbers holds its numbers.
 	Numbers []float64
+	// Functions holds those that it calls.
+	Functions []string
 }
 
 // Clues returns those of the whole expression.
 func (o Origin) Clues() Clues {
 	clues := Clues{Entries: o.program.entries, Maps: o.program.maps}
 	ast.PostOrderVisit(o.program.tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		if e.Kind() == ast.CallKind {
+			clues.Functions = append(clues.Functions, e.AsCall().FunctionName())
+		}
 		switch literal := e.AsLiteral().(type) {
 		case types.String:
 			clues.Texts = append(clues.Texts, string(literal))

@@ -25,7 +25,7 @@ type samenessKey struct {
 func (e *Evaluator) summary(values ...value) *Term {
 	name := "summary"
 	for _, v := range values {
-		name += describe(v)
+		name += e.describe(v)
 	}
 	t := e.intern(Term{kind: kindObject, celType: objectType, name: name})
 	t.summarized = values

@@ -37,11 +37,12 @@ func (e *Evaluator) SameText(a, b *Term) logic.Formula {
 		return e.matches(a, regular.Exactly(text))
 	case a.variable != nil && b.variable != nil:
 		return e.graph.Equal(a.variable, b.variable)
-	case b.kind == kindCased && b.args[0] == a:
-		return e.matches(a, changedLetters[b.letterCase]).Not()
+	case withoutCase(a).variable != nil && withoutCase(b).variable != nil:
+		return e.sameInCase(a, b)
 	default:
 		isSame := e.flag(sameTextQuestion, a, b)
-		e.noteCase(isSame, a, b)
+		e.noteParts(isSame, a, b)
+		e.noteParts(isSame, b, a)
 		return e.graph.And(e.hasShape(a, b, `\A`, `\z`), e.hasShape(b, a, `\A`, `\z`), isSame)
 	}
 }

@@ -64,13 +64,18 @@ func (e *Evaluator) shapeAxioms(atoms []logic.Formula) []logic.Formula {
 
 // TakeApart makes true the opaque comparisons between strings that a model takes to be true, by
 // reading the unknown parts of one string out of the other.
-func (g *Guess) TakeApart(model *logic.Model) {
+func (g *Guess) TakeApart(model *logic.Model) { g.takeApart(model, "") }
+
+// TakeApartEarly does the same, with the first parts as short as they can be.
+func (g *Guess) TakeApartEarly(model *logic.Model) { g.takeApart(model, "(?U)") }
+
+func (g *Guess) takeApart(model *logic.Model, flags string) {
 	for _, literal := range model.Literals {
 		s, isShape := g.evaluator.shapes[literal]
 		if !isShape {
 			continue
 		}
-		pattern, err := regexp.Compile(s.pattern)
+		pattern, err := regexp.Compile(flags + s.pattern)
 		if err != nil {
 			continue
 		}

@@ -3,6 +3,7 @@ package symbolic
 import (
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
@@ -27,6 +28,8 @@ func (e *Evaluator) callOnStrings(function string, args []*Term) (value, bool) {
 		return e.findAtEnd(args[0], args[1])
 	case function == "containsIP":
 		return e.containsIP(args[0], args[1])
+	case function == "containsCIDR":
+		return e.containsRange(args[0], args[1])
 	case function == "string" && args[0].kind == kindOpaque && args[0].is(types.IntKind):
 		return e.asText(args[0]), true
 	case !areStrings(args) || len(args) == 0:
@@ -217,6 +220,9 @@ func (e *Evaluator) hasPart(function string, t, part *Term, anchor string) logic
 	}
 	hasIt := e.flag(function, t, part)
 	e.noteFact(topic{atom: hasIt}, func() logic.Formula { return e.graph.Implies(e.SameText(t, part), hasIt) })
+	if anchor != "" {
+		e.noteLastPart(hasIt, t, part, "")
+	}
 	return e.graph.And(e.hasShape(t, part, "", anchor), hasIt)
 }
 
@@ -236,17 +242,26 @@ func (e *Evaluator) startsWith(t, prefix *Term) logic.Formula {
 		return e.matches(t, `\A`+regexp.QuoteMeta(text))
 	}
 
-	startsWithFirst := e.hasShape(t, prefix, `\A`, "")
-	if startsWithFirst == logic.False {
+	hasShape := e.hasShape(t, prefix, `\A`, "")
+	if hasShape == logic.False {
 		return logic.False
 	}
-	if isConstant {
-		startsWithFirst = e.graph.And(startsWithFirst, e.startsWith(t, parts[0]))
-	} else {
-		startsWithFirst = e.graph.And(startsWithFirst, e.flag("startsWith", t, parts[0]))
-	}
 	rest := e.opaque(restOperation, types.StringType, t, parts[0])
-	return e.graph.And(startsWithFirst, e.startsWith(rest, e.join(parts[1:]...)))
+	hasRest := e.graph.And(hasShape, e.startsWith(rest, e.join(parts[1:]...)))
+	if isConstant {
+		if length := utf8.RuneCountInString(text); length <= farthestCut && t.variable != nil {
+			e.noteFact(ofVariable(rest), func() logic.Formula {
+				return e.graph.Implies(e.startsWith(t, parts[0]), e.hasPiece(t, cut{before: runes(length), separator: regular.NoRune, length: anyLength}, rest))
+			})
+		}
+		return e.graph.And(e.startsWith(t, parts[0]), hasRest)
+	}
+	hasFirst := e.flag("startsWith", t, parts[0])
+	e.noteFact(topic{atom: hasFirst}, func() logic.Formula {
+		return e.graph.Same(e.SameText(t, parts[0]), e.graph.And(hasFirst, e.SameText(rest, e.stringTerm(""))))
+	})
+	e.noteFirstPart(hasFirst, e.graph.And(hasFirst, hasRest), t, prefix, "")
+	return e.graph.And(hasFirst, hasRest)
 }
 
 // restOperation gives what is left of its first argument after its second.

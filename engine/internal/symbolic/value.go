@@ -234,11 +234,11 @@ func (e *Evaluator) collapse(v value) value {
 }
 
 // describe returns a text that only values with the same meaning share.
-func describe(v value) string {
+func (e *Evaluator) describe(v value) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "(%d %d %d", v.fails, v.whole, v.isScreened)
+	fmt.Fprintf(&text, "(%d %d %d", e.firstLike(v.fails), v.whole, v.isScreened)
 	for _, choice := range slices.SortedFunc(slices.Values(v.choices), func(a, b Choice) int { return cmp.Compare(a.Term.id, b.Term.id) }) {
-		fmt.Fprintf(&text, " %d:%d", choice.When, choice.Term.id)
+		fmt.Fprintf(&text, " %d:%d", e.firstLike(choice.When), choice.Term.id)
 	}
 	for _, lookup := range v.lookups {
 		fmt.Fprintf(&text, " %d>%d", lookup.When, lookup.Subject.object.id)
