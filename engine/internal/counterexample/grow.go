@@ -49,9 +49,11 @@ type grower struct {
 	growth
 	start  Example
 	loadOf func(Inputs) Load
+	// size is the next to try. No rule runs out at within, and one does at past, unless that is zero.
+	size, within, past int
 }
 
-func (g grower) at(size int) (x Example, inputs Inputs, isValid bool) {
+func (g *grower) at(size int) (x Example, inputs Inputs, isValid bool) {
 	g.Pay(size * g.stepsPerProbe / g.probe)
 	x = g.start
 	x.Facts = slices.Clone(x.Facts)
@@ -61,53 +63,48 @@ func (g grower) at(size int) (x Example, inputs Inputs, isValid bool) {
 }
 
 // Grow looks for an example in a model in which some rule runs out of cost. The model does not say how large the input must be. So
-// it finds the ways to grow it that the rules pay for, and follows each to where they come to the limit, the cheapest first.
+// it finds the ways to grow it that the rules pay for, and follows each in turn to where they come to the limit, the cheapest first.
 func (s Search) Grow(loadOf func(Inputs) Load) (Example, bool) {
-	type lead struct {
-		grower
-		size int
-	}
-	var leads []lead
+	var growers []*grower
 	start := s.finish(s.draftsOf(putTogether))
 	for _, way := range s.growths(start) {
-		g := grower{Search: s, growth: way, start: start, loadOf: loadOf}
+		g := &grower{Search: s, growth: way, start: start, loadOf: loadOf}
 		_, small, _ := g.at(g.probe)
 		_, large, isValid := g.at(2 * g.probe)
 		if !isValid || !s.MayGoOn() {
 			continue
 		}
 		if rise := loadOf(large).Cost - loadOf(small).Cost; rise > 0 {
-			leads = append(leads, lead{g, min(g.probe*expr.CostLimit/rise, g.most)})
+			g.size, growers = min(2*g.probe*expr.CostLimit/rise, g.most), append(growers, g)
 		}
 	}
-	slices.SortStableFunc(leads, func(a, b lead) int { return a.size*a.stepsPerProbe/a.probe - b.size*b.stepsPerProbe/b.probe })
-	for _, l := range leads {
-		if x, isFound := l.findEdge(l.size); isFound {
+	slices.SortStableFunc(growers, func(a, b *grower) int { return a.size*a.stepsPerProbe/a.probe - b.size*b.stepsPerProbe/b.probe })
+	for ; len(growers) > 0 && s.MayGoOn(); growers = growers[1:] {
+		g := growers[0]
+		if x, isFound := g.try(); isFound {
 			return x, true
+		}
+		if g.size > g.within {
+			growers = append(growers, g)
 		}
 	}
 	return Example{}, false
 }
 
-// findEdge doubles a size until a rule runs out. Two rules that cost nearly the same differ only where the first
+// try also chooses the next size. That doubles until a rule runs out. Two rules that cost nearly the same differ only where the first
 // of them does, so it then closes in on that very size.
-func (g grower) findEdge(size int) (Example, bool) {
-	within, past := 0, 0
-	for size > within && g.MayGoOn() {
-		x, inputs, isValid := g.at(size)
-		switch {
-		case isValid && !g.loadOf(inputs).OneRunsOut:
-			within = size
-		case isValid && g.Test(inputs):
-			return x, true
-		default:
-			past = size
-		}
-		if size = (within + past) / 2; past == 0 {
-			size = min(2*within, g.most)
-		}
+func (g *grower) try() (x Example, isFound bool) {
+	x, inputs, isValid := g.at(g.size)
+	if isValid && !g.loadOf(inputs).OneRunsOut {
+		g.within = g.size
+	} else {
+		g.past, isFound = g.size, isValid && g.Test(inputs)
 	}
-	return Example{}, false
+	g.size = (g.within + g.past) / 2
+	if g.past == 0 {
+		g.size = min(2*g.within, g.most)
+	}
+	return x, isFound
 }
 
 // growths lists the ways to grow. If the model made some texts long, it is those that matter.

@@ -14,6 +14,7 @@ func TestExcerptOfEachCall(t *testing.T) {
 		"int(ns.name) > 1":                             {"int(ns.name)", "int(ns.name) > 1"},
 		"('é(' + ns.name).trim() == ')'":               {"'é(' + ns.name", "('é(' + ns.name).trim()", "('é(' + ns.name).trim() == ')'"},
 		"isIP( // why (\n  ns.labels[?'a'].value()\n)": {"ns.labels[?'a']", "ns.labels[?'a'].value()", "isIP( // why (\n  ns.labels[?'a'].value()\n)"},
+		"!sets.contains(['a'], ['b'])":                 {"sets.contains(['a'], ['b'])", "!sets.contains(['a'], ['b'])"},
 		`ns.name.split(r'\') != ["""a"b"""]`:           {`ns.name.split(r'\')`, `ns.name.split(r'\') != ["""a"b"""]`},
 	} {
 		expression, problems := new(Compiler).Compile(results.KindMatch, source)

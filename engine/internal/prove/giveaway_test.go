@@ -39,7 +39,7 @@ func TestAChangeThatTestsWhatIsHiddenGivesItAway(t *testing.T) {
 		"a deny's match is widened":    {showsZone + "\n--\nmatch: «ns.name == 'a'|true»\ndeny d: " + secret + " == 'x'", "p1/d [label/secret]"},
 		"a deny loops over a map":      {showsZone + "\ndeny d: «false|node.taints.exists(k, k == 'gpu')»", "p0/d [taint/gpu]"},
 		"a loop hides the look-up":     {showsZone + "\ndeny d: «false|ns.labels.exists(k, k == 'a' && " + secret + " == 'x')»", "p0/d [label/secret]"},
-		"a deny counts a map":          {showsZone + "\ndeny d: «false|size(node.taints) > 0»", "p0/d [taint/example.com/a]"},
+		"a deny counts a map":          {showsZone + "\ndeny d: «false|size(node.taints) > 0»", "p0/d [taint/c]"},
 		"the key is computed":          {showsZone + "\ndeny d: «false|ns.labels.k in node.annotations»", "p0/d [annotation/a]"},
 		"the key is the attribute's":   {showsZone + "\ndeny d: «false|attr.key in node.annotations»", "p0/d [annotation/zone]"},
 		"an allow stops covering up":   {showsZone + " && " + secret + " == 'x'\nallow all: «attr.name == 'label/zone'|false»", "p0/all [label/secret]"},

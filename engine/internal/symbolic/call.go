@@ -80,7 +80,7 @@ var neverFailing = []string{
 	"optional.ofNonZeroValue", "trim", "split", "replace", "join", "isIP", "isCIDR", "isSemver",
 	"family", "isLoopback", "isUnspecified", "isGlobalUnicast", "isLinkLocalUnicast", "isLinkLocalMulticast",
 	"isInteger", "asApproximateFloat", "compareTo", "isLessThan", "isGreaterThan", "major", "minor", "patch",
-	"isURL", "getScheme", "getPort", "getEscapedPath", "getQuery", "masked", "prefixLength", "sign",
+	"isURL", "getScheme", "getPort", "getEscapedPath", "masked", "prefixLength", "sign",
 }
 
 func (e *Evaluator) callOpaquely(function, overload string, args []*Term) value {
