@@ -37,7 +37,7 @@ type Exposure struct {
 	Rules []RuleRef
 	// DerivedFrom holds all that a value read on any of them.
 	DerivedFrom []attribute.Attribute
-	// Value gives its text on one of Nodes.
+	// Value gives its text on one of Nodes. Two values whose Nodes are equal by == have the same texts.
 	Value func(node int) string
 	// MaxQuotedSize is at least the size of its longest text as a JSON string.
 	MaxQuotedSize int

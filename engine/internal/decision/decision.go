@@ -19,9 +19,9 @@ type Decision struct {
 	// Observe, if set, is told the result of each rule that is evaluated, and the attribute
 	// that the rule was asked about.
 	Observe func(attribute.Attribute, results.Step)
-	// RelevantDenies, if set, gives the denies to ask about an attribute, in their order. It saves
+	// RelevantDenies, if set, gives the denies to ask about an attribute with some text, in their order. It saves
 	// time and changes no outcome: it may leave out only those that are sure to be false.
-	RelevantDenies func(attribute.Attribute) []SelectedRule
+	RelevantDenies func(a attribute.Attribute, text string) []SelectedRule
 	// Cost is what all the evaluations so far have taken.
 	Cost int
 

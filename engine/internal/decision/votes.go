@@ -75,7 +75,7 @@ func (d *Decision) pollDenies(a attribute.Attribute, text string) votes {
 	}
 	denies := d.selection.Deny
 	if d.RelevantDenies != nil {
-		denies = d.RelevantDenies(a)
+		denies = d.RelevantDenies(a, text)
 	}
 	result := d.poll(denies, a, text)
 	switch {

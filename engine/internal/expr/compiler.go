@@ -97,7 +97,7 @@ func (c *compilation) run() *Expression {
 		c.build(expression)
 	}
 	if !results.HasErrors(c.problems) {
-		expression.focus = focusOf(c.tree.Expr())
+		expression.foci, _ = fociOf(c.tree.Expr())
 	}
 
 	slices.SortStableFunc(c.problems, func(a, b results.Problem) int { return a.Offset - b.Offset })

@@ -19,9 +19,9 @@ type Expression struct {
 	program      cel.Program
 	checked      packedAST
 	dependencies Dependencies
-	// focus is nil if there is none, or the expression does not compile.
-	focus *focus
-	size  int64
+	// foci is empty if the expression does not compile.
+	foci []focus
+	size int64
 	// canonical is worked out on first use, since few expressions need it.
 	canonical func() string
 }
@@ -34,7 +34,7 @@ func Broken(err error) *Expression {
 // WithError returns a copy of e that always fails with err.
 func (e *Expression) WithError(err error) *Expression {
 	broken := *e
-	broken.err = err
+	broken.err, broken.foci = err, nil
 	return &broken
 }
 

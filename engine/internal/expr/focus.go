@@ -2,19 +2,21 @@ package expr
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 )
 
-// focus is what a condition is about, if it starts by comparing one name or label with constants. For any other
+// focus is what a condition is about, if it starts by comparing a name or a label with constants. For any other
 // text the condition is false, whatever else it says. Most rules of a large set are about one team or one
 // attribute, so this keeps the set from costing the product of its rules and what they are asked about.
 type focus struct {
 	operand
-	texts []string
+	texts, prefixes []string
 }
 
 // operand is a string that is always there.
@@ -26,55 +28,65 @@ type operand struct {
 
 type field uint8
 
+// The fields are in order of how much they tell about a rule, the least first.
 const (
-	attrName field = iota
-	attrSource
-	attrKey
+	attrSource field = iota
 	namespaceName
 	namespaceLabel
+	attrKey
+	attrName
 )
 
 var fieldOf = map[string]field{"attr.name": attrName, "attr.source": attrSource, "attr.key": attrKey, "ns.name": namespaceName}
 
-// focusOf returns nil for a condition that has none.
-func focusOf(e ast.Expr) *focus {
+// fociOf returns those of the comparisons with which a condition starts. It also reports whether the condition is made of nothing
+// else. Such comparisons cost nothing and never fail, so one that comes after them is reached, or not needed.
+func fociOf(e ast.Expr) (foci []focus, isPlain bool) {
 	if e.Kind() != ast.CallKind {
-		return nil
+		return nil, false
 	}
-	args := e.AsCall().Args()
+	operands := OperandsOf(e.AsCall())
 	switch e.AsCall().FunctionName() {
 	case operators.LogicalAnd:
-		return focusOf(args[0])
-	case operators.LogicalOr:
-		first, second := focusOf(args[0]), focusOf(args[1])
-		if len(args) != 2 || first == nil || second == nil || first.operand != second.operand {
-			return nil
+		if foci, isPlain = fociOf(operands[0]); !isPlain {
+			return foci, false
 		}
-		return &focus{operand: first.operand, texts: slices.Concat(first.texts, second.texts)}
+		more, isPlain := fociOf(operands[1])
+		return append(foci, more...), isPlain
+	case operators.LogicalOr:
+		first, isFirstPlain := fociOf(operands[0])
+		second, isSecondPlain := fociOf(operands[1])
+		for _, f := range first {
+			if i := slices.IndexFunc(second, func(other focus) bool { return other.operand == f.operand }); i >= 0 {
+				foci = append(foci, focus{f.operand, slices.Concat(f.texts, second[i].texts), slices.Concat(f.prefixes, second[i].prefixes)})
+			}
+		}
+		return foci, isFirstPlain && isSecondPlain
 	case operators.Equals:
-		return focusOn(args[0], args[1:])
+		return focusOn(operands[0], operands[1:], nil)
+	case overloads.StartsWith:
+		return focusOn(operands[0], nil, operands[1:])
 	case operators.In:
-		if args[1].Kind() == ast.ListKind {
-			return focusOn(args[0], args[1].AsList().Elements())
+		if operands[1].Kind() == ast.ListKind {
+			return focusOn(operands[0], operands[1].AsList().Elements(), nil)
 		}
 	}
-	return nil
+	return nil, false
 }
 
-func focusOn(compared ast.Expr, constants []ast.Expr) *focus {
-	o, isOperand := operandOf(compared)
-	if !isOperand {
-		return nil
-	}
-	f := &focus{operand: o}
-	for _, constant := range constants {
-		text, isText := stringLiteral(constant)
-		if !isText {
-			return nil
+func focusOn(compared ast.Expr, texts, prefixes []ast.Expr) (foci []focus, isPlain bool) {
+	o, isPlain := operandOf(compared)
+	literals := func(constants []ast.Expr) (all []string) {
+		for _, constant := range constants {
+			text, isText := stringLiteral(constant)
+			all, isPlain = append(all, text), isPlain && isText
 		}
-		f.texts = append(f.texts, text)
+		return all
 	}
-	return f
+	if f := (focus{o, literals(texts), literals(prefixes)}); isPlain {
+		return []focus{f}, true
+	}
+	return nil, false
 }
 
 // operandOf takes a field such as attr.name, or ns.labels[?'key'].orValue('fallback').
@@ -102,30 +114,47 @@ func pathOf(e ast.Expr) string {
 	return e.AsSelect().Operand().AsIdent() + "." + e.AsSelect().FieldName()
 }
 
-// longestFocused is well below the length at which a comparison could run out of cost, and so fail.
-const longestFocused = 512
+// textIn reports false if the operand is of a namespace that is nil, or of an attribute that is empty.
+func (o operand) textIn(ns *attribute.Namespace, a attribute.Attribute) (text string, isKnown bool) {
+	switch {
+	case o.field == attrName:
+		return string(a), a != ""
+	case o.field == attrSource:
+		return a.Source(), a != ""
+	case o.field == attrKey:
+		return a.Key(), a != ""
+	case ns == nil:
+		return "", false
+	case o.field == namespaceName:
+		return ns.Name, true
+	}
+	if text, isThere := ns.Labels[o.key]; isThere {
+		return text, true
+	}
+	return o.fallback, true
+}
 
-// IsPlainlyFalse reports whether a condition is false for an attribute in a namespace, going by its first comparison alone.
+// IsPlainlyFalse reports whether a condition is false for an attribute in a namespace, going by its first comparisons alone.
 // The namespace may be nil, and the attribute empty, if that is not known.
 func (e *Expression) IsPlainlyFalse(ns *attribute.Namespace, a attribute.Attribute) bool {
-	f := e.focus
-	if f == nil || f.field >= namespaceName && ns == nil || f.field < namespaceName && a == "" {
-		return false
-	}
-	text := string(a)
-	switch f.field {
-	case attrName:
-	case attrSource:
-		text = a.Source()
-	case attrKey:
-		text = a.Key()
-	case namespaceName:
-		text = ns.Name
-	case namespaceLabel:
-		var isThere bool
-		if text, isThere = ns.Labels[f.key]; !isThere {
-			text = f.fallback
+	for i := range e.foci {
+		f := &e.foci[i]
+		text, isKnown := f.textIn(ns, a)
+		if isKnown && !slices.Contains(f.texts, text) && !slices.ContainsFunc(f.prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) }) {
+			return true
 		}
 	}
-	return len(text) <= longestFocused && !slices.Contains(f.texts, text)
+	return false
+}
+
+// NamedAttributes returns some attributes, for any other than which a condition is plainly false. It reports false if it names none.
+func (e *Expression) NamedAttributes() (named []attribute.Attribute, isLimited bool) {
+	i := slices.IndexFunc(e.foci, func(f focus) bool { return f.field == attrName && f.prefixes == nil })
+	if i < 0 {
+		return nil, false
+	}
+	for _, text := range e.foci[i].texts {
+		named = append(named, attribute.Attribute(text))
+	}
+	return named, true
 }

@@ -31,6 +31,9 @@ type inquiry struct {
 	isViolated counterexample.Test
 	sentence   func(counterexample.Example) string
 
+	// mostCounterexamples is zero if there is no limit.
+	mostCounterexamples int
+
 	claim results.Claim
 }
 
@@ -40,6 +43,9 @@ func (q *inquiry) run(targets []target) results.Claim {
 		return q.claim // No rule has changed, or none shows anything.
 	}
 	for _, t := range targets {
+		if q.hasEnough() {
+			break
+		}
 		if q.graph.Steps.IsSpent() {
 			q.giveUp(t)
 			break
@@ -52,6 +58,10 @@ func (q *inquiry) run(targets []target) results.Claim {
 		}
 	}
 	return q.claim
+}
+
+func (q *inquiry) hasEnough() bool {
+	return q.mostCounterexamples > 0 && len(q.claim.Counterexamples) >= q.mostCounterexamples
 }
 
 // giveUp records that the steps ran out on a target, so that the rest is not examined.
@@ -94,7 +104,7 @@ func (q *inquiry) examine(t target) {
 		blames[s] = s.blame(t)
 	}
 	open = slices.DeleteFunc(open, func(s *suspect) bool { return blames[s] == logic.False })
-	for len(open) > 0 {
+	for len(open) > 0 && !q.hasEnough() {
 		if q.graph.Steps.IsSpent() {
 			q.giveUp(t)
 			return

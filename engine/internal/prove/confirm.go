@@ -42,14 +42,14 @@ func (w *world) outcome(inputs counterexample.Inputs) results.Outcome {
 	return w.outcomeUnder(w.selection(inputs.Namespace), inputs)
 }
 
-// selection evaluates every match for a namespace. It keeps the last few results, since most tries
+// selection evaluates the matches that may be true for a namespace. It keeps the last few results, since most tries
 // at an example change only its node.
 func (w *world) selection(namespace *attribute.Namespace) *decision.Selection {
 	const mostKept = 16
 	if i := slices.IndexFunc(w.selections, func(s *decision.Selection) bool { return s.Namespace.Equal(namespace) }); i >= 0 {
 		return w.selections[i]
 	}
-	selection := w.selectFor(w.set, namespace)
+	selection := w.selectFor(w.matchIndex.For(namespace, ""), namespace)
 	w.selections = slices.Insert(w.selections[:min(len(w.selections), mostKept)], 0, selection)
 	return selection
 }
@@ -74,4 +74,16 @@ func looksTheSame(a, b results.Outcome) bool { return a.Visible == b.Visible && 
 // isCause reports whether a rule is among those that make an attribute visible.
 func isCause(outcome results.Outcome, ref results.RuleRef) bool {
 	return outcome.Visible && slices.ContainsFunc(outcome.Causes, func(c results.Cause) bool { return c.Rule == ref })
+}
+
+// bearingOn returns those of the world's policies that can have a part in the outcome of an example.
+func (w *world) bearingOn(inputs counterexample.Inputs) policy.Set {
+	if inputs.Attribute.Source() == attribute.SourceValue {
+		return w.matchIndex.For(inputs.Namespace, "")
+	}
+	var owners []*policy.Policy
+	for _, r := range slices.Concat(w.allowIndex.For(inputs.Namespace, inputs.Attribute), w.denyIndex.For(inputs.Namespace, inputs.Attribute)) {
+		owners = append(owners, r.policy)
+	}
+	return slices.Compact(policy.NewSet(owners))
 }

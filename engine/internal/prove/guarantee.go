@@ -25,6 +25,9 @@ func (p *Prover) Guarantees(guarantees policy.Set) []results.Claim {
 	return claims
 }
 
+// mostBreaches bounds the rules that are named for one guarantee. Unlike a change, none of them can be approved, and so hide another.
+const mostBreaches = 10
+
 func (p *Prover) guarantee(deny rule) results.Claim {
 	claim := results.Claim{Name: deny.Ref.String()}
 	if slices.ContainsFunc(p.current.denies, func(r rule) bool { return r.writing() == deny.writing() }) {
@@ -34,9 +37,10 @@ func (p *Prover) guarantee(deny rule) results.Claim {
 	guardedSet := withRule(p.current.set, &deny)
 	guarded := p.newWorld(guardedSet, append(rulesOf(p.current.set), deny))
 	q := &inquiry{
-		Prover: p,
-		other:  guarded,
-		claim:  claim,
+		Prover:              p,
+		other:               guarded,
+		claim:               claim,
+		mostCounterexamples: mostBreaches,
 		// A deny can also show something: a value that loops over a map gives other text once a key is left out.
 		violation: func(t target) question {
 			if t.isValue() && p.readsWholeMap(t.valueName) {

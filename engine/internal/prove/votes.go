@@ -82,8 +82,6 @@ func (p *Prover) answers(truth symbolic.Truth) [3]logic.Formula {
 
 // tally says where some of a list of rules counts as true, and where some counts as failed. Both can hold.
 func (p *Prover) tally(rules []rule, subject *symbolic.Subject) symbolic.Truth {
-	const rulesPerStep = 8
-	p.graph.Steps.Spend(len(rules) / rulesPerStep)
 	var isTrue, fails []logic.Formula
 	for _, r := range rules {
 		if p.graph.Steps.IsSpent() {
@@ -104,14 +102,14 @@ func (p *Prover) objects(deny rule, subject *symbolic.Subject) logic.Formula {
 
 func (w *world) denial(subject *symbolic.Subject) symbolic.Truth {
 	if _, ok := w.denials[subject]; !ok {
-		w.denials[subject] = w.tally(w.denies, subject)
+		w.denials[subject] = w.tally(w.denyIndex.For(nil, subject.Name()), subject)
 	}
 	return w.denials[subject]
 }
 
 func (w *world) allowance(subject *symbolic.Subject) symbolic.Truth {
 	if _, ok := w.allowances[subject]; !ok {
-		w.allowances[subject] = w.tally(w.allows, subject)
+		w.allowances[subject] = w.tally(w.allowIndex.For(nil, subject.Name()), subject)
 	}
 	return w.allowances[subject]
 }

@@ -6,6 +6,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine/internal/combine"
 	"nodeinfo.dev/nodeinfo/engine/internal/decision"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 	"nodeinfo.dev/nodeinfo/engine/internal/symbolic"
@@ -27,12 +28,17 @@ type world struct {
 	view           symbolic.View
 	allows, denies []rule
 	definitions    map[string][]rule
+	// These find the allows, denies and policies that bear on an attribute or a namespace.
+	allowIndex, denyIndex *expr.Index[rule]
+	matchIndex            *expr.Index[*policy.Policy]
 
 	// The rest remembers results.
 	denials, allowances map[*symbolic.Subject]symbolic.Truth
 	values              map[string]*valueOutcome
 	selections          []*decision.Selection
-	rulesBySource       map[string][]*policy.Rule
+	// readers has, by an attribute or a source, the names of the values that may read it.
+	readers       map[string][]string
+	rulesBySource map[string][]*policy.Rule
 }
 
 // rulesOf lists the allows, denies and values of a set.
@@ -69,6 +75,9 @@ func (p *Prover) newWorld(set policy.Set, rules []rule) *world {
 			w.definitions[r.Ref.Name] = append(w.definitions[r.Ref.Name], r)
 		}
 	}
+	conditionOf := func(r rule) *expr.Expression { return r.Expression }
+	w.allowIndex, w.denyIndex = expr.NewIndex(w.allows, conditionOf), expr.NewIndex(w.denies, conditionOf)
+	w.matchIndex = expr.NewIndex(set, func(owner *policy.Policy) *expr.Expression { return owner.Match.Expression })
 	return w
 }
 

@@ -2,6 +2,8 @@ package survey
 
 import (
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -21,8 +23,8 @@ type column struct {
 
 	// measured is nil until the texts are first needed, which for most columns is never.
 	measured *textMeasures
-	// groups is nil until a rule first reads the texts.
-	groups []textGroup
+	// distinct is nil until a rule first reads the texts.
+	distinct *distinctTexts
 	// sharedSets holds some of the sets that views have for this attribute.
 	sharedSets []*bitset.BitSet
 }
@@ -33,30 +35,51 @@ func (c *column) add(node int, text string) {
 	c.texts = append(c.texts, text)
 }
 
-// textGroup is the nodes that have one text for a column's attribute.
-type textGroup struct {
-	text  string
-	nodes []int32
-	// first is the position in the column of the first of them.
-	first int
+// named returns a column with the same texts for another attribute.
+func (c *column) named(a attribute.Attribute) *column {
+	return &column{attribute: a, nodes: c.nodes, texts: c.texts, distinct: c.distinctTexts()}
 }
 
-// groupByText returns the column's different texts, in the order in which they first occur.
-func (c *column) groupByText() []textGroup {
-	if c.groups != nil {
-		return c.groups
-	}
-	indexOf := map[string]int{}
-	for i, text := range c.texts {
-		index, known := indexOf[text]
-		if !known {
-			index = len(c.groups)
-			indexOf[text] = index
-			c.groups = append(c.groups, textGroup{text: text, first: i})
+// distinctTexts is the different texts of a column. Its groups are in the order in which they first occur.
+type distinctTexts struct {
+	byText, byLength []textGroup
+	// joined has each of them, so what it lacks they all do.
+	joined string
+}
+
+// textGroup is the nodes whose texts for a column's attribute are alike.
+type textGroup struct {
+	// text is that of the first, which has the position first in the column. Its length is in runes, as prices are.
+	text          string
+	first, length int
+	nodes         []int32
+}
+
+func (c *column) distinctTexts() *distinctTexts {
+	if c.distinct == nil {
+		c.distinct = &distinctTexts{byText: groupBy(c, func(text string) string { return text }), byLength: groupBy(c, utf8.RuneCountInString)}
+		var joined strings.Builder
+		for _, group := range c.distinct.byText {
+			joined.WriteString(group.text + "\x00")
 		}
-		c.groups[index].nodes = append(c.groups[index].nodes, c.nodes[i])
+		c.distinct.joined = joined.String()
 	}
-	return c.groups
+	return c.distinct
+}
+
+func groupBy[K comparable](c *column, keyOf func(string) K) []textGroup {
+	var groups []textGroup
+	indexOf := map[K]int{}
+	for i, text := range c.texts {
+		index, known := indexOf[keyOf(text)]
+		if !known {
+			index = len(groups)
+			indexOf[keyOf(text)] = index
+			groups = append(groups, textGroup{text: text, first: i, length: utf8.RuneCountInString(text)})
+		}
+		groups[index].nodes = append(groups[index].nodes, c.nodes[i])
+	}
+	return groups
 }
 
 // textMeasures says which of a column's texts cannot be delivered, and how long the others are.

@@ -1,8 +1,6 @@
 package survey
 
 import (
-	"unicode/utf8"
-
 	"github.com/bits-and-blooms/bitset"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
@@ -28,29 +26,6 @@ type cell struct {
 	failed *bitset.BitSet
 }
 
-// newConditionTable evaluates a rule on the whole fleet. The needles are the rule's own, and may be nil.
-func newConditionTable(f *fleet, rule policy.Excepted, needles *expr.Needles, ns *attribute.Namespace) *conditionTable {
-	table := &conditionTable{cells: make([]cell, len(f.columns))}
-	filler := tableFiller{table: table, fleet: f, rule: rule, namespace: ns, classes: f.partitionBy(rule.Dependencies().Node)}
-	if needles != nil {
-		filler.isPlain = needles.PlainIn(ns)
-	}
-	if rule.ReadsAttr() {
-		for i, c := range f.columns {
-			table.cells[i] = filler.evaluateColumn(c)
-		}
-		return table
-	}
-
-	// The answer is the same for every attribute, so one column of all the nodes stands for them all.
-	everyNode := &column{nodes: f.partitionByIdentity().classOf}
-	shared := filler.evaluateColumn(everyNode)
-	for i := range table.cells {
-		table.cells[i] = shared
-	}
-	return table
-}
-
 // tableFiller evaluates one condition, for one namespace, into a table.
 type tableFiller struct {
 	table     *conditionTable
@@ -60,6 +35,27 @@ type tableFiller struct {
 	classes   *partition
 	// isPlain, if set, is true for texts that the rule can tell apart only by their length.
 	isPlain func(text string) bool
+}
+
+// fill evaluates the rule on the whole fleet.
+func (t *tableFiller) fill() *conditionTable {
+	t.table.cells = make([]cell, len(t.fleet.columns))
+	t.classes = t.fleet.partitionBy(t.rule.Dependencies().Node)
+	if t.rule.ReadsAttr() {
+		for i, c := range t.fleet.columns {
+			if !t.rule.IsPlainlyFalse(t.namespace, c.attribute) {
+				t.table.cells[i] = t.evaluateColumn(c)
+			}
+		}
+		return t.table
+	}
+
+	// The answer is the same for every attribute, so one column of all the nodes stands for them all.
+	shared := t.evaluateColumn(&column{nodes: t.fleet.partitionByIdentity().classOf})
+	for i := range t.table.cells {
+		t.table.cells[i] = shared
+	}
+	return t.table
 }
 
 // evaluateColumn evaluates the rule once for each case in which its answer can differ.
@@ -96,16 +92,21 @@ func (t *tableFiller) evaluateTexts(c *column) cell {
 	}
 
 	var result cell
+	texts := c.distinctTexts()
+	groups := texts.byText
+	if t.isPlain != nil && t.isPlain(texts.joined) {
+		groups = texts.byLength
+	}
 	plainByLength := map[int]combine.Answer{}
-	for _, group := range c.groupByText() {
+	for _, group := range groups {
 		isPlain := t.isPlain != nil && t.isPlain(group.text)
-		answer, known := plainByLength[utf8.RuneCountInString(group.text)]
+		answer, known := plainByLength[group.length]
 		if !isPlain || !known {
 			truth := t.evaluate(c, group.first)
 			answer = combine.AnswerOf(truth.IsTrue, truth.Err)
 		}
 		if isPlain && !known {
-			plainByLength[utf8.RuneCountInString(group.text)] = answer
+			plainByLength[group.length] = answer
 		}
 		if answer != combine.False {
 			t.record(&result, answer, group.nodes...)

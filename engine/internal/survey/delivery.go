@@ -39,7 +39,8 @@ func (s *Survey) Deliveries(ns *attribute.Namespace, request pods.Request) func(
 	}
 
 	table := &deliveryTable{fleet: s.fleet, request: request, decision: decision.New(selection, nil)}
-	table.decision.RelevantDenies = s.denyListFor(selection).relevantTo
+	denies := s.denyListFor(selection.Namespace, selection.Deny)
+	table.decision.RelevantDenies = func(a attribute.Attribute, _ string) []decision.SelectedRule { return denies.relevantTo(a) }
 	table.classes = s.fleet.partitionForDelivery(selection, request)
 	table.ofClass = make([]*results.Delivery, len(table.classes.firstOf))
 	s.deliveries[key] = table

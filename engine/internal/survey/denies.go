@@ -1,7 +1,7 @@
 package survey
 
 import (
-	"github.com/bits-and-blooms/bitset"
+	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/decision"
@@ -14,24 +14,19 @@ import (
 // Most denies name the attributes that they are about, and are false for any other on every
 // node. Leaving those out keeps many values under many denies from costing their product on each class.
 type denyList struct {
-	survey *Survey
 	// namespace is any one of those that have the list.
 	namespace *attribute.Namespace
-	rules     []decision.SelectedRule
+	rules     *expr.Index[decision.SelectedRule]
 	// nodeParts holds the parts of the variable node that the rules read, sorted.
 	nodeParts []expr.Part
 	// relevant remembers the results of relevantTo.
 	relevant map[attribute.Attribute][]decision.SelectedRule
-	// verdicts has one entry for each of the rules.
-	verdicts []*verdicts
 	// values holds the values that have been decided under these denies, by the key of their definitions.
 	values map[string]*valueTable
-}
-
-// verdicts remembers for which attributes one deny is false on every node, in the namespaces that agree on what it reads.
-type verdicts struct {
-	// Each set holds attributes by their numbers in the survey.
-	asked, surelyFalse bitset.BitSet
+	// shared holds those that have been decided under these alone, in namespaces that may have more.
+	shared map[string]*valueTable
+	// readsAttr is true if some rule can tell attributes apart.
+	readsAttr bool
 }
 
 // ClassesForDenies gives each node a class. A deny that reads attr answers alike on the nodes of a class, both for
@@ -54,74 +49,34 @@ func (s *Survey) ClassesForDenies(a attribute.Attribute) []int32 {
 	return s.fleet.partitionBy(expr.SortParts(parts), texts...).classOf
 }
 
-func (s *Survey) denyListFor(selection *decision.Selection) *denyList {
-	key := keyOfRules(selection.Namespace, selection.Deny...)
-	if list, known := s.denyLists[key]; known {
-		return list
+func (s *Survey) denyListFor(ns *attribute.Namespace, denies []decision.SelectedRule) *denyList {
+	key := keyOfRules(ns, denies...)
+	if s.denyLists[key] == nil {
+		s.denyLists[key] = newDenyList(ns, denies)
 	}
-	list := &denyList{
-		survey:    s,
-		namespace: selection.Namespace,
-		rules:     selection.Deny,
-		nodeParts: expr.SortParts(nodePartsOf(selection.Deny)),
+	return s.denyLists[key]
+}
+
+func newDenyList(ns *attribute.Namespace, denies []decision.SelectedRule) *denyList {
+	return &denyList{
+		namespace: ns,
+		rules:     expr.NewIndex(denies, func(deny decision.SelectedRule) *expr.Expression { return deny.Expression }),
+		nodeParts: expr.SortParts(nodePartsOf(denies)),
 		relevant:  map[attribute.Attribute][]decision.SelectedRule{},
+		shared:    map[string]*valueTable{},
 		values:    map[string]*valueTable{},
+		readsAttr: slices.ContainsFunc(denies, decision.SelectedRule.ReadsAttr),
 	}
-	for _, rule := range selection.Deny {
-		ruleKey := keyOfRules(selection.Namespace, rule)
-		if s.verdicts[ruleKey] == nil {
-			s.verdicts[ruleKey] = &verdicts{}
-		}
-		list.verdicts = append(list.verdicts, s.verdicts[ruleKey])
-	}
-	s.denyLists[key] = list
-	return list
 }
 
 // relevantTo returns the denies that may be true, or fail, for an attribute on some node.
 func (l *denyList) relevantTo(a attribute.Attribute) []decision.SelectedRule {
-	if _, known := l.relevant[a]; !known {
-		l.learn([]attribute.Attribute{a})
+	relevant, isKnown := l.relevant[a]
+	if !isKnown {
+		relevant = slices.DeleteFunc(l.rules.For(l.namespace, a), func(deny decision.SelectedRule) bool { return isSurelyFalse(deny.Rule, l.namespace, a) })
+		l.relevant[a] = relevant
 	}
-	return l.relevant[a]
-}
-
-// learn works out which denies are relevant to some attributes. It takes a rule at a time,
-// since a program runs several times as fast while it stays in the processor's cache.
-func (l *denyList) learn(attributes []attribute.Attribute) {
-	var unknown []attribute.Attribute
-	var numbers []uint
-	for _, a := range attributes {
-		if _, known := l.relevant[a]; !known {
-			l.relevant[a] = nil
-			unknown = append(unknown, a)
-			numbers = append(numbers, l.survey.numberOf(a))
-		}
-	}
-	for i, rule := range l.rules {
-		v := l.verdicts[i]
-		for j, a := range unknown {
-			if rule.IsPlainlyFalse(l.namespace, a) {
-				continue
-			}
-			if !v.asked.Test(numbers[j]) {
-				v.asked.Set(numbers[j])
-				v.surelyFalse.SetTo(numbers[j], isSurelyFalse(rule.Rule, l.namespace, a))
-			}
-			if !v.surelyFalse.Test(numbers[j]) {
-				l.relevant[a] = append(l.relevant[a], rule)
-			}
-		}
-	}
-}
-
-func (s *Survey) numberOf(a attribute.Attribute) uint {
-	number, known := s.attributeNumbers[a]
-	if !known {
-		number = uint(len(s.attributeNumbers))
-		s.attributeNumbers[a] = number
-	}
-	return number
+	return relevant
 }
 
 // isSurelyFalse reports whether a deny is false for an attribute without a look at the node or the text. One that

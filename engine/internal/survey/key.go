@@ -52,6 +52,14 @@ func keyOfValue(selection *decision.Selection) string {
 	return key.String()
 }
 
+// keyOfWriting is equal only for rules of the same text, in namespaces that they cannot tell apart.
+func keyOfWriting(ns *attribute.Namespace, rule decision.SelectedRule) string {
+	var key cacheKey
+	key.addText(rule.Rule.Source())
+	key.addNamespace(ns, rule.Dependencies().Namespace)
+	return key.String()
+}
+
 // keyOfDelivery is equal only for requests that get the same delivery on every node, from the rules that bear on each.
 func keyOfDelivery(selection *decision.Selection, request pods.Request) string {
 	var key cacheKey

@@ -6,7 +6,7 @@
 // kept as sets of nodes (condition.go), and shared by the namespaces that agree on what the
 // expression reads (key.go). The rules of package combine are then applied to whole sets
 // (nodeattribute.go). Values and deliveries are decided by package decision, once for each
-// class, and with only the denies that could matter (denies.go).
+// class, and with only the denies that could matter (denies.go, values.go).
 package survey
 
 import (
@@ -35,15 +35,12 @@ type Survey struct {
 	views, viewOfAlike map[string]*results.View
 	conditions         map[string]*conditionTable
 	denyLists          map[string]*denyList
-	verdicts           map[string]*verdicts
 	deliveries         map[string]*deliveryTable
 
 	// maxConditions bounds the memory of the conditions' tables where every namespace differs.
 	maxConditions int
 	// deliveryCount is how many deliveries the tables in deliveries have room for.
 	deliveryCount int
-	// attributeNumbers numbers the attributes that denies have been asked about, from 0.
-	attributeNumbers map[attribute.Attribute]uint
 	// needles holds the result of [expr.Expression.Needles] for each rule.
 	needles map[*policy.Rule]*expr.Needles
 }
@@ -73,12 +70,10 @@ func newSurvey(policies policy.Enforced, matches []*matchGroup, nodes []*attribu
 		viewOfAlike:    map[string]*results.View{},
 		conditions:     map[string]*conditionTable{},
 		denyLists:      map[string]*denyList{},
-		verdicts:       map[string]*verdicts{},
 		deliveries:     map[string]*deliveryTable{},
 
-		maxConditions:    len(policies.Stored.Rules()) + len(policies.Approved.Rules()) + spareCells/max(len(indexed.columns), 1),
-		attributeNumbers: map[attribute.Attribute]uint{},
-		needles:          map[*policy.Rule]*expr.Needles{},
+		maxConditions: len(policies.Stored.Rules()) + len(policies.Approved.Rules()) + spareCells/max(len(indexed.columns), 1),
+		needles:       map[*policy.Rule]*expr.Needles{},
 	}
 }
 
@@ -178,67 +173,22 @@ func (s *Survey) conditionTableFor(ns *attribute.Namespace, rule decision.Select
 	if len(s.conditions) > s.maxConditions {
 		clear(s.conditions)
 	}
+	s.conditions[key] = s.newFiller(rule.Excepted, ns).fill()
+	return s.conditions[key]
+}
+
+func (s *Survey) newFiller(rule policy.Excepted, ns *attribute.Namespace) *tableFiller {
 	needles, known := s.needles[rule.Rule]
 	if !known {
 		needles = rule.Needles()
 		s.needles[rule.Rule] = needles
 	}
-	if slices.ContainsFunc(rule.Except, func(exception *policy.Rule) bool { return exception.Dependencies().Reads().AttrValue }) {
-		needles = nil // They are only those of the deny.
+	filler := &tableFiller{table: &conditionTable{}, fleet: s.fleet, rule: rule, namespace: ns}
+	// The needles are only those of the deny.
+	if needles != nil && !slices.ContainsFunc(rule.Except, func(exception *policy.Rule) bool { return exception.Dependencies().Reads().AttrValue }) {
+		filler.isPlain = needles.PlainIn(ns)
 	}
-	table := newConditionTable(s.fleet, rule.Excepted, needles, ns)
-	s.conditions[key] = table
-	return table
-}
-
-// addValues adds to the view each value that the selection defines, in order.
-func (s *Survey) addValues(view *results.View, selection *decision.Selection) {
-	definitions := byName(selection.Values)
-	var approvedDefinitions map[string][]decision.SelectedRule
-	if selection.Approved != nil {
-		approvedDefinitions = byName(selection.Approved.Values)
-	}
-	values := selection.ValueNames()
-	denies := s.denyListFor(selection)
-	denies.learn(values)
-	for _, a := range values {
-		// Allows play no part in a value.
-		ofValue := &decision.Selection{Namespace: selection.Namespace, Deny: selection.Deny, Values: definitions[a.Key()]}
-		if selection.Approved != nil {
-			ofValue.Approved = new(*selection.Approved)
-			ofValue.Approved.Allow = nil
-			ofValue.Approved.Values = approvedDefinitions[a.Key()]
-		}
-		s.addValue(view, a, ofValue, denies)
-	}
-}
-
-func byName(rules []decision.SelectedRule) map[string][]decision.SelectedRule {
-	named := map[string][]decision.SelectedRule{}
-	for _, rule := range rules {
-		named[rule.Ref.Name] = append(named[rule.Ref.Name], rule)
-	}
-	return named
-}
-
-// addValue adds one value's exposure and faults to the view. The selection has only its definitions, and the denies.
-func (s *Survey) addValue(view *results.View, a attribute.Attribute, selection *decision.Selection, denies *denyList) {
-	key := keyOfValue(selection)
-	table, known := denies.values[key]
-	if !known {
-		table = newValueTable(s.fleet, a, selection, denies)
-		denies.values[key] = table
-		for rule := range table.used {
-			s.used[rule] = true
-		}
-	}
-
-	for _, fault := range table.faults {
-		view.Faults = addFault(view.Faults, fault)
-	}
-	if table.isVisibleSomewhere() {
-		view.Exposures = append(view.Exposures, table.exposure)
-	}
+	return filler
 }
 
 // Unused lists the expressions that were true, or gave a result, for nothing in

@@ -16,25 +16,71 @@ import (
 // valueTable is what one value comes to on every node. It serves all the namespaces that
 // have the same definitions and denies, and agree on what those read.
 type valueTable struct {
-	exposure results.Exposure
-	faults   []results.Fault
+	// definition is the first of them.
+	definition         results.RuleRef
+	exposure           results.Exposure
+	isVisibleSomewhere bool
+	faults             []results.Fault
 	// used holds the rules that were true, or gave a result, along the way.
 	used map[results.RuleRef]bool
+	// asked has each text about which the denies were asked, with one node on which they were.
+	asked []*column
+	// askedAs is the name by which the value itself stands there.
+	askedAs attribute.Attribute
 }
 
-func (t *valueTable) isVisibleSomewhere() bool { return t.exposure.Nodes.Len() > 0 }
+// nameOf takes an attribute among those that were asked about.
+func (t *valueTable) nameOf(asked attribute.Attribute) attribute.Attribute {
+	if asked == t.askedAs {
+		return t.exposure.Attribute
+	}
+	return asked
+}
+
+// renamed returns the table of another value, whose one definition is written like this one's.
+func (t *valueTable) renamed(definition results.RuleRef) *valueTable {
+	if definition == t.definition {
+		return t
+	}
+	rename := func(rule results.RuleRef) results.RuleRef {
+		if rule == t.definition {
+			return definition
+		}
+		return rule
+	}
+	other := *t
+	other.definition, other.used, other.faults = definition, map[results.RuleRef]bool{}, nil
+	other.exposure.Attribute, other.exposure.Rules = attribute.New(attribute.SourceValue, definition.Name), []results.RuleRef{definition}
+	for rule := range t.used {
+		other.used[rename(rule)] = true
+	}
+	for _, fault := range t.faults {
+		// With one definition there is no conflict, so each fault has one cause.
+		other.faults = append(other.faults, newFailure(rename(fault.Causes[0].Rule), fault.Causes[0].Err, other.nameOf(fault.Attribute), fault.Node))
+	}
+	return &other
+}
 
 // newValueTable decides a value once for each class of nodes, with the very code that decides
-// for a pod. The selection has only its definitions, and the denies.
-func newValueTable(f *fleet, a attribute.Attribute, selection *decision.Selection, denies *denyList) *valueTable {
+// for a pod. The selection has only its definitions, and of its denies only some are asked.
+func newValueTable(f *fleet, selection *decision.Selection, denies *denyList) *valueTable {
 	parts := slices.Concat(nodePartsOf(selection.Values), denies.nodeParts, nodePartsOf(rulesOfApproval(selection.Approved)))
 	classes := f.partitionBy(expr.SortParts(parts))
 
-	table := &valueTable{used: map[results.RuleRef]bool{}}
+	a := attribute.New(attribute.SourceValue, selection.Values[0].Ref.Name)
+	table := &valueTable{definition: selection.Values[0].Ref, used: map[results.RuleRef]bool{}, askedAs: a}
 	exposure := newExposureBuilder(a, classes)
 	node := 0
+	asked := map[attribute.Attribute]*column{}
 	d := decision.New(selection, nil)
-	d.RelevantDenies = denies.relevantTo
+	d.RelevantDenies = func(about attribute.Attribute, text string) []decision.SelectedRule {
+		if asked[about] == nil {
+			asked[about] = &column{attribute: about, present: f.newSet()}
+			table.asked = append(table.asked, asked[about])
+		}
+		asked[about].add(node, text)
+		return denies.relevantTo(about)
+	}
 	d.Observe = func(about attribute.Attribute, step results.Step) { table.observe(about, step, node) }
 	for class, first := range classes.firstOf {
 		node = int(first)
@@ -48,6 +94,7 @@ func newValueTable(f *fleet, a attribute.Attribute, selection *decision.Selectio
 		}
 	}
 	table.exposure = exposure.finish(f)
+	table.isVisibleSomewhere = table.exposure.Nodes.Len() > 0
 	return table
 }
 

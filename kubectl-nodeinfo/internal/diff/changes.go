@@ -14,7 +14,7 @@ import (
 func exposureChanges(before, after *exposure.Scope) []Change {
 	// Many namespaces share their views, so each pair of views is compared once.
 	type viewPair struct{ before, after *engine.View }
-	compared := map[viewPair][]Change{}
+	compared, texts := map[viewPair][]Change{}, textChanges{}
 
 	var all []Change
 	for _, name := range after.Names {
@@ -24,7 +24,7 @@ func exposureChanges(before, after *exposure.Scope) []Change {
 			was := before.Versions[name][i]
 			views := viewPair{before: was.View, after: is.View}
 			if _, done := compared[views]; !done {
-				compared[views] = compareViews(was.View, is.View)
+				compared[views] = texts.compareViews(was.View, is.View)
 				addTexts(compared[views], before, after, name, i)
 			}
 			changes = mergeChanges(changes, compared[views])
@@ -38,7 +38,7 @@ func exposureChanges(before, after *exposure.Scope) []Change {
 }
 
 // compareViews returns changes that have no namespace yet.
-func compareViews(before, after *engine.View) []Change {
+func (t textChanges) compareViews(before, after *engine.View) []Change {
 	var attributes []engine.Attribute
 	for _, exposure := range slices.Concat(before.Exposures, after.Exposures) {
 		attributes = append(attributes, exposure.Attribute)
@@ -58,7 +58,7 @@ func compareViews(before, after *engine.View) []Change {
 		add(Lost, slices.Collect(was.Nodes.Without(is.Nodes).All()), was)
 		// Policies can change the text of a value, but not that of a node's own attribute.
 		if attribute.Source() == "value" {
-			add(Changed, changedNodes(was, is), is)
+			add(Changed, t.changedNodes(was, is), is)
 		}
 	}
 	return changes
@@ -83,15 +83,18 @@ func newChange(direction Direction, nodes []int, exposure *engine.Exposure) Chan
 	}
 }
 
+// textChanges has the nodes on which one value has another text than a second, by the nodes of each, since many views share those.
+type textChanges map[[2]engine.NodeSet][]int
+
 // changedNodes lists the nodes on which a value stays visible, with another result.
 // If nothing differs but the inputs that the value reads, that is every node.
-func changedNodes(was, is *engine.Exposure) []int {
+func (t textChanges) changedNodes(was, is *engine.Exposure) []int {
 	both := is.Nodes.Intersect(was.Nodes)
-	var changed []int
-	for node := range both.All() {
-		if was.Value(node) != is.Value(node) {
-			changed = append(changed, node)
-		}
+	key := [2]engine.NodeSet{was.Nodes, is.Nodes}
+	changed, isKnown := t[key]
+	if !isKnown {
+		changed = slices.DeleteFunc(slices.Collect(both.All()), func(node int) bool { return was.Value(node) == is.Value(node) })
+		t[key] = slices.Clone(changed)
 	}
 	sameNodes := both.Len() == is.Nodes.Len() && both.Len() == was.Nodes.Len()
 	if len(changed) == 0 && sameNodes && !slices.Equal(was.DerivedFrom, is.DerivedFrom) {

@@ -2,7 +2,6 @@ package load
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -20,18 +19,15 @@ import (
 
 // isComparedWithKubectl reports whether a file is read a second time, as kubectl would read it. That is so
 // wherever policies are taken, except for what may be a cluster's dump in -f, which would cost too much.
-func isComparedWithKubectl(file manifest.File, filter fileFilter) bool {
-	if filter.wholeSet {
+func (r *fileReader) isComparedWithKubectl() bool {
+	if r.filter.wholeSet {
 		return true
 	}
-	return filter.policies && isSmall(file)
+	return r.filter.policies && r.l.cache.isSmall(r.file)
 }
 
 // isSmall reports whether a file can be read twice, at little cost.
-func isSmall(file manifest.File) bool {
-	info, err := os.Stat(file.Path)
-	return file.Path != manifest.Stdin && err == nil && info.Mode().IsRegular() && info.Size() <= manifest.MaxSmallSize
-}
+func (c *Cache) isSmall(file manifest.File) bool { return c.files.File(file.Path).IsSmall() }
 
 // compareWithKubectl holds the policies that were read from a file to those that kubectl would apply from its
 // text. One that only kubectl finds is an error, since it would reach a cluster unchecked. One that kubectl

@@ -50,7 +50,7 @@ func (l *loader) buildPolicies(builds *policyBuilds, readers []*fileReader) {
 	}
 	// Going backwards, a file is met first with the nearest kustomization above it.
 	for _, build := range slices.Backward(builds.builds) {
-		for _, file := range build.neighbours() {
+		for _, file := range build.neighbours(l.cache) {
 			if !isRead[file.RealPath] && l.cache.has(file.Path, spellsPolicy) {
 				l.addLeftOut(builds, build, file)
 			}
@@ -142,9 +142,9 @@ func (l *loader) areAlternatives(a, b *manifest.Document) bool {
 
 // neighbours lists the files that the kustomization could be expected to have: all in its folder,
 // and those that stand right beside a kustomization that it includes.
-func (b *policyBuild) neighbours() []manifest.File {
+func (b *policyBuild) neighbours(cache *Cache) []manifest.File {
 	// A file that cannot be opened is no part of the build, so it changes nothing.
-	files, _ := manifest.FindWithApplied([]string{filepath.Dir(b.File)}, b.exclusions)
+	files, _ := cache.files.FindWithApplied([]string{filepath.Dir(b.File)}, b.exclusions)
 	if !b.isIdle {
 		for _, included := range b.Kustomizations[1:] {
 			files = append(files, manifest.FindBeside(included, b.exclusions)...)
@@ -174,7 +174,7 @@ func (l *loader) addLeftOut(builds *policyBuilds, build *policyBuild, file manif
 			return
 		}
 		if isUsed {
-			l.checkLifecycle(d)
+			l.Unmanaged = append(l.Unmanaged, unmanagedWays(d)...)
 		}
 		// An overlay may delete a policy of a base that others share.
 		if owner := builds.above(file.Path); !isUsed || (owner != nil && !owner.isPart) {

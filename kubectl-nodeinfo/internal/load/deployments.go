@@ -114,7 +114,7 @@ func (p *planner) findTops(files []manifest.File) {
 func (p *planner) findWritten(files []manifest.File) []named {
 	var documents []*manifest.Document
 	for _, file := range files {
-		if !p.isPatch[file.RealPath] && isSmall(file) && p.cache.has(file.Path, hasDeployTool) {
+		if !p.isPatch[file.RealPath] && p.cache.isSmall(file) && p.cache.has(file.Path, hasDeployTool) {
 			parsed, _ := p.cache.files.File(file.Path).Parse() // Reading the file for its objects reports its problems.
 			documents = append(documents, parsed...)
 		}

@@ -114,7 +114,7 @@ func (l *loader) compareWithWritten(build *policyBuild) {
 // writtenPolicies returns, by name, the policies that `kubectl apply -R` would send from a folder.
 func (c *Cache) writtenPolicies(folder string) map[string][]policyContent {
 	written := map[string][]policyContent{}
-	files, _ := manifest.FindWithApplied([]string{folder}, nil) // kubectl sends nothing from what it cannot open.
+	files, _ := c.files.FindWithApplied([]string{folder}, nil) // kubectl sends nothing from what it cannot open.
 	for _, file := range files {
 		text, err := c.files.File(file.Path).Text()
 		if err != nil || file.Unapplied || !c.has(file.Path, spellsPolicy) {

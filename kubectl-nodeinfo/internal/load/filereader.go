@@ -49,7 +49,7 @@ func (l *loader) readFile(file manifest.File, filter fileFilter) *fileReader {
 	earlierProblems := len(l.Problems)
 	if file.Path == manifest.Stdin {
 		r.read(l.config.Stdin)
-	} else if (l.config.Cache != nil || r.overlayFile != nil) && isSmall(file) {
+	} else if (l.config.Cache != nil || r.overlayFile != nil) && l.cache.isSmall(file) {
 		r.readCached()
 	} else if opened, err := os.Open(file.Path); err != nil {
 		l.report(diagnostic.FileError(file.Path, err))
@@ -67,7 +67,7 @@ func (l *loader) readFile(file manifest.File, filter fileFilter) *fileReader {
 func (r *fileReader) read(text io.Reader) {
 	// A file may be a pipe, which gives its bytes only once.
 	var saved bytes.Buffer
-	if isComparedWithKubectl(r.file, r.filter) {
+	if r.isComparedWithKubectl() {
 		text = io.TeeReader(text, &saved)
 	}
 	result := manifest.Read(r.file.Name(), text, r.visit)
@@ -99,7 +99,7 @@ func (r *fileReader) finish(result manifest.Result, text []byte) {
 	}
 	r.l.report(r.unreadable...)
 	r.unreadable = nil
-	if isComparedWithKubectl(r.file, r.filter) && !(r.l.config.ReportsOnce && r.l.cache.isCompared[r.file]) {
+	if r.isComparedWithKubectl() && !(r.l.config.ReportsOnce && r.l.cache.isCompared[r.file]) {
 		r.l.cache.isCompared[r.file] = true
 		r.l.compareWithKubectl(r.file, text, r.policies)
 		r.l.checkSkipDirective(r.file, text, r.policies)

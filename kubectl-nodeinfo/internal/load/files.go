@@ -76,7 +76,7 @@ func (l *loader) readFiles() {
 	if objectFilter.policies {
 		builds.addRepository(l.Files, l.Exclusions)
 	}
-	policyFiles, problems := manifest.FindWithApplied(l.config.Policies, nil)
+	policyFiles, problems := l.cache.files.FindWithApplied(l.config.Policies, nil)
 	l.report(problems...)
 	policyFiles = slices.DeleteFunc(policyFiles, func(file manifest.File) bool { return builds.decidesOn(file, true) })
 	objectFiles := l.findObjectFiles(objectFilter)
@@ -153,7 +153,7 @@ func (l *loader) ownFiles(files []manifest.File) []manifest.File {
 func (l *loader) findObjectFiles(filter fileFilter) []manifest.File {
 	find := manifest.Find
 	if filter.policies {
-		find = manifest.FindWithApplied
+		find = l.cache.files.FindWithApplied
 	}
 	files, problems := find(l.Files, l.Exclusions)
 	l.report(problems...)

@@ -56,7 +56,7 @@ func classify(d *manifest.Document) (kind string, problem *diagnostic.Diagnostic
 // IsMarker reports whether a policy or a baseline is one of the controller's markers, which mean nothing.
 // A busy cluster has them, and so may what people save from one.
 func IsMarker(d *manifest.Document) bool {
-	return v1alpha1.IsMarkerName(d.Metadata().Name) && !d.Mentions(`"expression"`)
+	return !d.Mentions(`"expression"`) && v1alpha1.IsMarkerName(d.Metadata().Name)
 }
 
 // resemblesOwnKind reports whether an object's group or kind is close to one of nodeinfo's.

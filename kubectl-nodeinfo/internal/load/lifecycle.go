@@ -73,8 +73,8 @@ type lifecycleMetadata struct {
 	DeletionTimestamp string            `json:"deletionTimestamp"`
 }
 
-// checkLifecycle records each way in which a policy could be kept or dropped against the files.
-func (l *loader) checkLifecycle(d *manifest.Document) {
+// unmanagedWays returns each way in which a policy could be kept or dropped against the files.
+func unmanagedWays(d *manifest.Document) (ways []inventory.UnmanagedPolicy) {
 	var policy struct {
 		Metadata lifecycleMetadata `json:"metadata"`
 	}
@@ -82,7 +82,7 @@ func (l *loader) checkLifecycle(d *manifest.Document) {
 	metadata := policy.Metadata
 	add := func(effect string, field ...string) {
 		key := field[len(field)-1]
-		l.Unmanaged = append(l.Unmanaged, inventory.UnmanagedPolicy{Name: metadata.Name, Problem: d.DiagnoseKey(engine.Problem{
+		ways = append(ways, inventory.UnmanagedPolicy{Name: metadata.Name, Problem: d.DiagnoseKey(engine.Problem{
 			Path:    slices.Concat(engine.Path{"metadata"}, field),
 			Message: fmt.Sprintf("policy %s has %s, so %s", metadata.Name, key, effect),
 			Hint:    "remove " + key + ": a cluster must have just the policies that were checked",
@@ -106,6 +106,7 @@ func (l *loader) checkLifecycle(d *manifest.Document) {
 			add(k.effect, "labels", k.key)
 		}
 	}
+	return ways
 }
 
 // skipDirective makes Argo CD pass over a file of a plain folder, wherever in the file it stands.

@@ -10,6 +10,7 @@ import (
 
 	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/inventory"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/kustomize"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
@@ -17,10 +18,11 @@ import (
 // readPolicy is a document, decoded and compiled as a policy.
 type readPolicy struct {
 	// source and compiled are nil if it does not decode.
-	source   *engine.NodeInfoPolicy
-	compiled *engine.Policy
-	content  policyContent
-	problems diagnostic.List
+	source    *engine.NodeInfoPolicy
+	compiled  *engine.Policy
+	content   policyContent
+	problems  diagnostic.List
+	unmanaged []inventory.UnmanagedPolicy
 }
 
 type compiledPolicy struct {
@@ -38,7 +40,7 @@ func (c *Cache) readPolicy(d *manifest.Document) readPolicy {
 			compiled.policy, compiled.problems = engine.Compile(read.source)
 			return compiled
 		})
-		read.compiled = compiled.policy
+		read.compiled, read.unmanaged = compiled.policy, unmanagedWays(d)
 		read.problems = slices.Concat(read.problems, placeCompileProblems(d, compiled.problems, read.problems), checkMetadata(d, &read.source.ObjectMeta))
 		return read
 	})
@@ -54,7 +56,7 @@ func (l *loader) addPolicy(d *manifest.Document) {
 	if read.source == nil {
 		return
 	}
-	l.checkLifecycle(d)
+	l.Unmanaged = append(l.Unmanaged, read.unmanaged...)
 	old := l.Policies.Add(d, read.source, read.compiled)
 	if old != nil && read.source.Name != "" && !l.areAlternatives(old, d) {
 		l.report(secondObject(old, d, "policy", read.source.Name))

@@ -47,7 +47,7 @@ func (s *projectionSources) mayHaveAny(cache *Cache) bool {
 	}
 	if s.mayExist == nil {
 		s.mayExist = new(slices.ContainsFunc(s.files, func(file manifest.File) bool {
-			return isSmall(file) && cache.has(file.Path, spellsProjection)
+			return cache.isSmall(file) && cache.has(file.Path, spellsProjection)
 		}))
 	}
 	return *s.mayExist

@@ -26,6 +26,7 @@ type CachedFile struct {
 	isRead    bool
 	text      []byte
 	err       error
+	isSmall   *bool
 	isParsed  bool
 	documents []*Document
 	result    Result
@@ -60,6 +61,15 @@ func (c *Cache) RealPath(path string) string {
 	}
 	c.realPaths[path] = resolved
 	return resolved
+}
+
+// IsSmall reports whether it is a regular file of at most [MaxSmallSize].
+func (f *CachedFile) IsSmall() bool {
+	if f.isSmall == nil {
+		info, err := os.Stat(f.path)
+		f.isSmall = new(f.path != Stdin && err == nil && info.Mode().IsRegular() && info.Size() <= MaxSmallSize)
+	}
+	return *f.isSmall
 }
 
 // Text returns the file's bytes. Those of a large file are read anew each time.

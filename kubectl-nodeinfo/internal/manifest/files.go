@@ -22,9 +22,9 @@ type File struct {
 	Named bool
 	// RealPath is the absolute path without symbolic links, which is the same for every path to one file.
 	RealPath string
-	// Unapplied is true if `kubectl apply -R` would not find the file. Only [FindWithApplied] sets it.
+	// Unapplied is true if `kubectl apply -R` would not find the file. Only [Cache.FindWithApplied] sets it.
 	Unapplied bool
-	// UnappliedByFlux is true if Flux would not find the file in a plain folder. Only [FindWithApplied] sets it.
+	// UnappliedByFlux is true if Flux would not find the file in a plain folder. Only [Cache.FindWithApplied] sets it.
 	UnappliedByFlux bool
 	// OnlyApplied is true if `kubectl apply -R` would find the file, and [Find] would not.
 	OnlyApplied bool

@@ -18,7 +18,7 @@ import (
 
 // FindWithApplied is [Find], followed by the other files that `kubectl apply -R` would read
 // from paths. Each file says whether only one of the two searches finds it.
-func FindWithApplied(paths []string, exclusions Exclusions) ([]File, diagnostic.List) {
+func (c *Cache) FindWithApplied(paths []string, exclusions Exclusions) ([]File, diagnostic.List) {
 	files, problems := Find(paths, exclusions)
 	indexByRealPath := map[string]int{}
 	for i, file := range files {
@@ -26,7 +26,7 @@ func FindWithApplied(paths []string, exclusions Exclusions) ([]File, diagnostic.
 		files[i].Unapplied = !file.Named
 		files[i].UnappliedByFlux = !file.Named
 	}
-	for _, file := range appliedFiles(paths, exclusions) {
+	for _, file := range c.appliedFiles(paths, exclusions) {
 		if i, found := indexByRealPath[file.RealPath]; found {
 			files[i].Unapplied = false
 			files[i].UnappliedByFlux = files[i].UnappliedByFlux && file.UnappliedByFlux
@@ -52,9 +52,8 @@ func FindWithApplied(paths []string, exclusions Exclusions) ([]File, diagnostic.
 
 // appliedFiles lists what `kubectl apply -R` would open in those of paths that are folders. Unlike [Find], it
 // enters folders of every name, follows no link to a folder, and takes three extensions, in lower case only.
-func appliedFiles(paths []string, exclusions Exclusions) []File {
+func (c *Cache) appliedFiles(paths []string, exclusions Exclusions) []File {
 	var applied []File
-	var cache Cache
 	visit := func(folder, path string, entry fs.DirEntry, err error) error {
 		// kubectl creates nothing from a folder that it cannot read, so the search can go on.
 		isReadable := err == nil
@@ -66,7 +65,7 @@ func appliedFiles(paths []string, exclusions Exclusions) []File {
 		if isReadable && !isExcluded && !entry.IsDir() && slices.Contains(resource.FileExtensions, filepath.Ext(path)) {
 			// Flux copies no link into a source.
 			isTaken := entry.Type().IsRegular() && IsTakenByFlux(folder, path)
-			applied = append(applied, File{Path: path, RealPath: cache.RealPath(path), OnlyApplied: true, UnappliedByFlux: !isTaken})
+			applied = append(applied, File{Path: path, RealPath: c.RealPath(path), OnlyApplied: true, UnappliedByFlux: !isTaken})
 		}
 		return nil
 	}
