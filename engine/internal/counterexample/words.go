@@ -50,14 +50,15 @@ func (f Fact) inWords() string {
 	if !ok {
 		noun = f.Map.Source
 	}
-	const longestShown = 1000
+	const longestShown, startShown = 100, 24
 	switch {
 	case f.Copies > 0:
-		return fmt.Sprintf("%d %ss", f.Copies, noun)
+		return fmt.Sprintf("%d %ss such as %s", f.Copies, noun, Quoted(f.Key+"0"))
 	case f.isAnyText:
 		return "the " + noun + " " + Quoted(f.Key)
 	case len(f.Text) > longestShown:
-		return fmt.Sprintf("%d bytes in the %s %s", len(f.Text), noun, Quoted(f.Key))
+		start, end := f.Text[:startShown], f.Text[len(f.Text)-startShown/2:]
+		return fmt.Sprintf("%d bytes in the %s %s, from %+q to %+q", len(f.Text), noun, Quoted(f.Key), strings.ToValidUTF8(start, ""), strings.ToValidUTF8(end, ""))
 	default:
 		return "the " + noun + " " + Quoted(f.Key) + "=" + Quoted(f.Text)
 	}

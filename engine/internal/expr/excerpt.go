@@ -2,7 +2,6 @@ package expr
 
 import (
 	"regexp"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/google/cel-go/common/ast"
@@ -19,7 +18,8 @@ type Excerpt struct {
 var token = regexp.MustCompile(`(?s)//[^\n]*|[bB]?[rR](?:'''.*?'''|""".*?"""|'[^']*'|"[^"]*")|` +
 	`[bB]?(?:'''(?:\\.|.)*?'''|"""(?:\\.|.)*?"""|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|-?\d[\w.]*|[.][?]?\w+|\w+\(?|\S`)
 
-var plainName = regexp.MustCompile(`^[.]?\w+$`)
+// followsName matches a name, and the first character of a token that goes on from it.
+var followsName = regexp.MustCompile(`^[.]?\w+[.(]$`)
 
 // ExcerptOf returns the text of one part of a tree that was parsed from source. CEL records only
 // one position for each node, so the excerpt runs from the part's first token to its last, and
@@ -48,7 +48,7 @@ func ExcerptOf(source string, tree *ast.AST, part ast.Expr) Excerpt {
 	}
 	from, to = balance(source, tokens, from, to)
 	// CEL records no position for the name of a macro, or of a function such as sets.contains.
-	for from > 0 && tokens[from-1][1] == tokens[from][0] && strings.Contains("(.", source[tokens[from][0]:][:1]) && plainName.MatchString(source[tokens[from-1][0]:tokens[from-1][1]]) {
+	for from > 0 && followsName.MatchString(source[tokens[from-1][0]:tokens[from][0]+1]) {
 		from--
 	}
 	start, end := tokens[from][0], tokens[to][1]

@@ -54,18 +54,30 @@ func (w *world) selection(namespace *attribute.Namespace) *decision.Selection {
 	return selection
 }
 
-// addLoad adds what the matches spend on an example, and the rules that are asked about its attribute.
-func (w *world) addLoad(load *counterexample.Load, inputs counterexample.Inputs) {
+// addLoad adds what the matches spend on an example, and the rules that are asked about its attribute. It returns one that runs out, if any does.
+func (w *world) addLoad(load *counterexample.Load, inputs counterexample.Inputs) (runsOut results.RuleRef) {
+	observe := func(_ attribute.Attribute, step results.Step) {
+		if expr.IsOutOfCost(step.Err) {
+			load.OneRunsOut, runsOut = true, step.Rule
+		}
+	}
 	selection := w.selection(inputs.Namespace)
-	steps := slices.Clone(selection.Matches)
 	d := decision.New(selection, inputs.Node)
-	if inputs.Attribute != "" {
-		d.Observe = func(_ attribute.Attribute, step results.Step) { steps = append(steps, step) }
+	if d.Observe = observe; inputs.Attribute != "" {
 		d.Outcome(inputs.Attribute)
+	}
+	for _, match := range selection.Matches {
+		observe("", match)
 	}
 	w.graph.Steps.Spend(stepsPerCostUnit * d.Cost)
 	load.Cost += selection.Cost + d.Cost
-	load.OneRunsOut = load.OneRunsOut || slices.ContainsFunc(steps, func(step results.Step) bool { return expr.IsOutOfCost(step.Err) })
+	return runsOut
+}
+
+func (w *world) runsOutOn(inputs counterexample.Inputs) (r results.RuleRef, runsOut bool) {
+	var load counterexample.Load
+	r = w.addLoad(&load, inputs)
+	return r, load.OneRunsOut
 }
 
 // looksTheSame reports whether a pod would get the same from two outcomes.

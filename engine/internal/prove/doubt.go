@@ -1,10 +1,12 @@
 package prove
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/counterexample"
+	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/policy"
 	"nodeinfo.dev/nodeinfo/engine/internal/symbolic"
 	"nodeinfo.dev/nodeinfo/engine/results"
@@ -27,23 +29,30 @@ func (p *Prover) doubt(q question, reason string, origins []symbolic.Origin) *re
 		doubt.Excerpt = r.Source()
 	}
 
-	var bestRank []int
+	isChanged := func(source string) bool {
+		return q.other != nil && (p.current.rulesWrittenAs(source) == nil || q.other.rulesWrittenAs(source) == nil)
+	}
+	// A part of a rule that has not changed is named only if the question's own rule has not either.
+	bestRank := []int{count(isChanged(doubt.Excerpt))}
+	inTheWay := ""
 	for _, origin := range origins {
-		inCurrent, inOther := p.current.rulesWrittenAs(origin.Source()), q.other.rulesWrittenAs(origin.Source())
-		isChanged := len(inCurrent) == 0 || len(inOther) == 0
-		for i, r := range slices.Concat(inCurrent, inOther) {
+		inCurrent := p.current.rulesWrittenAs(origin.Source())
+		isNew := isChanged(origin.Source()) && isNewPart(origin, p.current, q.other)
+		for i, r := range slices.Concat(inCurrent, q.other.rulesWrittenAs(origin.Source())) {
 			place := results.Place{Rule: r.Ref, InOther: i >= len(inCurrent)}
-			rank := []int{count(isChanged), count(isChanged && isNewPart(origin, p.current, q.other)), count(r.Ref.Policy == q.about.Rule.Policy), count(place == q.about)}
-			if slices.Compare(rank, bestRank) > 0 {
-				bestRank = rank
-				excerpt := origin.Excerpt()
-				doubt.Place, doubt.Excerpt, doubt.Offset = place, excerpt.Text, excerpt.Offset
+			rank := []int{count(isChanged(origin.Source())), count(isNew), count(r.Ref.Policy == q.about.Rule.Policy), count(place == q.about)}
+			if slices.Compare(rank, bestRank) <= 0 {
+				continue
 			}
+			excerpt := origin.Excerpt()
+			bestRank, inTheWay = rank, excerpt.Text
+			if isChanged(origin.Source()) && !isNew {
+				excerpt = expr.Excerpt{Text: origin.Source()} // The change is elsewhere in the rule.
+			}
+			doubt.Place, doubt.Excerpt, doubt.Offset = place, excerpt.Text, excerpt.Offset
 		}
 	}
-	if reason == reasonInexact {
-		doubt.Reason += adviceFor(doubt.Excerpt)
-	}
+	doubt.Reason += adviceFor(reason, inTheWay)
 	if q.twin != nil {
 		doubt.Tested = testedBy(worldOf(doubt.Place).ruleAt(doubt.Rule))
 	}
@@ -60,23 +69,31 @@ func isNewPart(origin symbolic.Origin, worlds ...*world) bool {
 	})
 }
 
-// followedForms has, for some functions, a way to write much the same that the prover follows.
-var followedForms = []struct{ function, form string }{
-	{"split(", "split on one character, with a constant index, in or exists"},
-	{"substring(", "substring with constant offsets, startsWith and endsWith"},
-	{"find", "matches"},
-	{"replace(", "matches on the text as it was"},
-	{"exists_one(", "exists"},
-	{"filter(", "exists and all"},
-	{"containsCIDR(", "containsIP on a constant range"},
-	{"matches(", "matches with a constant pattern"},
+// followedForms has, for some calls, a way to write much the same that the prover follows. The first that a part has counts.
+var followedForms = []struct {
+	call *regexp.Regexp
+	form string
+}{
+	{regexp.MustCompile(`\.exists_one\(`), "exists in place of exists_one"},
+	{regexp.MustCompile(`\.find(All)?\(`), "matches in place of find"},
+	{regexp.MustCompile(`\burl\(`), "matches on the URL's text"},
+	{regexp.MustCompile(`\.replace\(`), "replace of one character, or matches on the text as it was"},
+	{regexp.MustCompile(`\.split\(\s*(''|""|'[^']{2,}'|"[^"]{2,}"|[^'"\s])`), "split on one constant character"},
+	{regexp.MustCompile(`\.(substring|charAt)\(`), "offsets that are constant, or startsWith and endsWith"},
+	{regexp.MustCompile(`\.(join|format)\(|\+`), "comparing the parts one by one"},
+	{regexp.MustCompile(`\.contains(IP|CIDR)\(`), "a constant IPv4 range"},
+	{regexp.MustCompile(`\.matches\(`), "matches with a constant pattern"},
+	{regexp.MustCompile(`\b(int|double|quantity|semver)\(`), "comparing the number itself with a constant"},
 }
 
-// adviceFor is empty if there is none.
-func adviceFor(excerpt string) string {
+// adviceFor returns the end of a reason, given the part that is in the way. It is empty if there is no advice.
+func adviceFor(reason, part string) string {
+	if reason == reasonCostly {
+		return " (it would follow the old part, kept as it was, with a condition added)"
+	}
 	for _, followed := range followedForms {
-		if strings.Contains(excerpt, "."+followed.function) {
-			return " (it follows " + followed.form + ")"
+		if reason == reasonInexact && followed.call.MatchString(part) {
+			return " (it would follow " + followed.form + ")"
 		}
 	}
 	return ""

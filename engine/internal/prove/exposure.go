@@ -82,17 +82,18 @@ func exposureInWords(x counterexample.Example, old, current *world) string {
 		name = fmt.Sprintf("%s as %+q, and not %+q,", name, now.Value, before.Value)
 	}
 	sentence := fmt.Sprintf("%s would now see %s on %s", x.NamespaceInWords(), name, x.NodeInWords())
-	for _, cause := range before.Causes {
-		if expr.IsOutOfCost(cause.Err) {
-			return fmt.Sprintf("%s (where %s used to run out of cost)", sentence, cause.Rule)
-		}
+	if r, runsOut := old.runsOutOn(inputs); runsOut {
+		return fmt.Sprintf("%s (where %s used to run out of cost)", sentence, r)
 	}
-	for _, match := range current.selection(inputs.Namespace).Matches {
-		if expr.IsOutOfCost(match.Err) {
-			return fmt.Sprintf("%s (where %s runs out of cost)", sentence, match.Rule)
-		}
+	return sentence + current.runningOutInWords(inputs)
+}
+
+// runningOutInWords is empty unless a rule runs out of cost on an example.
+func (w *world) runningOutInWords(inputs counterexample.Inputs) string {
+	if r, runsOut := w.runsOutOn(inputs); runsOut {
+		return fmt.Sprintf(" (where %s runs out of cost)", r)
 	}
-	return sentence
+	return ""
 }
 
 // blame says where a change has a part in a new exposure. An allow or a value has if it gives what no old

@@ -27,7 +27,7 @@ func (c *comparison) addGiveaways(claim results.Claim) results.Claim {
 		claim:      claim,
 		violation:  c.tellsApart,
 		isViolated: c.reallyTellsApart,
-		sentence:   giveawayInWords,
+		sentence:   c.giveawayInWords,
 	}
 	for _, ch := range changes {
 		if ch.withholdsNothing() {
@@ -207,11 +207,13 @@ func (c *comparison) isToBlameForLoss(ch change, inputs counterexample.Inputs) b
 	return c.outcomeOf(withRule(withoutRule(c.current.set, ch.after), ch.before), inputs).Visible
 }
 
-func giveawayInWords(x counterexample.Example) string {
+func (c *comparison) giveawayInWords(x counterexample.Example) string {
+	inputs, _ := x.Inputs()
 	var hidden []string
 	for _, a := range x.Differences() {
 		hidden = append(hidden, counterexample.Quoted(string(a)))
 	}
-	return fmt.Sprintf("%s could now learn about %s, which it may not see: it would lose %s on %s, and keep it on %s",
-		x.NamespaceInWords(), strings.Join(hidden, " and "), counterexample.Quoted(string(x.Attribute)), x.NodeInWords(), x.OnSecond().NodeInWords())
+	return fmt.Sprintf("%s could now learn about %s, which it may not see: it would lose %s on %s%s, and keep it on %s",
+		x.NamespaceInWords(), strings.Join(hidden, " and "), counterexample.Quoted(string(x.Attribute)), x.NodeInWords(),
+		c.current.runningOutInWords(inputs), x.OnSecond().NodeInWords())
 }

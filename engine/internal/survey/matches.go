@@ -60,16 +60,20 @@ func (g *matchGroup) applyingIn(ns *attribute.Namespace) []applying {
 
 // selectIn evaluates each match once for all the namespaces that agree on what it reads.
 func (s *Survey) selectIn(ns *attribute.Namespace) *decision.Selection {
+	if s.lastSelection != nil && s.lastSelection.Namespace == ns {
+		return s.lastSelection
+	}
 	matchOf := map[*policy.Policy]results.Step{}
 	for _, group := range s.matches {
 		for _, a := range group.applyingIn(ns) {
 			matchOf[a.policy] = a.match
 		}
 	}
-	return decision.SelectBy(func(p *policy.Policy) results.Step {
+	s.lastSelection = decision.SelectBy(func(p *policy.Policy) results.Step {
 		if match, applies := matchOf[p]; applies {
 			return match
 		}
 		return results.Step{Rule: p.Match.Ref}
 	}, s.policies, ns)
+	return s.lastSelection
 }

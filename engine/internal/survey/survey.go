@@ -31,6 +31,8 @@ type Survey struct {
 	// used holds the expressions that were true, or gave a result, in some view so far.
 	used map[results.RuleRef]bool
 
+	// lastSelection serves a run of questions about one namespace.
+	lastSelection *decision.Selection
 	// These remember work that was done, each by a [cacheKey].
 	views, viewOfAlike map[string]*results.View
 	conditions         map[string]*conditionTable

@@ -61,7 +61,7 @@ type bill struct {
 	charges    []charge
 	// mayRunOut is true wherever it does.
 	mayRunOut logic.Formula
-	// origins holds the costliest part of each expression that has this bill.
+	// origins holds the parts of each expression that has this bill, the costliest first.
 	origins []Origin
 }
 
@@ -169,7 +169,9 @@ func (e *Evaluator) flagOf(b *bill) logic.Formula {
 		e.costs.flagOfBill[text], e.costs.bills[flag] = flag, b
 	}
 	first := e.costs.bills[flag]
-	first.origins = append(first.origins, Origin{program: b.program, part: slices.MaxFunc(b.charges, compareCharges).part})
+	for _, c := range slices.Backward(slices.SortedStableFunc(slices.Values(b.charges), compareCharges)) {
+		first.origins = append(first.origins, Origin{program: b.program, part: c.part})
+	}
 	return flag
 }
 

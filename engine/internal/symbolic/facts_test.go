@@ -3,6 +3,7 @@ package symbolic
 import (
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,7 +75,7 @@ var awkwardTexts = []string{
 
 func derive(random *rand.Rand, symbol string, depth int) string {
 	form := grammar[symbol][0]
-	if depth > 0 || !strings.Contains("TEST TEXT NUMBER LIST ITEM", symbol) {
+	if depth > 0 || !slices.Contains([]string{"TEST", "TEXT", "NUMBER", "LIST", "ITEM"}, symbol) {
 		form = fixture.Pick(random, grammar[symbol]...)
 	}
 	return symbols.ReplaceAllStringFunc(form, func(inner string) string {

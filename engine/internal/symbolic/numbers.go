@@ -189,7 +189,7 @@ func (e *Evaluator) hasAtMostParts(list *Term, limit types.Int) (logic.Formula, 
 func (e *Evaluator) isFoundBy(index *Term, limit types.Int) (logic.Formula, bool) {
 	args, isFirst := index.calledOn("indexOf")
 	_, isLast := index.calledOn("lastIndexOf")
-	if !isFirst && !(isLast && limit < 0) || len(args) != 2 || !areStrings(args) || limit > farthestCut {
+	if !isFirst && (!isLast || limit >= 0) || len(args) != 2 || !areStrings(args) || limit > farthestCut {
 		return logic.False, false
 	}
 	sought, _ := args[1].text()

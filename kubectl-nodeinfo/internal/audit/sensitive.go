@@ -13,31 +13,38 @@ import (
 func (a *Audit) checkSensitive() {
 	// The guardrails go by an attribute's name alone, so any namespace and node will do.
 	guardrails := sensitive.Guardrails().Set.Decide(a.scope.Namespaces[a.scope.Names[0]], a.scope.Nodes[0].Node)
+	known := map[engine.Attribute]string{}
+	whyOf := func(attribute engine.Attribute) string {
+		if _, isKnown := known[attribute]; !isKnown {
+			known[attribute] = whySensitive(guardrails, attribute)
+		}
+		return known[attribute]
+	}
 	a.checkEachView(sensitiveExposure, func(view *engine.View) []Finding {
 		var findings []Finding
 		for i := range view.Exposures {
-			findings = append(findings, a.sensitiveFindings(guardrails, &view.Exposures[i])...)
+			findings = append(findings, a.sensitiveFindings(whyOf, &view.Exposures[i])...)
 		}
 		return findings
 	})
 }
 
-func (a *Audit) sensitiveFindings(guardrails *engine.Decision, exposure *engine.Exposure) []Finding {
+func (a *Audit) sensitiveFindings(whyOf func(engine.Attribute) string, exposure *engine.Exposure) []Finding {
 	const fix = "narrow the rule, or apply the starter guardrails; if the namespace needs it, accept this finding in the baseline"
 	var findings []Finding
-	if why := whySensitive(guardrails, exposure.Attribute); why != "" {
+	if why := whyOf(exposure.Attribute); why != "" {
 		message := fmt.Sprintf("%s is visible, and sensitive %s", exposure.Attribute, why)
 		findings = append(findings, a.exposureFinding(exposure, message, fix))
 	}
 
 	var inputs []engine.Attribute
 	for _, attribute := range exposure.DerivedFrom {
-		if whySensitive(guardrails, attribute) != "" {
+		if whyOf(attribute) != "" {
 			inputs = append(inputs, attribute)
 		}
 	}
 	if len(inputs) > 0 {
-		why := whySensitive(guardrails, inputs[0])
+		why := whyOf(inputs[0])
 		message := fmt.Sprintf("%s reads %s, which is sensitive %s", exposure.Attribute, explain.ListAttributes(inputs), why)
 		findings = append(findings, a.exposureFinding(exposure, message, fix))
 	}

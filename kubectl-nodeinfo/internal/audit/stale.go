@@ -44,10 +44,12 @@ func (a *Audit) checkStaleApprovals(reviewed *baseline.File) {
 	if reviewed == nil {
 		return
 	}
-	var uses []func(namespace string, attribute engine.Attribute) bool
+	// A proof takes far longer than a look at what is visible, so it is asked for only where no cluster has a use.
+	var uses, mayComeTo []func(namespace string, attribute engine.Attribute) bool
 	for _, audited := range a.withPeers() {
-		uses = append(uses, audited.approvalUseFinder())
+		uses, mayComeTo = append(uses, audited.approvalUseFinder()), append(mayComeTo, audited.mayComeToShow)
 	}
+	uses = append(uses, mayComeTo...)
 	a.checkEachSituation(staleApproval, reviewed, func(namespace string, approvals *baseline.Approvals) []Finding {
 		var findings []Finding
 		for attribute, place := range approvals.Named() {
@@ -60,16 +62,18 @@ func (a *Audit) checkStaleApprovals(reviewed *baseline.File) {
 	})
 }
 
-// approvalUseFinder returns a function that reports whether a namespace has a use for the approval of an attribute, or may come to.
+// approvalUseFinder returns a function that reports whether a namespace has a use for the approval of an attribute.
 func (a *Audit) approvalUseFinder() func(namespace string, attribute engine.Attribute) bool {
 	isOnSomeNode := a.nodeAttributeFinder()
-	policies := a.scope.Policies.Alone().Set()
 	return func(namespace string, attribute engine.Attribute) bool {
 		view := a.scope.Views[namespace]
-		maySee := func(version exposure.Version) bool {
-			return len(policies.NeverShown(version.Namespace, nil, []engine.Attribute{attribute})) == 0
-		}
-		return view != nil && view.Exposure(attribute) != nil || a.keepsApproval(namespace, attribute, "", isOnSomeNode) ||
-			slices.ContainsFunc(a.scope.Versions[namespace], maySee)
+		return view != nil && view.Exposure(attribute) != nil || a.keepsApproval(namespace, attribute, "", isOnSomeNode)
 	}
+}
+
+// mayComeToShow is false only if the policies provably show an attribute to a namespace on no node that there could be.
+func (a *Audit) mayComeToShow(namespace string, attribute engine.Attribute) bool {
+	return slices.ContainsFunc(a.scope.Versions[namespace], func(version exposure.Version) bool {
+		return len(a.scope.Policies.Alone().Set().NeverShown(version.Namespace, nil, []engine.Attribute{attribute})) == 0
+	})
 }

@@ -99,7 +99,7 @@ func (r *fileReader) finish(result manifest.Result, text []byte) {
 	}
 	r.l.report(r.unreadable...)
 	r.unreadable = nil
-	if r.isComparedWithKubectl() && !(r.l.config.ReportsOnce && r.l.cache.isCompared[r.file]) {
+	if r.isComparedWithKubectl() && (!r.l.config.ReportsOnce || !r.l.cache.isCompared[r.file]) {
 		r.l.cache.isCompared[r.file] = true
 		r.l.compareWithKubectl(r.file, text, r.policies)
 		r.l.checkSkipDirective(r.file, text, r.policies)

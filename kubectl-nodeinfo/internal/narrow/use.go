@@ -37,12 +37,16 @@ func (n *narrower) uses() map[engine.RuleRef]map[string]use {
 		}
 	}
 
+	compiled := map[string]*engine.Policy{}
+	for _, policy := range n.scope.Policies.Compiled() {
+		compiled[policy.Name()] = policy
+	}
 	for rule, byNamespace := range uses {
 		if !slices.ContainsFunc(slices.Collect(maps.Values(byNamespace)), func(u use) bool { return u.hasUnwanted }) {
 			delete(uses, rule)
 			continue
 		}
-		alone := n.lean.Keeping(func(other engine.RuleRef) bool { return other == rule })
+		alone := engine.NewPolicySet(compiled[rule.Policy]).Keeping(func(other engine.RuleRef) bool { return other == rule })
 		for _, name := range n.scope.Names {
 			u := byNamespace[name]
 			u.wanted = slices.Compact(slices.Sorted(slices.Values(append(u.wanted, n.mayGive(alone, name)...))))

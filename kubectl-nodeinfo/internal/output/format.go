@@ -60,8 +60,9 @@ func writeData[T any](w io.Writer, format Format, report *T) error {
 	return flushErr
 }
 
+// writeJSON does not pay for a check that each object's names differ, since they come from a struct or a map.
 func writeJSON[T any](w io.Writer, report *T) error {
-	encoder := jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "))
+	encoder := jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.WithIndent("  "))
 	return json.MarshalEncode(encoder, report, json.Deterministic(true))
 }
 
