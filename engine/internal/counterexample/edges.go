@@ -29,7 +29,7 @@ func edgesOf(clues symbolic.Clues) []string {
 		edges = slices.Concat(edges, edgesOfRange(text), edgesOfQuantity(text), edgesOfVersion(text), withSeparator(text))
 		if slices.Contains(clues.Functions, "replace") {
 			for _, other := range clues.Texts {
-				edges = append(edges, text+other)
+				edges = append(edges, text+other, text+other+"a")
 			}
 		}
 		edges = append(edges, strings.ToUpper(text), text+"a", "a"+text, " "+text)

@@ -131,7 +131,7 @@ func (s Search) growths(x Example) []growth {
 		// A loop may stop at the first key that it is looking for, so these sort before most, and after. Or it may do more for such a key.
 		keys := []string{"0-", "z-"}
 		for _, text := range clues.Texts {
-			if strings.HasSuffix(text, "/") {
+			if strings.TrimRight(text, "/.-") != text {
 				keys = append(keys, text)
 			}
 		}

@@ -119,11 +119,22 @@ func (s Search) Run() (Example, bool) {
 				edits[random.IntN(len(edits))](changed)
 			}
 		}
-		if x := s.finish(changed); x.passes(s.Test) {
+		if x, isFound := s.tryChanged(changed); isFound {
 			return x, true
 		}
 	}
 	return Example{}, false
+}
+
+// tryChanged tries some drafts as they are, and then with each input that the model equates with a function of the others brought into line.
+func (s Search) tryChanged(drafts []draft) (Example, bool) {
+	x := s.finish(drafts)
+	if x.passes(s.Test) {
+		return x, true
+	}
+	drafts[0].guess.Compute(s.Model)
+	inLine := s.finish(drafts)
+	return inLine, !slices.Equal(inLine.Facts, x.Facts) && inLine.passes(s.Test)
 }
 
 // pairWithin looks for two nodes that differ in one entry, given the changes of that. Each needs a text of its own,
@@ -259,6 +270,9 @@ func (s Search) changes(guess *symbolic.Guess) [][]change {
 	names := []*symbolic.Term{guess.NamespaceName(), guess.NodeName()}
 	if s.Subject != nil && s.Subject.Entry != nil {
 		names = append(names, s.Subject.Key)
+		for _, key := range attribute.FixedKeys(s.Subject.Source) {
+			changes = append(changes, func(d *draft) { d.guess.SetText(s.Subject.Key, key) })
+		}
 	}
 	for _, name := range names {
 		for _, text := range slices.Concat([]string{"a", "b", "a-b", "1"}, words, edges) {

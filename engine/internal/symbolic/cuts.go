@@ -2,6 +2,7 @@ package symbolic
 
 import (
 	"regexp"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -45,6 +46,36 @@ func splittingOf(list *Term) (splitting, bool) {
 	}
 	s.limit, isFollowed = smallNumber(args[2])
 	return s, isFollowed && s.limit > 0
+}
+
+// longSeparatorOf returns what a call of split with no limit cuts at, if that is a constant of several runes and no letters.
+func longSeparatorOf(list *Term) (separator string, isLong bool) {
+	args, isSplit := list.calledOn("split")
+	if !isSplit || len(args) != 2 {
+		return "", false
+	}
+	separator, _ = args[1].text()
+	return separator, len(separator) > 1 && !strings.ContainsFunc(separator, unicode.IsLetter)
+}
+
+// afterSeparators is a pattern for any text that ends with the last of at least so many.
+func afterSeparators(separator string, count int) string {
+	return repeated(anyText+regexp.QuoteMeta(separator), count)
+}
+
+// noteLongPart takes an element of a list, which may come from such a split.
+func (e *Evaluator) noteLongPart(list *Term, element item) {
+	separator, isLong := longSeparatorOf(list)
+	if !isLong {
+		return
+	}
+	index, _ := smallNumber(element.key)
+	c := cut{before: afterSeparators(separator, index), after: `(?:` + regexp.QuoteMeta(separator) + anyText + `)?`, separator: regular.NoRune, length: anyLength}
+	p := piece{cut: c, whole: list.args[0], exists: element.isMember, isOneOfMany: true}
+	if index == 0 {
+		p.endsAt = separator
+	}
+	e.pieces[element.content.variable] = p
 }
 
 // findPart follows an index into the result of split, from its start or as its size less one.

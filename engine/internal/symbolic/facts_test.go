@@ -28,7 +28,7 @@ var grammar = map[string][]string{
 		"LIST.exists(i, k, i == 0 && ITEM)", "size(node.labels) > 0", "ns.annotations.exists(j, k, ITEM)", "LIST == LIST", "LIST[?SMALL].hasValue()",
 		"cel.bind(l, LIST, TEST || l.exists(k, ITEM))", "cel.bind(s, TEXT, LIST.all(k, k != s))", "cel.bind(s, TEXT, TEST && s.contains('a'))", "(TEST && TEST)", "(TEST || TEST)",
 		"['a', 'b'].exists(k, ITEM)", "(TEST ? TEST : TEST)", "TEXT in node.labels", "node.addresses[?TEXT].hasValue()", "{'a': 'b'}[?TEXT].hasValue()",
-		"cidr(RANGE).containsCIDR(INPUT)", "cidr(RANGE).containsCIDR(cidr(INPUT))", "LIST == []", "INPUT.startsWith(WORD + INPUT)",
+		"cidr(RANGE).containsCIDR(INPUT)", "cidr(RANGE).containsCIDR(cidr(INPUT))", "LIST == []", "INPUT.split(SEP)[SMALL] == WORD", "INPUT.startsWith(WORD + INPUT)",
 		"INPUT.replace(SEP, WORD).replace(SEP, WORD) == TEXT", "INPUT.replace(SEP, WORD).replace(SEP, WORD) == WORD",
 		"NUMBER ORDER NUMBER", "NUMBER == NUMBER", "quantity(INPUT).isLessThan(quantity(INPUT))", "semver(INPUT, true).compareTo(semver(VERSION)) ORDER 0", "isURL(INPUT)", "url(INPUT).getHost() == WORD",
 		"INPUT == WORD + INPUT + WORD", "INPUT == INPUT + SEP + WORD", "INPUT.startsWith(INPUT + SEP + WORD)", "INPUT.endsWith(WORD + SEP + INPUT)", "INPUT.startsWith(TEXT)", "INPUT == WORD + SEP + INPUT",
@@ -55,7 +55,7 @@ var grammar = map[string][]string{
 		"ns.annotations.map(k, k)", "node.labels.filter(k, ITEM)", "node.addresses[?'ExternalIP'].orValue([])", "LIST.transformList(i, k, i > 0, k)",
 	},
 	"ITEM":    {"k == WORD", "k == TEXT", "k.startsWith(WORD)", "k.matches(PATTERN)", "k != WORD", "int(k) > 1", "k.trim() == WORD", "k in LIST", "LIST.exists(j, j == k)", "(k.contains(WORD) && k.matches(PATTERN))"},
-	"SEP":     {"'-'", "'-'", "'-'", "','", "'.'", "'a'", "'--'", "''", "'é'"},
+	"SEP":     {"'-'", "'-'", "'-'", "','", "'.'", "'a'", "'--'", "'--'", "'-,'", "''", "'é'"},
 	"WORD":    {"'a'", "'b'", "''", "'a-'", "'-'", "'ab'", "'A'", "'é'", "'1'", "'a-b'"},
 	"PATTERN": {"'^a'", "'^[a-z]+$'", "'a|^b$'", "'.'", "'^$'", "'(?i)^a.?$'", "'[^a]'", "'(?m)^b'", "'^(a|b$)'", `'\\bb'`, "'a.b'", "'(?P<n>a)-?'", "'^[-a]{2}'", "'^[^-]+'", "'[^-]*$'", "'[^.]+$'", "'[^-]+'", "'a*'"},
 	"VERSION": {"'1.2.3'", "'1.2.0'", "'1.3.0'", "'2.0.0'", "'1.2.3-a'"},
@@ -68,7 +68,7 @@ var grammar = map[string][]string{
 }
 
 var awkwardTexts = []string{
-	"", "a", "b", "A", "ab", "a-b", "a-", "-", "-a", "a-b-a", "b-a-a-b", "a--b", "a,b", "b, a", " a", "a\u00a0", "\u2028a", "a\u200b", "\u0085", "a\nb", "é-é", "aé", "A-b", "a.b",
+	"", "a", "b", "A", "ab", "a-b", "a-", "-", "-a", "a-b-a", "b-a-a-b", "a--b", "a---b", "a--b--a", "--", "a-,b", "a,b", "b, a", " a", "a\u00a0", "\u2028a", "a\u200b", "\u0085", "a\nb", "é-é", "aé", "A-b", "a.b",
 	"0", "1", "2", "-0", "-1", "+2", "02", "010", "12", "-12", "-13", "1-2", "1,2", "100", "1024", "1Ki", "1025", "1500m", "0e999", "1e400", "NaN", "9223372036854775807", "9223372036854775808",
 	"10.20.0.1", "10.21.2.255", "10.22.0.0", "10.020.0.1", "::ffff:10.20.0.1", "fd00::1", "FD00:1::", "fe80::1%a", "::", "v1.2.3", "1.3.0-a", "18446744073709551615.0.0", "1.18446744073709551615.0", "https://a/b", "/a#%zz", "/a?b#%", "a-a", "b-a", "B", "10.0.0.0/8", "10.20.0.1/16", "10.21.0.0/15", "10.20.0.0/032", "fd00::/8", "1e" + strings.Repeat("0", 600), strings.Repeat("a", 401),
 }

@@ -80,6 +80,7 @@ func (e *Evaluator) elementAt(list, index *Term) value {
 	element.isMember = e.isWithin(bound{term: e.sizeOf(list).choices[0].Term, limit: index, isInclusive: true}).Not()
 	if !slices.Contains(e.elements[list], element) {
 		e.elements[list] = append(e.elements[list], element)
+		e.noteLongPart(list, element)
 	}
 	return e.either(element.isMember, e.wrapped(e.just(element.content)), e.just(e.optional()))
 }

@@ -176,7 +176,10 @@ func digitsUpTo(limit int64) string {
 // hasAtMostParts follows a limit on the size of what split gives.
 func (e *Evaluator) hasAtMostParts(list *Term, limit types.Int) (logic.Formula, bool) {
 	s, isSplit := splittingOf(list)
+	separator, isLong := longSeparatorOf(list)
 	switch {
+	case isLong && limit <= farthestCut:
+		return e.matches(list.args[0], `\A`+afterSeparators(separator, int(limit))).Not(), true
 	case !isSplit || limit > farthestCut:
 		return logic.False, false
 	case s.limit > 0 && int(limit) >= s.limit:

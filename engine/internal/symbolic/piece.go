@@ -32,6 +32,8 @@ type piece struct {
 	exists logic.Formula
 	// isOneOfMany is true if the cut does not tell which it is.
 	isOneOfMany bool
+	// endsAt is set in the first part of a split on a text of several runes, and is that text.
+	endsAt string
 }
 
 const (
@@ -137,13 +139,17 @@ func (e *Evaluator) noteTestOfPiece(atom logic.Formula, variable *logic.Variable
 		if p.length == anyLength && !p.isOneOfMany {
 			return e.graph.Implies(p.exists, e.graph.Same(atom, inWhole))
 		}
-		// The pattern may have matched somewhere else, unless it has the piece's very length.
 		fact := e.graph.Implies(atom, inWhole)
-		if word, isWord := wordOf(pattern); isWord && utf8.RuneCountInString(word) == p.length {
+		if word, isWord := wordOf(pattern); isWord && p.isKnownBy(word) {
 			fact = e.graph.Same(atom, inWhole)
 		}
 		return e.graph.Implies(p.exists, fact)
 	})
+}
+
+// isKnownBy reports whether the piece is a word wherever that stands as its cut says. Otherwise the word may stand somewhere else, or be only a part of it.
+func (p piece) isKnownBy(word string) bool {
+	return utf8.RuneCountInString(word) == p.length || p.endsAt != "" && strings.Index(word+p.endsAt, p.endsAt) == len(word)
 }
 
 // wordOf returns the text of a pattern that [regular.Exactly] could have made.

@@ -167,9 +167,13 @@ func (p pricing) pass(t *Term, instructions int) {
 		p.units(expr.CostOfPass(utf8.RuneCountInString(text), instructions))
 		return
 	}
-	c := p.chargeFor(1, "pass", []*Term{p.ofSameLength(t)})
-	c.rate = instructions
-	p.charge(c)
+	// It is so many readings of the text, and what is left over from rounding each down.
+	p.most = min(p.most, expr.CostOfText(p.longest(t)))
+	p.measured(instructions, "text", p.ofSameLength(t))
+	p.most = instructions - 1
+	rest := p.chargeFor(1, "rest of a pass", []*Term{p.ofSameLength(t)})
+	rest.rate = instructions
+	p.charge(rest)
 }
 
 // items lists so many units for each item of a list or a map.
