@@ -2,12 +2,9 @@ package expr
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -250,52 +247,4 @@ func (e *Estimate) loop(part ast.Expr) *extent {
 	}
 	e.variables = slices.Concat(outer, []namedExtent{{loop.AccuVar(), last}})
 	return e.visit(loop.Result())
-}
-
-// OperandsOf returns the arguments of a call, after its receiver if it has one.
-func OperandsOf(call ast.CallExpr) []ast.Expr {
-	if call.IsMemberFunction() {
-		return slices.Concat([]ast.Expr{call.Target()}, call.Args())
-	}
-	return call.Args()
-}
-
-func (e *Estimate) call(part ast.Expr) *extent {
-	function, operands := part.AsCall().FunctionName(), OperandsOf(part.AsCall())
-	args := make([]*extent, len(operands))
-	for i, operand := range operands {
-		args[i] = e.visit(operand)
-	}
-	nameAt := func(index int) *string {
-		if name, isConstant := stringLiteral(operands[index]); isConstant {
-			return &name
-		}
-		return nil
-	}
-
-	switch function {
-	case operators.LogicalAnd, operators.LogicalOr, operators.NotStrictlyFalse:
-		return sizeless
-	case operators.Conditional:
-		return either(args[1], args[2])
-	case "or", "orValue":
-		return either(args[0], args[1])
-	case operators.Index, operators.OptIndex, operators.OptSelect:
-		return e.lookUp(part, args[0], args[1], nameAt(1))
-	case operators.In:
-		e.lookUp(part, args[1], args[0], nameAt(0))
-	}
-	for i := range args {
-		if !e.isFree[part.ID()] || !e.isText(operands[i]) {
-			e.charge(part, e.pricesOfReading(function, i, operands, args)...)
-		}
-	}
-	e.charge(part, e.extraPrices(function, operands, args)...)
-	if function == "string" && e.isTyped && e.tree.GetType(operands[0].ID()).Kind() == types.IntKind {
-		return textExtent(len(strconv.Itoa(math.MinInt64)))
-	}
-	if function == "format" {
-		return formatExtent(operands[0], args[1])
-	}
-	return resultExtent(function, args)
 }

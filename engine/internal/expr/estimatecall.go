@@ -1,8 +1,10 @@
 package expr
 
 import (
+	"math"
 	"regexp/syntax"
 	"slices"
+	"strconv"
 	"sync"
 	"unicode/utf8"
 
@@ -27,71 +29,6 @@ var (
 func (e *Estimator) isText(operand ast.Expr) bool {
 	celType := e.tree.GetType(operand.ID())
 	return e.isTyped && celType.Kind() == types.StringKind || isTextLiteral(operand) || isListOfTexts(operand)
-}
-
-// pricesOfReading is what a call pays for reading one argument.
-func (e *Estimate) pricesOfReading(function string, index int, operands []ast.Expr, args []*extent) []Price {
-	operand, arg := operands[index], args[index]
-	kind := types.DynKind
-	if e.isTyped {
-		kind = e.tree.GetType(operand.ID()).Kind()
-	}
-	isCollection := kind == types.ListKind || kind == types.MapKind || e.isTyped && isOptional(e.tree.GetType(operand.ID()))
-	collection := someList
-	if arg.isMap || kind == types.MapKind {
-		collection = someMap
-	}
-	cost, isConstant := costOfConstant(operand)
-	switch {
-	case isConstant:
-		return []Price{{For: Fixed, Most: cost / constantDiscount}}
-	case mayBeConstant(operand) || kind == types.DynKind && readsAllOf(function, index, collection):
-		return []Price{{For: Other, Operand: index, Most: arg.reading}}
-	case kind == types.DynKind:
-		return []Price{{For: Other, Operand: index, Most: CostOfText(arg.runes)}}
-	case isCollection && !readsAllOf(function, index, collection):
-		return nil
-	default:
-		return []Price{{For: Reading, Operand: index, Most: arg.reading}}
-	}
-}
-
-// costOfConstant is [costOfReading] for a literal, or for a list of them.
-func costOfConstant(operand ast.Expr) (cost int, isConstant bool) {
-	if operand.Kind() != ast.ListKind {
-		return CostOfText(lengthIn(operand)), operand.Kind() == ast.LiteralKind
-	}
-	for _, element := range operand.AsList().Elements() {
-		if element.Kind() != ast.LiteralKind {
-			return 0, false
-		}
-		cost += 1 + CostOfText(lengthIn(element))
-	}
-	return cost, true
-}
-
-// mayBeConstant reports whether CEL may build a list or a map once, and not on each evaluation.
-func mayBeConstant(operand ast.Expr) bool {
-	isComputed := func(element ast.Expr) bool { return element.Kind() != ast.LiteralKind && !mayBeConstant(element) }
-	return operand.Kind() == ast.MapKind || operand.Kind() == ast.ListKind && !slices.ContainsFunc(operand.AsList().Elements(), isComputed)
-}
-
-// extraPrices is [extraCost], and the price of a regular expression.
-func (e *Estimate) extraPrices(function string, operands []ast.Expr, args []*extent) []Price {
-	price := Price{For: Other, Operand: len(operands), Most: e.mostExtraCost(function, operands, args)}
-	if price.Most == 0 || !e.isTyped {
-		return []Price{price}
-	}
-	last, isConstant := stringLiteral(operands[len(operands)-1])
-	switch {
-	case function == operators.Add:
-		price.For, price.Operand = Items, 1
-	case function == "split" && len(operands) == 2 && last != "":
-		price.For, price.Operand = Separators, 0
-	case (function == "matches" || function == "find") && isConstant:
-		return []Price{{For: Fixed, Most: 1}, {For: Pass, Most: price.Most - 1, Instructions: e.instructionsOf(last)}}
-	}
-	return []Price{price}
 }
 
 // mostExtraCost bounds [extraCost], and the price of a regular expression.
@@ -219,3 +156,51 @@ var sizelessFunctions = sync.OnceValue(func() map[string]bool {
 	}
 	return functions
 })
+
+// OperandsOf returns the arguments of a call, after its receiver if it has one.
+func OperandsOf(call ast.CallExpr) []ast.Expr {
+	if call.IsMemberFunction() {
+		return slices.Concat([]ast.Expr{call.Target()}, call.Args())
+	}
+	return call.Args()
+}
+
+func (e *Estimate) call(part ast.Expr) *extent {
+	function, operands := part.AsCall().FunctionName(), OperandsOf(part.AsCall())
+	args := make([]*extent, len(operands))
+	for i, operand := range operands {
+		args[i] = e.visit(operand)
+	}
+	nameAt := func(index int) *string {
+		if name, isConstant := stringLiteral(operands[index]); isConstant {
+			return &name
+		}
+		return nil
+	}
+
+	switch function {
+	case operators.LogicalAnd, operators.LogicalOr, operators.NotStrictlyFalse:
+		return sizeless
+	case operators.Conditional:
+		return either(args[1], args[2])
+	case "or", "orValue":
+		return either(args[0], args[1])
+	case operators.Index, operators.OptIndex, operators.OptSelect:
+		return e.lookUp(part, args[0], args[1], nameAt(1))
+	case operators.In:
+		e.lookUp(part, args[1], args[0], nameAt(0))
+	}
+	for i := range args {
+		if !e.isFree[part.ID()] || !e.isText(operands[i]) {
+			e.charge(part, e.pricesOfReading(function, i, operands, args)...)
+		}
+	}
+	e.charge(part, e.extraPrices(function, operands, args)...)
+	if function == "string" && e.isTyped && e.tree.GetType(operands[0].ID()).Kind() == types.IntKind {
+		return textExtent(len(strconv.Itoa(math.MinInt64)))
+	}
+	if function == "format" {
+		return formatExtent(operands[0], args[1])
+	}
+	return resultExtent(function, args)
+}

@@ -1,7 +1,11 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 )
 
@@ -62,4 +66,69 @@ func CostOfStep(loop ast.ComprehensionExpr) int {
 		}
 	}))
 	return cost
+}
+
+// pricesOfReading is what a call pays for reading one argument.
+func (e *Estimate) pricesOfReading(function string, index int, operands []ast.Expr, args []*extent) []Price {
+	operand, arg := operands[index], args[index]
+	kind := types.DynKind
+	if e.isTyped {
+		kind = e.tree.GetType(operand.ID()).Kind()
+	}
+	isCollection := kind == types.ListKind || kind == types.MapKind || e.isTyped && isOptional(e.tree.GetType(operand.ID()))
+	collection := someList
+	if arg.isMap || kind == types.MapKind {
+		collection = someMap
+	}
+	cost, isConstant := costOfConstant(operand)
+	switch {
+	case isConstant:
+		return []Price{{For: Fixed, Most: cost / constantDiscount}}
+	case mayBeConstant(operand) || kind == types.DynKind && readsAllOf(function, index, collection):
+		return []Price{{For: Other, Operand: index, Most: arg.reading}}
+	case kind == types.DynKind:
+		return []Price{{For: Other, Operand: index, Most: CostOfText(arg.runes)}}
+	case isCollection && !readsAllOf(function, index, collection):
+		return nil
+	default:
+		return []Price{{For: Reading, Operand: index, Most: arg.reading}}
+	}
+}
+
+// costOfConstant is [costOfReading] for a literal, or for a list of them.
+func costOfConstant(operand ast.Expr) (cost int, isConstant bool) {
+	if operand.Kind() != ast.ListKind {
+		return CostOfText(lengthIn(operand)), operand.Kind() == ast.LiteralKind
+	}
+	for _, element := range operand.AsList().Elements() {
+		if element.Kind() != ast.LiteralKind {
+			return 0, false
+		}
+		cost += 1 + CostOfText(lengthIn(element))
+	}
+	return cost, true
+}
+
+// mayBeConstant reports whether CEL may build a list or a map once, and not on each evaluation.
+func mayBeConstant(operand ast.Expr) bool {
+	isComputed := func(element ast.Expr) bool { return element.Kind() != ast.LiteralKind && !mayBeConstant(element) }
+	return operand.Kind() == ast.MapKind || operand.Kind() == ast.ListKind && !slices.ContainsFunc(operand.AsList().Elements(), isComputed)
+}
+
+// extraPrices is [extraCost], and the price of a regular expression.
+func (e *Estimate) extraPrices(function string, operands []ast.Expr, args []*extent) []Price {
+	price := Price{For: Other, Operand: len(operands), Most: e.mostExtraCost(function, operands, args)}
+	if price.Most == 0 || !e.isTyped {
+		return []Price{price}
+	}
+	last, isConstant := stringLiteral(operands[len(operands)-1])
+	switch {
+	case function == operators.Add:
+		price.For, price.Operand = Items, 1
+	case function == "split" && len(operands) == 2 && last != "":
+		price.For, price.Operand = Separators, 0
+	case (function == "matches" || function == "find") && isConstant:
+		return []Price{{For: Fixed, Most: 1}, {For: Pass, Most: price.Most - 1, Instructions: e.instructionsOf(last)}}
+	}
+	return []Price{price}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/budget"
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
 	"nodeinfo.dev/nodeinfo/engine/internal/fixture"
@@ -47,21 +46,47 @@ func kinOf(random *rand.Rand) []string {
 	return kin
 }
 
+// billsOf leaves out the conditions that do not compile.
+func billsOf(sources []string) (e *Evaluator, kin []priced) {
+	e = New(logic.NewGraph(budget.Of(1_000_000_000)), Known{})
+	for _, source := range sources {
+		if condition, _ := new(expr.Compiler).Compile(results.KindDeny, source); condition.Err() == nil {
+			key := runKey{program: e.programOf(condition)}
+			if condition.ReadsAttr() {
+				key.subject = e.Attribute("annotation/a")
+			}
+			kin = append(kin, priced{condition, e.billOf(condition, key)})
+		}
+	}
+	return e, kin
+}
+
+// These loops are over one list, and differ by a few parts or in where they stop.
+func TestNoLoopIsTakenToBeNoCheaperThanOneThatCostsMore(t *testing.T) {
+	var sources []string
+	for _, macro := range []string{"exists(k, %s)", "all(k, %s)", "filter(k, %s) == []"} {
+		for _, test := range []string{
+			"k == 'a'", "k == 'b'", "k != 'a'", "!(k == 'a')", "cel.bind(b, true, k == 'a')", "k == 'a' && true && true && true && 1 == 1", "k == 'a' && true && true && true && true",
+			"k.matches('^a')", "k == 'c' || k.contains('a')",
+		} {
+			sources = append(sources, "ns.annotations.a.split(',')."+fmt.Sprintf(macro, test))
+		}
+	}
+	e, kin := billsOf(sources)
+	long, compared := strings.Repeat("z", 70), 0
+	for _, text := range []string{"a," + long + ",b", "b," + long + ",a", long + ",a", "a,a,a"} {
+		compared += compareKin(t, trial{Evaluator: e, input: withTexts(randomInput(rand.New(rand.NewPCG(1, 1))), text, "")}, kin)
+	}
+	if len(kin) != len(sources) || compared < len(kin) {
+		t.Errorf("%d comparisons of %d loops could have been wrong", compared, len(kin))
+	}
+}
+
 func TestNoBillIsTakenToBeNoLowerThanOneThatCostsMore(t *testing.T) {
 	compared := 0
 	for seed := *firstSeed; seed < *firstSeed+*expressionCount; seed++ {
 		random := rand.New(rand.NewPCG(7, uint64(seed)))
-		e := New(logic.NewGraph(budget.Of(1_000_000_000)), Known{})
-		var kin []priced
-		for _, source := range kinOf(random) {
-			if condition, _ := new(expr.Compiler).Compile(results.KindDeny, source); condition.Err() == nil {
-				key := runKey{program: e.programOf(condition)}
-				if condition.ReadsAttr() {
-					key.subject = e.Attribute("annotation/a")
-				}
-				kin = append(kin, priced{condition, e.billOf(condition, key)})
-			}
-		}
+		e, kin := billsOf(kinOf(random))
 		for range 3 {
 			compared += compareKin(t, trial{Evaluator: e, input: inputOfSomeLength(random)}, kin)
 		}
@@ -78,8 +103,7 @@ func inputOfSomeLength(random *rand.Rand) expr.Input {
 	text := func() string {
 		return fixture.Pick(random, awkwardTexts[:25]...) + strings.Repeat(fixture.Pick(random, "", "a", "é", "-", ",", "-"+strings.Repeat("b", 33)), fixture.Pick(random, 1, 3, 40))
 	}
-	input.Namespace = &attribute.Namespace{Name: "a", Labels: map[string]string{"kubernetes.io/metadata.name": "a"}, Annotations: map[string]string{"a": text(), "b": text()}}
-	return input
+	return withTexts(input, text(), text())
 }
 
 // compareKin returns how many of its comparisons depended on the input.

@@ -104,17 +104,51 @@ func TestFactsAllowWhatTheRealEvaluatorDoes(t *testing.T) {
 		}
 		evaluator := New(logic.NewGraph(budget.Of(1_000_000_000)), Known{})
 		for range 12 {
-			current := trial{Evaluator: evaluator, input: randomInput(random)}
-			texts := map[string]string{"a": fixture.Pick(random, awkwardTexts...), "b": fixture.Pick(random, awkwardTexts[:12]...)}
-			current.input.Namespace = &attribute.Namespace{Name: "a", Labels: map[string]string{"kubernetes.io/metadata.name": "a"}, Annotations: texts}
-			all, sources := logic.True, ""
-			for _, expression := range expressions {
-				happened, _ := compare(current, expression)
-				all, sources = evaluator.graph.And(all, happened), sources+expression.Source()+"\n"
+			input := withTexts(randomInput(random), fixture.Pick(random, awkwardTexts...), fixture.Pick(random, awkwardTexts[:12]...))
+			compareTogether(t, trial{Evaluator: evaluator, input: input}, compare, expressions)
+		}
+	}
+}
+
+func withTexts(input expr.Input, a, b string) expr.Input {
+	input.Namespace = &attribute.Namespace{Name: "a", Labels: map[string]string{"kubernetes.io/metadata.name": "a"}, Annotations: map[string]string{"a": a, "b": b}}
+	return input
+}
+
+func compareTogether(t *testing.T, current trial, compare func(trial, *expr.Expression) (logic.Formula, error), expressions []*expr.Expression) {
+	t.Helper()
+	all, sources := logic.True, ""
+	for _, expression := range expressions {
+		happened, _ := compare(current, expression)
+		all, sources = current.graph.And(all, happened), sources+expression.Source()+"\n"
+	}
+	if !current.allows(all) {
+		t.Fatalf("the formulas of\n%srule out what they do for %.40q", sources, current.input.Namespace.Annotations)
+	}
+}
+
+// Chance seldom puts these together, with the one text on which a fact could be wrong.
+func TestFactsAllowWhatNearMissesDoOnEveryAwkwardText(t *testing.T) {
+	input := randomInput(rand.New(rand.NewPCG(1, 1)))
+	for _, group := range [][]string{
+		{"X.split('--')[0] == 'a-'", "X.split('--')[0] == 'a'", "X.split('--')[1] == '-b'", "X.split('--')[1] == 'a'", "size(X.split('--')) > 2"},
+		{"X.replace('-', ',').replace(',', 'b') == X.replace(',', 'b').replace('-', ',')", "X.replace('-', '.').replace(',', '-') == X.replace(',', '-').replace('-', '.')"},
+		{"X.replace('-', '') == 'ab'", "X.replace('-', 'a').startsWith('aa')", "X.trim() == ' a'", "X.trim() == 'a'", "X.trim().endsWith('a')", "X.upperAscii().trim() == 'A'"},
+		{"X.find('^[^-]+') == 'a'", "X.find('[^-]+$') == ''", "X.find('a*') == ''", `X.find('\\bb') != ''`, "X.findAll('a*').size() > 0"},
+		{"cidr('10.20.0.0/15').containsCIDR(X)", "cidr('10.20.0.0/16').containsCIDR(X)", "cidr('10.20.0.0/15').containsIP(X)", "ip(X).family() == 4", "isCIDR(X)"},
+		{"semver(X, true).isLessThan(semver('1.3.0'))", "semver(X, true).major() == 1", "semver(X, true).minor() < 3", "semver(X, true).major() < 1"},
+		{"isURL(X)", "url(X).getScheme() == ''", "quantity(X).isInteger()", "quantity(X).asInteger() / 2 / 3 == 2", "size(bytes(X)) <= 2", "size(X) <= 2"},
+	} {
+		var expressions []*expr.Expression
+		for _, source := range group {
+			expression, problems := new(expr.Compiler).Compile(results.KindDeny, strings.ReplaceAll(source, "X", "ns.annotations.a"))
+			if expressions = append(expressions, expression); expression.Err() != nil {
+				t.Fatal(source, problems)
 			}
-			if !current.allows(all) {
-				t.Fatalf("seed %d: the formulas of\n%srule out what they do for %.40q", seed, sources, texts)
-			}
+		}
+		evaluator := New(logic.NewGraph(budget.Of(1_000_000_000)), Known{})
+		for _, text := range awkwardTexts {
+			compareTogether(t, trial{Evaluator: evaluator, input: withTexts(input, text, "")}, trial.condition, expressions)
 		}
 	}
 }
