@@ -60,8 +60,10 @@ func (s Search) changes(guess *symbolic.Guess) [][]change {
 		for _, text := range clues.Texts {
 			changes = append(changes, adding(Fact{Map: m, Key: "d", Text: text}))
 		}
-		for _, count := range countsOf(clues) {
-			changes = append(changes, adding(Fact{Map: m, Key: "e", Text: typicalTexts(m, "e")[0], Copies: count}))
+		for _, start := range append(startsOfKeys(clues), "e") {
+			for _, count := range append(countsOf(clues), 2) {
+				changes = append(changes, adding(Fact{Map: m, Key: start, Text: typicalTexts(m, start)[0], Copies: count}))
+			}
 		}
 	}
 

@@ -52,10 +52,15 @@ var awkwardFor = map[string][]string{
 	"int":    {"01", "-1", "+1", "1.5", "1000000"},
 	"double": {"01", "-1", "1.0", "1e3", "NaN"},
 	"ip":     {"0.0.0.0", "127.0.0.1", "169.254.0.1", "224.0.0.1", "::1", "fe80::1", "2001:db8::1", "2001:DB8::1"},
-	"cidr":   {"10.1.2.3/24", "10.0.0.0/8", "2001:db8::1/64"},
+	"cidr":   {"10.1.2.3/24", "192.0.2.0/31", "10.0.0.0/8", "2001:db8::1/64"},
 	"url":    {"https://a.example.com:8443/b?c=d", "http://a/", "https://u@a/b%20c#d", "/a"},
 	"semver": {"1.2.3", "v1.2.3", "v1.2", "v1.2.3-a", "v1.2.3+a"},
 	"trim":   {" a", "a "},
+}
+
+// startsOfKeys returns the texts of some expressions that look like the start of a key.
+func startsOfKeys(clues symbolic.Clues) []string {
+	return slices.DeleteFunc(slices.Clone(clues.Texts), func(text string) bool { return len(text) < 2 || strings.TrimRight(text, "/.-") == text })
 }
 
 // countsOf returns the lengths of a list at which some expressions may change their answer.
@@ -128,6 +133,7 @@ var variations = []func(string) string{
 	func(text string) string { return text + "-z" },
 	func(text string) string { return text + "z" },
 	func(text string) string { return text + ":NoSchedule" },
+	func(text string) string { return text + ":NoExecute" },
 	func(text string) string { return text + "z:NoSchedule" },
 	func(text string) string { return text[:len(text)/2] },
 }

@@ -129,13 +129,7 @@ func (s Search) growths(x Example) []growth {
 			continue
 		}
 		// A loop may stop at the first key that it is looking for, so these sort before most, and after. Or it may do more for such a key.
-		keys := []string{"0-", "z-"}
-		for _, text := range clues.Texts {
-			if strings.TrimRight(text, "/.-") != text {
-				keys = append(keys, text)
-			}
-		}
-		for _, key := range keys {
+		for _, key := range append([]string{"0-", "z-"}, startsOfKeys(clues)...) {
 			filler := Fact{Map: m, Key: key, Text: typicalTexts(m, key)[0]}
 			if x.IsPair && !m.OfNamespace {
 				filler.Side = First
@@ -164,6 +158,7 @@ func longerTexts(index int, fact Fact, fillers []string) []growth {
 	case attribute.SourceAddress:
 		first, _, _ := strings.Cut(fact.Text, ",")
 		add(addressCount, func(count int) string { return manyAddresses(first, count) })
+		add(addressCount, func(count int) string { return fact.Text + strings.ReplaceAll(","+manyAddresses("", count), ",", ",a") })
 		fact.Text = "192.0.2.1,"
 	// A rule may take a version, or the end of a path.
 	case attribute.SourceInfo:

@@ -137,9 +137,9 @@ func extraCost(function string, args []ref.Val) int {
 	case "indexOf", "lastIndexOf":
 		return runesIn(stringAt(args, 0)) * runesIn(stringAt(args, 1)) / (8 * runesPerUnit)
 	case "distinct":
-		return costOfComparingAll(args[0], args[0])
+		return CostOfComparing(args[0], lengthOf(args[0]))
 	case "sets.contains", "sets.equivalent", "sets.intersects":
-		return costOfComparingAll(args[0], args[1])
+		return CostOfComparing(args[0], lengthOf(args[1]))
 	case "lists.range":
 		length, _ := args[0].(types.Int)
 		return int(min(length, overLimit))
@@ -172,10 +172,10 @@ func countMatches(args []ref.Val, limitIndex int) int {
 	return count
 }
 
-// costOfComparingAll is the cost of comparing each element of one list with each of another.
-func costOfComparingAll(a, b ref.Val) int {
+// CostOfComparing is the cost of comparing each element of a list with so many others.
+func CostOfComparing(list ref.Val, others int) int {
 	const comparisonsPerUnit = 4
-	return costOfReading(a, costLimit) * lengthOf(b) / comparisonsPerUnit
+	return costOfReading(list, costLimit) * others / comparisonsPerUnit
 }
 
 var formatPrecision = regexp.MustCompile(`%\.([0-9]+)`)

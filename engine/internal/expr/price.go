@@ -2,6 +2,7 @@ package expr
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
@@ -35,6 +36,10 @@ const (
 	Separators
 	// Pass is a search of a text for a constant pattern.
 	Pass
+	// Matches is what findAll pays for those that it finds of a constant pattern, beyond its [Pass].
+	Matches
+	// Comparing is each element of the first operand with each of the second.
+	Comparing
 	// Lookup is finding a key in an operand, if that is a map of the node.
 	Lookup
 	// Other is any other work. Its cost depends on the function and its operands alone.
@@ -129,6 +134,11 @@ func (e *Estimate) extraPrices(function string, operands []ast.Expr, args []*ext
 		price.For, price.Operand = Separators, 0
 	case (function == "matches" || function == "find") && isConstant:
 		return []Price{{For: Fixed, Most: 1}, {For: Pass, Most: price.Most - 1, Instructions: e.instructionsOf(last)}}
+	case function == "findAll" && len(operands) == 2 && isConstant:
+		price.For = Matches
+		return append(e.extraPrices("find", operands, args), price)
+	case strings.HasPrefix(function, "sets."):
+		price.For = Comparing
 	}
 	return []Price{price}
 }

@@ -61,8 +61,8 @@ func billsOf(sources []string) (e *Evaluator, kin []priced) {
 	return e, kin
 }
 
-// These loops are over one list, and differ by a few parts or in where they stop.
-func TestNoLoopIsTakenToBeNoCheaperThanOneThatCostsMore(t *testing.T) {
+// These work on one text, and differ by a few parts or in where they stop.
+func TestNoNearMissIsTakenToBeNoCheaperThanOneThatCostsMore(t *testing.T) {
 	var sources []string
 	for _, macro := range []string{"exists(k, %s)", "all(k, %s)", "filter(k, %s) == []"} {
 		for _, test := range []string{
@@ -72,13 +72,19 @@ func TestNoLoopIsTakenToBeNoCheaperThanOneThatCostsMore(t *testing.T) {
 			sources = append(sources, "ns.annotations.a.split(',')."+fmt.Sprintf(macro, test))
 		}
 	}
+	for _, test := range []string{
+		"sets.contains(X.split(','), ['a', 'b'])", "sets.intersects(X.split(','), ['a', 'b', 'c'])", "sets.equivalent(['a', 'b'], X.split(','))",
+		"X.findAll('a').size() > 0", "X.findAll('y').size() > 0", "X.matches('a')", "X.matches('[ab]z')", "X.contains('a') || X.contains('y')",
+	} {
+		sources = append(sources, strings.ReplaceAll(test, "X", "ns.annotations.a"))
+	}
 	e, kin := billsOf(sources)
 	long, compared := strings.Repeat("z", 70), 0
 	for _, text := range []string{"a," + long + ",b", "b," + long + ",a", long + ",a", "a,a,a"} {
 		compared += compareKin(t, trial{Evaluator: e, input: withTexts(randomInput(rand.New(rand.NewPCG(1, 1))), text, "")}, kin)
 	}
 	if len(kin) != len(sources) || compared < len(kin) {
-		t.Errorf("%d comparisons of %d loops could have been wrong", compared, len(kin))
+		t.Errorf("%d comparisons of %d conditions could have been wrong", compared, len(kin))
 	}
 }
 

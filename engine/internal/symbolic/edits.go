@@ -2,6 +2,7 @@ package symbolic
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -84,15 +85,15 @@ func (e *Evaluator) sameInCase(a, b *Term) logic.Formula {
 	return e.graph.And(isAlike, e.matches(b, changedLetters[a.letterCase]).Not())
 }
 
-// noteTestOfEdit ties an atom, which says that a pattern finds a match in the result of trim or replace, to the original.
-func (e *Evaluator) noteTestOfEdit(atom logic.Formula, result *Term, pattern string) {
+// noteTestOfEdit ties an atom, which says that a pattern finds a match in the result of trim or replace in some case, to the original.
+func (e *Evaluator) noteTestOfEdit(atom logic.Formula, result *Term, letterCase regular.Case, pattern string) {
 	if args, isTrim := result.calledOn("trim"); isTrim {
 		e.noteFact(topic{atom: atom}, func() logic.Formula {
 			content, isRegular := regular.Whole(pattern, regular.NoRune)
 			if !isRegular {
 				return logic.True
 			}
-			inOriginal := e.matches(args[0], entirely(whiteSpace+`*`, content, whiteSpace+`*`))
+			inOriginal := e.matches(e.inCase(args[0], letterCase), entirely(whiteSpace+`*`, content, whiteSpace+`*`))
 			if word, isWord := wordOf(pattern); isWord && word == strings.TrimSpace(word) {
 				return e.graph.Same(atom, inOriginal)
 			}
@@ -102,6 +103,9 @@ func (e *Evaluator) noteTestOfEdit(atom logic.Formula, result *Term, pattern str
 	if args, isReplace := result.calledOn("replace"); isReplace && len(args) == 3 {
 		old, _ := args[1].text()
 		replacement, isConstant := args[2].text()
+		if letterCase != regular.SameCase && slices.ContainsFunc(args[1:], mayHaveLetters) {
+			return
+		}
 		if !isConstant || utf8.RuneCountInString(old) != 1 || utf8.RuneCountInString(replacement) > 1 {
 			return
 		}
@@ -110,7 +114,8 @@ func (e *Evaluator) noteTestOfEdit(atom logic.Formula, result *Term, pattern str
 			if !isRegular {
 				return logic.True
 			}
-			return e.graph.Same(atom, e.matches(args[0], entirely(regular.BeforeReplacing(content, []rune(old)[0], append([]rune(replacement), regular.NoRune)[0]))))
+			before := regular.BeforeReplacing(content, []rune(old)[0], append([]rune(replacement), regular.NoRune)[0])
+			return e.graph.Same(atom, e.matches(e.inCase(args[0], letterCase), entirely(before)))
 		})
 	}
 }

@@ -28,7 +28,7 @@ var grammar = map[string][]string{
 		"LIST.exists(i, k, i == 0 && ITEM)", "size(node.labels) > 0", "ns.annotations.exists(j, k, ITEM)", "LIST == LIST", "LIST[?SMALL].hasValue()",
 		"cel.bind(l, LIST, TEST || l.exists(k, ITEM))", "cel.bind(s, TEXT, LIST.all(k, k != s))", "cel.bind(s, TEXT, TEST && s.contains('a'))", "(TEST && TEST)", "(TEST || TEST)",
 		"['a', 'b'].exists(k, ITEM)", "(TEST ? TEST : TEST)", "TEXT in node.labels", "node.addresses[?TEXT].hasValue()", "{'a': 'b'}[?TEXT].hasValue()",
-		"cidr(RANGE).containsCIDR(INPUT)", "cidr(RANGE).containsCIDR(cidr(INPUT))", "LIST == []", "INPUT.split(SEP)[SMALL] == WORD", "INPUT.startsWith(WORD + INPUT)",
+		"cidr(RANGE).containsCIDR(INPUT)", "cidr(RANGE).containsCIDR(cidr(INPUT))", "LIST == []", "('-' + INPUT + '-').contains('-' + INPUT + '-')", "INPUT.lowerAscii().replace(SEP, WORD) == WORD", "INPUT.split(SEP)[SMALL] == WORD", "INPUT.startsWith(WORD + INPUT)",
 		"INPUT.replace(SEP, WORD).replace(SEP, WORD) == TEXT", "INPUT.replace(SEP, WORD).replace(SEP, WORD) == WORD",
 		"NUMBER ORDER NUMBER", "NUMBER == NUMBER", "quantity(INPUT).isLessThan(quantity(INPUT))", "semver(INPUT, true).compareTo(semver(VERSION)) ORDER 0", "isURL(INPUT)", "url(INPUT).getHost() == WORD",
 		"INPUT == WORD + INPUT + WORD", "INPUT == INPUT + SEP + WORD", "INPUT.startsWith(INPUT + SEP + WORD)", "INPUT.endsWith(WORD + SEP + INPUT)", "INPUT.startsWith(TEXT)", "INPUT == WORD + SEP + INPUT",
@@ -53,6 +53,7 @@ var grammar = map[string][]string{
 		"INPUT.split(SEP)", "TEXT.split(SEP)", "TEXT.split(SEP, SMALL)", "INPUT.split(SEP, -1)",
 		"INPUT.split(SEP)", "LIST.filter(k, ITEM)", "LIST.map(k, k.trim())", "LIST.map(k, ITEM, k.substring(SMALL))", "[TEXT, WORD]", "['a', 'b']", "INPUT.findAll(PATTERN)",
 		"ns.annotations.map(k, k)", "node.labels.filter(k, ITEM)", "node.addresses[?'ExternalIP'].orValue([])", "LIST.transformList(i, k, i > 0, k)",
+		"INPUT.split(SEP).slice(SMALL, SMALL)", "INPUT.split(SEP).sort()", "INPUT.split(SEP).distinct()", "INPUT.split(SEP).reverse()",
 	},
 	"ITEM":    {"k == WORD", "k == TEXT", "k.startsWith(WORD)", "k.matches(PATTERN)", "k != WORD", "int(k) > 1", "k.trim() == WORD", "k in LIST", "LIST.exists(j, j == k)", "(k.contains(WORD) && k.matches(PATTERN))"},
 	"SEP":     {"'-'", "'-'", "'-'", "','", "'.'", "'a'", "'--'", "'--'", "'-,'", "''", "'é'"},
@@ -137,6 +138,9 @@ func TestFactsAllowWhatNearMissesDoOnEveryAwkwardText(t *testing.T) {
 		{"X.find('^[^-]+') == 'a'", "X.find('[^-]+$') == ''", "X.find('a*') == ''", `X.find('\\bb') != ''`, "X.findAll('a*').size() > 0"},
 		{"cidr('10.20.0.0/15').containsCIDR(X)", "cidr('10.20.0.0/16').containsCIDR(X)", "cidr('10.20.0.0/15').containsIP(X)", "ip(X).family() == 4", "isCIDR(X)"},
 		{"semver(X, true).isLessThan(semver('1.3.0'))", "semver(X, true).major() == 1", "semver(X, true).minor() < 3", "semver(X, true).major() < 1"},
+		{"X.lowerAscii().replace('a', '-') == '-'", "X.replace('a', '-').lowerAscii() == '-'", "X.upperAscii().replace('-', ',') == 'A,B'", "X.replace('-', 'a').upperAscii() == 'AAB'"},
+		{"('-' + X + '-').contains('-' + ns.name + '-')", "('-' + X + '-').contains('-' + X + '-')", "X in X.split('-')", "ns.name in X.split('-')"},
+		{"X.split('-').slice(0, 1).exists(k, k == 'a')", "'a' in X.split('-')", "X.split('-').reverse().exists(i, k, i == 0 && k == 'a')", "X.split('-').exists(i, k, i == 0 && k == 'a')"},
 		{"isURL(X)", "url(X).getScheme() == ''", "quantity(X).isInteger()", "quantity(X).asInteger() / 2 / 3 == 2", "size(bytes(X)) <= 2", "size(X) <= 2"},
 	} {
 		var expressions []*expr.Expression

@@ -74,6 +74,19 @@ func (e *Evaluator) isAmong(element, list *Term) logic.Formula {
 	return isAmong
 }
 
+// hasAllOf reports whether an opaque list of strings plainly has each element of another.
+func hasAllOf(list, other *Term) bool {
+	// madeFrom goes back through the functions that keep only elements of their operand.
+	madeFrom := func(t *Term, functions ...string) *Term {
+		for slices.ContainsFunc(functions, t.isResultOf) {
+			t = t.args[0]
+		}
+		return t
+	}
+	return isListOfStrings(list) && isListOfStrings(other) &&
+		madeFrom(list, "sort", "distinct", "reverse") == madeFrom(other, "sort", "distinct", "reverse", "slice")
+}
+
 // elementAt follows a constant index into an opaque list. It gives an optional.
 func (e *Evaluator) elementAt(list, index *Term) value {
 	element := item{key: index, content: e.opaque("element", list.celType.Parameters()[0], list, index)}

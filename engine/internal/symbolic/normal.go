@@ -3,6 +3,7 @@ package symbolic
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/cel-go/common/operators"
@@ -34,11 +35,11 @@ func (e *Evaluator) callInNormalForm(function string, args []*Term) (value, bool
 		if min(earlier, later) > 0 && max(earlier, later) < largest {
 			return again(inner[0], e.termOf(earlier*later, "")), true
 		}
-	case "trim":
-		if first.kind == kindCased {
-			return e.each(again(first.args[0]), func(t *Term) value { return e.just(e.inCase(t, first.letterCase)) }), true
+	case "trim", "replace":
+		if first.kind == kindCased && !slices.ContainsFunc(args[1:], mayHaveLetters) {
+			edited := e.call(function, slices.Concat(first.args, args[1:]))
+			return e.each(edited, func(t *Term) value { return e.just(e.inCase(t, first.letterCase)) }), true
 		}
-	case "replace":
 		inner, isSecond := first.calledOn("replace")
 		if isSecond && len(args) == 3 && len(inner) == 3 && comesFirst(args[1:], inner[1:]) {
 			return e.each(again(inner[0], args[1], args[2]), func(t *Term) value { return again(t, inner[1], inner[2]) }), true
@@ -54,6 +55,11 @@ func (e *Evaluator) callInNormalForm(function string, args []*Term) (value, bool
 		}
 	}
 	return failure, false
+}
+
+func mayHaveLetters(t *Term) bool {
+	text, isConstant := t.text()
+	return !isConstant || strings.ContainsFunc(text, unicode.IsLetter)
 }
 
 // comesFirst takes two replacements, each as its old and its new text. It reports whether the order makes no difference, and the first sorts before the second.

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"unicode/utf8"
 
+	"github.com/google/cel-go/common/types"
+
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 	"nodeinfo.dev/nodeinfo/engine/internal/regular"
 )
@@ -71,5 +73,19 @@ func (e *Evaluator) noteLastPart(endsWith logic.Formula, whole, joined *Term, an
 		hasConstant := e.matches(whole, anchor+regexp.QuoteMeta(before)+lastPart(separator).content()+`\z`)
 		hasBoth := e.graph.And(hasConstant, e.hasPiece(whole, lastPart(separator), unknown))
 		return e.graph.Or(e.matches(unknown, quoted(separator)), e.graph.Same(endsWith, hasBoth))
+	})
+}
+
+// noteAnyPart takes a flag which says that a string contains another. With a separator on either side of both, that is what in asks of a split.
+func (e *Evaluator) noteAnyPart(contains logic.Formula, whole, part *Term) {
+	list, beforeList, afterList := unknownWithin(whole)
+	sought, before, after := unknownWithin(part)
+	separator, isFollowed := separatorIn(e.stringTerm(before))
+	if !isFollowed || after != before || beforeList != before || afterList != before {
+		return
+	}
+	isAmong := e.isAmong(sought, e.opaque("split", types.NewListType(types.StringType), list, e.stringTerm(before)))
+	e.noteNamedFact(topic{atom: contains}, "any", func() logic.Formula {
+		return e.graph.Or(e.matches(sought, quoted(separator)), e.graph.Same(contains, isAmong))
 	})
 }

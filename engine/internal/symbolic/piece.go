@@ -119,9 +119,7 @@ func (e *Evaluator) noteTestOfPiece(atom logic.Formula, variable *logic.Variable
 	if frame.Prefix+frame.Suffix != "" || len(e.graph.VariablesOf(atom)) == 0 {
 		return
 	}
-	if frame.Case == regular.SameCase {
-		e.noteTestOfEdit(atom, e.termOfVariable[variable], pattern)
-	}
+	e.noteTestOfEdit(atom, e.termOfVariable[variable], frame.Case, pattern)
 	p, isPiece := e.pieces[variable]
 	if !isPiece {
 		return
@@ -131,11 +129,7 @@ func (e *Evaluator) noteTestOfPiece(atom logic.Formula, variable *logic.Variable
 		if !isRegular {
 			return logic.True
 		}
-		whole := p.whole
-		if frame.Case != regular.SameCase {
-			whole = e.inCase(whole, frame.Case)
-		}
-		inWhole := e.matches(whole, entirely(p.before, content, p.after))
+		inWhole := e.matches(e.inCase(p.whole, frame.Case), entirely(p.before, content, p.after))
 		if p.length == anyLength && !p.isOneOfMany {
 			return e.graph.Implies(p.exists, e.graph.Same(atom, inWhole))
 		}

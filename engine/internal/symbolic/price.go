@@ -76,6 +76,13 @@ func (p pricing) add(price expr.Price, terms []*Term) {
 		p.items(terms[price.Operand], 1)
 	case expr.Pass:
 		p.pass(terms[0], price.Instructions)
+	case expr.Matches:
+		if pattern, _ := terms[1].text(); p.isValidPattern(pattern) {
+			p.isReached = p.graph.And(p.isReached, p.matches(terms[0], pattern))
+		}
+		p.other(price, terms)
+	case expr.Comparing:
+		p.comparing(terms[0], terms[1])
 	case expr.Reading:
 		if sourcesIn(terms) == 0 || terms[price.Operand].isString() {
 			p.read(terms[price.Operand])
@@ -174,6 +181,19 @@ func (p pricing) pass(t *Term, instructions int) {
 	rest := p.chargeFor(1, "rest of a pass", []*Term{p.ofSameLength(t)})
 	rest.rate = instructions
 	p.charge(rest)
+}
+
+func (p pricing) comparing(list, others *Term) {
+	switch {
+	case others.kind != kindList || sourcesIn([]*Term{list, others}) != 0:
+		p.measured(1, fmt.Sprint("comparing ", p.part.AsCall().FunctionName(), p.run.subject != nil), list, others)
+	case list.constant != nil:
+		p.units(expr.CostOfComparing(list.constant, len(others.args)))
+	default:
+		c := p.chargeFor(1, "comparing with some", []*Term{list})
+		c.rate = len(others.args)
+		p.charge(c)
+	}
 }
 
 // items lists so many units for each item of a list or a map.

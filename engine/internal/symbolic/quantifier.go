@@ -168,6 +168,10 @@ func (e *Evaluator) itemAxioms(quantifiers []*quantifier, entries []*Entry) []lo
 		for _, other := range quantifiers {
 			if other.collection == q.collection && other.view == q.view && other != q {
 				items = append(items, other.witness)
+			} else if hasAllOf(q.collection, other.collection) && other != q {
+				moved := other.witness
+				moved.key = e.opaque("index", types.IntType, q.collection, moved.key)
+				items = append(items, moved)
 			}
 		}
 		for _, i := range items {

@@ -152,6 +152,9 @@ func (e *Evaluator) format(layout, list *Term) (value, bool) {
 }
 
 func (e *Evaluator) inCase(t *Term, letterCase regular.Case) *Term {
+	if letterCase == regular.SameCase {
+		return t
+	}
 	var parts []*Term
 	for _, part := range partsOf(t) {
 		if text, isConstant := part.text(); isConstant {
@@ -219,11 +222,16 @@ func (e *Evaluator) hasPart(function string, t, part *Term, anchor string) logic
 		return e.matches(t, regexp.QuoteMeta(text)+anchor)
 	}
 	hasIt := e.flag(function, t, part)
-	e.noteFact(topic{atom: hasIt}, func() logic.Formula { return e.graph.Implies(e.SameText(t, part), hasIt) })
+	hasShape := e.hasShape(t, part, "", anchor)
+	e.noteFact(topic{atom: hasIt}, func() logic.Formula {
+		return e.graph.And(e.graph.Implies(e.SameText(t, part), hasIt), e.graph.Implies(hasIt, hasShape))
+	})
 	if anchor != "" {
 		e.noteLastPart(hasIt, t, part, "")
+	} else {
+		e.noteAnyPart(hasIt, t, part)
 	}
-	return e.graph.And(e.hasShape(t, part, "", anchor), hasIt)
+	return e.graph.And(hasShape, hasIt)
 }
 
 // startsWith takes an unknown part of the prefix off the string, and asks the rest of the string about the
