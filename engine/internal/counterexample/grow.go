@@ -148,7 +148,14 @@ func longerTexts(index int, fact Fact, fillers []string) []growth {
 	var growths []growth
 	bytes := fieldBytes
 	add := func(s scale, text func(size int) string) {
-		growths = append(growths, growth{s, func(x *Example, size int) { x.Facts[index].Text = text(size) }})
+		growths = append(growths, growth{s, func(x *Example, size int) {
+			// The second node of a pair has to stay within the limit.
+			if kept := x.Facts[index]; x.IsPair && kept.Side == Both && !kept.Map.OfNamespace {
+				kept.Side, x.Facts[index].Side = Second, First
+				x.Facts = append(x.Facts, kept)
+			}
+			x.Facts[index].Text = text(size)
+		}})
 	}
 	switch fact.Map.Source {
 	case attribute.SourceLabel, attribute.SourceTaint, attribute.SourceCapacity, attribute.SourceAllocatable:
