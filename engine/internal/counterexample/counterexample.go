@@ -141,6 +141,6 @@ func typicalTexts(m symbolic.Map, key string) []string {
 	case m.Source == attribute.SourceInfo:
 		return []string{"a", "b", "v1.28.0", "v1.30.0", "v1.32.0", "v1.33.0", "v1.34.1", "v1.35.0", "v1.40.0", "v2.0.0", "1.34.1"}
 	default:
-		return []string{"a", "b", "", "A", "0", "1", "100", "true", "us-east-1a", "m7.large", "1.2.3", "192.0.2.1", "8Gi", "a b"}
+		return []string{"a", "b", "", "A", "0", "1", "100", "true", "us-east-1a", "m7.large", "1.2.3", "192.0.2.1", "8Gi", "a b", "a,b", "a/b"}
 	}
 }

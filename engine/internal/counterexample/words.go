@@ -3,11 +3,21 @@ package counterexample
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 )
+
+// WithAllTexts returns an example whose words give each text, even where any other would do.
+func (x Example) WithAllTexts() Example {
+	x.Facts = slices.Clone(x.Facts)
+	for i := range x.Facts {
+		x.Facts[i].isAnyText = false
+	}
+	return x
+}
 
 // NamespaceInWords describes the namespace, as in "a namespace named pr-1 with the label team=a".
 func (x Example) NamespaceInWords() string { return x.inWords("a namespace", x.NamespaceName, true) }

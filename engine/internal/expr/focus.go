@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,12 +12,30 @@ import (
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 )
 
-// focus is what a condition is about, if it starts by comparing a name or a label with constants. For any other
-// text the condition is false, whatever else it says. Most rules of a large set are about one team or one
+// focus is what a condition is about, if it starts by comparing names or labels with constants. Unless one of those
+// comparisons holds, the condition is false, whatever else it says. Most rules of a large set are about one team or one
 // attribute, so this keeps the set from costing the product of its rules and what they are asked about.
-type focus struct {
+type focus []comparison
+
+// comparison holds where its operand is a text, or else starts with it.
+type comparison struct {
 	operand
-	texts, prefixes []string
+	text     string
+	isPrefix bool
+}
+
+// weakest is the field among its comparisons that tells the least. A focus with none is false everywhere.
+func (f focus) weakest() field {
+	weakest := attrName
+	for _, c := range f {
+		weakest = min(weakest, c.field)
+	}
+	return weakest
+}
+
+// mostTelling takes at least one.
+func mostTelling(foci []focus) focus {
+	return slices.MaxFunc(foci, func(a, b focus) int { return cmp.Compare(a.weakest(), b.weakest()) })
 }
 
 // operand is a string that is always there.
@@ -56,37 +75,36 @@ func fociOf(e ast.Expr) (foci []focus, isPlain bool) {
 	case operators.LogicalOr:
 		first, isFirstPlain := fociOf(operands[0])
 		second, isSecondPlain := fociOf(operands[1])
-		for _, f := range first {
-			if i := slices.IndexFunc(second, func(other focus) bool { return other.operand == f.operand }); i >= 0 {
-				foci = append(foci, focus{f.operand, slices.Concat(f.texts, second[i].texts), slices.Concat(f.prefixes, second[i].prefixes)})
-			}
+		if first == nil || second == nil {
+			return nil, false
 		}
-		return foci, isFirstPlain && isSecondPlain
+		return []focus{slices.Concat(mostTelling(first), mostTelling(second))}, isFirstPlain && isSecondPlain
 	case operators.Equals:
-		return focusOn(operands[0], operands[1:], nil)
+		return focusOn(operands[0], operands[1:], false)
 	case overloads.StartsWith:
-		return focusOn(operands[0], nil, operands[1:])
+		return focusOn(operands[0], operands[1:], true)
 	case operators.In:
 		if operands[1].Kind() == ast.ListKind {
-			return focusOn(operands[0], operands[1].AsList().Elements(), nil)
+			return focusOn(operands[0], operands[1].AsList().Elements(), false)
 		}
 	}
 	return nil, false
 }
 
-func focusOn(compared ast.Expr, texts, prefixes []ast.Expr) (foci []focus, isPlain bool) {
-	o, isPlain := operandOf(compared)
-	literals := func(constants []ast.Expr) (all []string) {
-		for _, constant := range constants {
-			text, isText := stringLiteral(constant)
-			all, isPlain = append(all, text), isPlain && isText
+func focusOn(compared ast.Expr, constants []ast.Expr, arePrefixes bool) (foci []focus, isPlain bool) {
+	o, isOperand := operandOf(compared)
+	if !isOperand {
+		return nil, false
+	}
+	var f focus
+	for _, constant := range constants {
+		text, isText := stringLiteral(constant)
+		if !isText {
+			return nil, false
 		}
-		return all
+		f = append(f, comparison{operand: o, text: text, isPrefix: arePrefixes})
 	}
-	if f := (focus{o, literals(texts), literals(prefixes)}); isPlain {
-		return []focus{f}, true
-	}
-	return nil, false
+	return []focus{f}, true
 }
 
 // operandOf takes a field such as attr.name, or ns.labels[?'key'].orValue('fallback').
@@ -137,24 +155,29 @@ func (o operand) textIn(ns *attribute.Namespace, a attribute.Attribute) (text st
 // IsPlainlyFalse reports whether a condition is false for an attribute in a namespace, going by its first comparisons alone.
 // The namespace may be nil, and the attribute empty, if that is not known.
 func (e *Expression) IsPlainlyFalse(ns *attribute.Namespace, a attribute.Attribute) bool {
-	for i := range e.foci {
-		f := &e.foci[i]
-		text, isKnown := f.textIn(ns, a)
-		if isKnown && !slices.Contains(f.texts, text) && !slices.ContainsFunc(f.prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) }) {
-			return true
-		}
+	mayHold := func(c comparison) bool {
+		text, isKnown := c.textIn(ns, a)
+		return !isKnown || text == c.text || c.isPrefix && strings.HasPrefix(text, c.text)
 	}
-	return false
+	return slices.ContainsFunc(e.foci, func(f focus) bool { return !slices.ContainsFunc(f, mayHold) })
 }
 
 // NamedAttributes returns some attributes, for any other than which a condition is plainly false. It reports false if it names none.
 func (e *Expression) NamedAttributes() (named []attribute.Attribute, isLimited bool) {
-	i := slices.IndexFunc(e.foci, func(f focus) bool { return f.field == attrName && f.prefixes == nil })
+	i := slices.IndexFunc(e.foci, func(f focus) bool {
+		return f.weakest() >= attrKey && !slices.ContainsFunc(f, func(c comparison) bool { return c.isPrefix })
+	})
 	if i < 0 {
 		return nil, false
 	}
-	for _, text := range e.foci[i].texts {
-		named = append(named, attribute.Attribute(text))
+	for _, c := range e.foci[i] {
+		for _, source := range attribute.Sources {
+			if c.field == attrKey {
+				named = append(named, attribute.New(source, c.text))
+			} else if strings.HasPrefix(c.text, source+"/") {
+				named = append(named, attribute.Attribute(c.text))
+			}
+		}
 	}
 	return named, true
 }

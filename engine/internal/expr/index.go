@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"slices"
 
 	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
@@ -16,11 +15,11 @@ type Index[T any] struct {
 	byOperand map[operand]*focusTable
 }
 
-// focusTable has the things whose most telling focus is on one operand.
+// focusTable has the things whose most telling focus compares one operand.
 type focusTable struct {
-	all              []int
-	byText, byPrefix map[string][]int
-	prefixLengths    []int
+	all           []int
+	byText        map[string][]int
+	prefixLengths []int
 }
 
 // NewIndex returns the index of some things, which must not change afterwards.
@@ -32,25 +31,20 @@ func NewIndex[T any](things []T, conditionOf func(T) *Expression) *Index[T] {
 			x.unfocused = append(x.unfocused, i)
 			continue
 		}
-		f := slices.MaxFunc(foci, func(a, b focus) int { return cmp.Compare(a.field, b.field) })
-		if x.byOperand[f.operand] == nil {
-			x.byOperand[f.operand] = &focusTable{byText: map[string][]int{}, byPrefix: map[string][]int{}}
+		for _, c := range mostTelling(foci) {
+			if x.byOperand[c.operand] == nil {
+				x.byOperand[c.operand] = &focusTable{byText: map[string][]int{}}
+			}
+			x.byOperand[c.operand].add(i, c)
 		}
-		x.byOperand[f.operand].add(i, f)
 	}
 	return x
 }
 
-func (t *focusTable) add(index int, f focus) {
-	t.all = append(t.all, index)
-	for _, text := range f.texts {
-		t.byText[text] = append(t.byText[text], index)
-	}
-	for _, prefix := range f.prefixes {
-		t.byPrefix[prefix] = append(t.byPrefix[prefix], index)
-		if !slices.Contains(t.prefixLengths, len(prefix)) {
-			t.prefixLengths = append(t.prefixLengths, len(prefix))
-		}
+func (t *focusTable) add(index int, c comparison) {
+	t.all, t.byText[c.text] = append(t.all, index), append(t.byText[c.text], index)
+	if c.isPrefix && !slices.Contains(t.prefixLengths, len(c.text)) {
+		t.prefixLengths = append(t.prefixLengths, len(c.text))
 	}
 }
 
@@ -65,7 +59,7 @@ func (x *Index[T]) For(ns *attribute.Namespace, a attribute.Attribute) []T {
 		}
 		indexes = append(indexes, table.byText[text]...)
 		for _, length := range table.prefixLengths {
-			indexes = append(indexes, table.byPrefix[text[:min(length, len(text))]]...)
+			indexes = append(indexes, table.byText[text[:min(length, len(text))]]...)
 		}
 	}
 	slices.Sort(indexes)

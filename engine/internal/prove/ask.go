@@ -62,17 +62,17 @@ func (p *Prover) isImpossible(formula logic.Formula) bool {
 	return result == logic.Unsatisfiable
 }
 
-// isEasilyShown reports whether the first model of a formula gives an example as it stands.
-func (p *Prover) isEasilyShown(q question) bool {
+// easyExample returns the example that the first model of a formula gives as it stands, or else nil.
+func (p *Prover) easyExample(q question) *counterexample.Example {
 	if q.formula == logic.False || p.graph.Steps.IsSpent() {
-		return false
+		return nil
 	}
-	model, result := p.problemOf(p.withinCost(q.formula)).Solve()
-	if result != logic.Satisfiable {
-		return false
+	if model, result := p.problemOf(p.withinCost(q.formula)).Solve(); result == logic.Satisfiable {
+		if x, found := p.search(q, model, 0).Run(); found {
+			return &x
+		}
 	}
-	_, found := p.search(q, model, 0).Run()
-	return found
+	return nil
 }
 
 // withinCost narrows a formula to the inputs on which none of its rules runs out of cost.

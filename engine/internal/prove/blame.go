@@ -15,6 +15,8 @@ type suspect struct {
 	blame func(target) logic.Formula
 	// isToBlame asks the real engine whether it is to blame for a case that violates the claim.
 	isToBlame counterexample.Test
+	// firstGuess, if set, says from the rule alone where it is likely to be to blame. To try that takes no longer in a large set.
+	firstGuess func(target) logic.Formula
 
 	isConvicted bool
 	doubt       *results.Doubt
@@ -103,7 +105,7 @@ func (q *inquiry) examine(t target) {
 		}
 		blames[s] = s.blame(t)
 	}
-	open = slices.DeleteFunc(open, func(s *suspect) bool { return blames[s] == logic.False })
+	open = slices.DeleteFunc(open, func(s *suspect) bool { return blames[s] == logic.False || q.isGuessedRight(s, whole) })
 	for len(open) > 0 && !q.hasEnough() {
 		if q.graph.Steps.IsSpent() {
 			q.giveUp(t)
@@ -137,17 +139,33 @@ func (q *inquiry) nextSuspect(problem *logic.Problem, open []*suspect, blames ma
 	return index
 }
 
-// try looks for a violation that one suspect is to blame for.
-func (q *inquiry) try(s *suspect, whole question, blame logic.Formula) {
-	own := whole
-	own.about = s.Place
-	own.formula = q.graph.And(whole.formula, blame)
-	own.test = func(inputs counterexample.Inputs) bool { return q.isViolated(inputs) && s.isToBlame(inputs) }
-	found := q.ask(own)
-	if found.example != nil {
+// aboutSuspect returns a question for a violation that one suspect is to blame for.
+func (q *inquiry) aboutSuspect(s *suspect, whole question, formula logic.Formula) question {
+	whole.about, whole.formula = s.Place, formula
+	whole.test = func(inputs counterexample.Inputs) bool { return q.isViolated(inputs) && s.isToBlame(inputs) }
+	return whole
+}
+
+// convict takes an example, which may be nil.
+func (q *inquiry) convict(s *suspect, x *counterexample.Example, test counterexample.Test) {
+	if x != nil {
 		s.isConvicted = true
-		q.addCounterexample(found.example.Shrink(own.test), s.Place)
+		q.addCounterexample(x.Shrink(test), s.Place)
 	}
+}
+
+func (q *inquiry) isGuessedRight(s *suspect, whole question) bool {
+	if s.firstGuess != nil {
+		own := q.aboutSuspect(s, whole, s.firstGuess(whole.target))
+		q.convict(s, q.easyExample(own), own.test)
+	}
+	return s.isConvicted
+}
+
+func (q *inquiry) try(s *suspect, whole question, blame logic.Formula) {
+	own := q.aboutSuspect(s, whole, q.graph.And(whole.formula, blame))
+	found := q.ask(own)
+	q.convict(s, found.example, own.test)
 	if s.doubt == nil {
 		s.doubt = found.doubt
 	}

@@ -38,9 +38,10 @@ func (p *Prover) doubt(q question, reason string, origins []symbolic.Origin) *re
 	for _, origin := range origins {
 		inCurrent := p.current.rulesWrittenAs(origin.Source())
 		isNew := isChanged(origin.Source()) && isNewPart(origin, p.current, q.other)
+		hasAdvice := isNew && adviceFor(reason, origin.Excerpt().Text) != ""
 		for i, r := range slices.Concat(inCurrent, q.other.rulesWrittenAs(origin.Source())) {
 			place := results.Place{Rule: r.Ref, InOther: i >= len(inCurrent)}
-			rank := []int{count(isChanged(origin.Source())), count(isNew), count(r.Ref.Policy == q.about.Rule.Policy), count(place == q.about)}
+			rank := []int{count(isChanged(origin.Source())), count(isNew), count(hasAdvice), count(r.Ref.Policy == q.about.Rule.Policy), count(place == q.about)}
 			if slices.Compare(rank, bestRank) <= 0 {
 				continue
 			}
@@ -69,6 +70,9 @@ func isNewPart(origin symbolic.Origin, worlds ...*world) bool {
 	})
 }
 
+// notOneCharacter matches the start of any argument but a constant of one.
+const notOneCharacter = `\s*(''|""|'[^']{2,}'|"[^"]{2,}"|[^'"\s])`
+
 // followedForms has, for some calls, a way to write much the same that the prover follows. The first that a part has counts.
 var followedForms = []struct {
 	call *regexp.Regexp
@@ -77,13 +81,14 @@ var followedForms = []struct {
 	{regexp.MustCompile(`\.exists_one\(`), "exists in place of exists_one"},
 	{regexp.MustCompile(`\.find(All)?\(`), "matches in place of find"},
 	{regexp.MustCompile(`\burl\(`), "matches on the URL's text"},
-	{regexp.MustCompile(`\.replace\(`), "replace of one character, or matches on the text as it was"},
-	{regexp.MustCompile(`\.split\(\s*(''|""|'[^']{2,}'|"[^"]{2,}"|[^'"\s])`), "split on one constant character"},
-	{regexp.MustCompile(`\.(substring|charAt)\(`), "offsets that are constant, or startsWith and endsWith"},
-	{regexp.MustCompile(`\.(join|format)\(|\+`), "comparing the parts one by one"},
-	{regexp.MustCompile(`\.contains(IP|CIDR)\(`), "a constant IPv4 range"},
-	{regexp.MustCompile(`\.matches\(`), "matches with a constant pattern"},
-	{regexp.MustCompile(`\b(int|double|quantity|semver)\(`), "comparing the number itself with a constant"},
+	{regexp.MustCompile(`\.replace\(` + notOneCharacter), "replace of one character, or matches on the text as it was"},
+	{regexp.MustCompile(`\.split\(` + notOneCharacter), "split on one constant character"},
+	{regexp.MustCompile(`\.lastIndexOf\(.*\)\s*[=<>]=?\s*[1-9]`), "matches in place of lastIndexOf"},
+	{regexp.MustCompile(`\.(substring|charAt)\(\s*(int|ns|node|attr)\b`), "offsets that are constant, or startsWith and endsWith"},
+	{regexp.MustCompile(`\.(join|format)\(.*[=!]=`), "comparing the parts one by one"},
+	{regexp.MustCompile(`\bcidr\(\s*[^'"\s].*\.contains(IP|CIDR)\(`), "a constant range"},
+	{regexp.MustCompile(`\.matches\(\s*[^r'"\s]`), "matches with a constant pattern"},
+	{regexp.MustCompile(`\b(int|double|asInteger)\(.*\)\s*[-+*/%].*[=<>]`), "comparing the number itself with a constant"},
 }
 
 // adviceFor returns the end of a reason, given the part that is in the way. It is empty if there is no advice.

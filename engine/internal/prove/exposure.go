@@ -19,7 +19,7 @@ const NoNewExposureName = "no-new-exposure"
 // NoNewExposure claims that nowhere do the policies show an attribute that the old ones withheld, or show
 // other text for it, and that what they newly withhold gives away nothing that the old ones hid.
 func (p *Prover) NoNewExposure(oldSet policy.Set) results.Claim {
-	p.renewBudget(stepsPerClaim)
+	p.startClaim()
 	c := p.compareWith(oldSet)
 	return c.blameExceptions(c.addGiveaways(c.exposures()))
 }
@@ -61,9 +61,10 @@ func (c *comparison) exposures() results.Claim {
 	}
 	for _, ch := range changes {
 		q.suspects = append(q.suspects, &suspect{
-			Place:     ch.place(),
-			blame:     func(t target) logic.Formula { return p.blame(ch, old, t) },
-			isToBlame: func(inputs counterexample.Inputs) bool { return p.isToBlame(ch, old, inputs) },
+			Place:      ch.place(),
+			blame:      func(t target) logic.Formula { return p.blame(ch, old, t) },
+			isToBlame:  func(inputs counterexample.Inputs) bool { return p.isToBlame(ch, old, inputs) },
+			firstGuess: func(t target) logic.Formula { return p.givesMore(ch, t) },
 		})
 	}
 
@@ -78,7 +79,9 @@ func exposureInWords(x counterexample.Example, old, current *world) string {
 	before := old.outcome(inputs)
 	name := counterexample.Quoted(string(x.Attribute))
 	if before.Visible {
+		// The value's text rests on those of the example.
 		now := current.outcome(inputs)
+		x = x.WithAllTexts()
 		name = fmt.Sprintf("%s as %+q, and not %+q,", name, now.Value, before.Value)
 	}
 	sentence := fmt.Sprintf("%s would now see %s on %s", x.NamespaceInWords(), name, x.NodeInWords())
@@ -110,6 +113,18 @@ func (p *Prover) blame(c change, old *world, t target) logic.Formula {
 	default:
 		return p.graph.Or(p.wouldDeny(c.before, t), p.changesView(c, old, t))
 	}
+}
+
+// givesMore says where an allow gives a target that it did not give before.
+func (p *Prover) givesMore(c change, t target) logic.Formula {
+	if c.place().Rule.Kind != kindAllow {
+		return logic.False
+	}
+	gives := p.graph.And(t.IsPresent, p.current.gives(*c.after, t))
+	if c.before != nil {
+		gives = p.graph.And(gives, p.current.gives(*c.before, t).Not())
+	}
+	return gives
 }
 
 func (p *Prover) givesNewText(definition *rule, old *world, t target) logic.Formula {

@@ -18,7 +18,7 @@ func (p *Prover) Guarantees(guarantees policy.Set) []results.Claim {
 	var claims []results.Claim
 	for _, owner := range guarantees {
 		for _, deny := range owner.Deny {
-			p.renewBudget(stepsPerClaim)
+			p.startClaim()
 			claims = append(claims, p.guarantee(rule{deny, owner}))
 		}
 	}

@@ -55,7 +55,7 @@ func TestNoNewExposure(t *testing.T) {
 			name:   "a value gives other text",
 			before: "value size: node.labels[?'t'].optMap(t, t.endsWith('xlarge') ? 'big' : 'small')",
 			after:  "value size: node.labels[?'t']",
-			want:   []string{"p0/size: " + anyNamespace + ` would now see value/size as "a", and not "small", on a node with the label t`},
+			want:   []string{"p0/size: " + anyNamespace + ` would now see value/size as "a", and not "small", on a node with the label t=a`},
 		},
 		{
 			name:   "each rule that widens has its own counterexample, and one that is only rewritten has none",
@@ -100,13 +100,13 @@ func TestNoNewExposure(t *testing.T) {
 			name:   "a whole map changes when a deny goes",
 			before: "value n: size(node.labels)\ndeny d: attr.name == 'label/s'",
 			after:  "value n: size(node.labels)",
-			want:   []string{"p0/d: " + anyNamespace + ` would now see value/n as "1", and not "0", on a node with the label s`},
+			want:   []string{"p0/d: " + anyNamespace + ` would now see value/n as "1", and not "0", on a node with the label s=a`},
 		},
 		{
 			name:   "a whole map changes when a deny comes",
 			before: "value n: size(node.labels)",
 			after:  "value n: size(node.labels)\ndeny d: attr.name == 'label/s'",
-			want:   []string{"p0/d: " + anyNamespace + ` would now see value/n as "0", and not "1", on a node with the label s`},
+			want:   []string{"p0/d: " + anyNamespace + ` would now see value/n as "0", and not "1", on a node with the label s=a`},
 		},
 		{
 			name:   "to name a map reads none of its keys, so a deny that fails on another key withheld nothing",

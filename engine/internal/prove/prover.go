@@ -72,7 +72,15 @@ func (p *Prover) cover(set policy.Set) {
 	}
 }
 
-// renewBudget starts a claim. Formulas that were made as the steps ran out say next to nothing, so it then forgets them all.
+// startClaim forgets an earlier claim that has given up on a search, which the next might finish with steps of its own.
+func (p *Prover) startClaim() {
+	if p.graph.Languages.HasGivenUp() {
+		p.start(p.current.set)
+	}
+	p.renewBudget(stepsPerClaim)
+}
+
+// renewBudget starts a piece of work. Formulas that were made as the steps ran out say next to nothing, so it then forgets them all.
 func (p *Prover) renewBudget(steps int) {
 	if p.graph.Steps.IsSpent() || p.granted-p.graph.Steps.Left() > mostRemembered {
 		p.start(p.current.set)

@@ -50,11 +50,14 @@ func (p *Prover) isRedundant(lacking []rule, isGone map[results.RuleRef]bool) re
 		q.about = results.Place{Rule: r.Ref}
 		// Most rules are needed in the first case that they are about, whatever the other rules are.
 		for _, q.target = range p.targetsTouchedBy(r) {
-			if q.formula = p.takesEffect(r, q.target); p.isEasilyShown(q) {
+			if q.formula = p.takesEffect(r, q.target); p.easyExample(q) != nil {
 				return results.Violated
 			}
 			targets = append(targets, q.target)
 		}
+	}
+	if !slices.ContainsFunc(targets, p.current.mayBeGiven) {
+		return results.Proved
 	}
 	set := without(p.current.set)
 	q.other = p.newWorld(set, rulesOf(set))
@@ -71,6 +74,14 @@ func (p *Prover) isRedundant(lacking []rule, isGone map[results.RuleRef]bool) re
 	}
 }
 
+// mayBeGiven is false only if no rule gives a target anywhere. Removing rules cannot change that.
+func (w *world) mayBeGiven(t target) bool {
+	if t.isValue() {
+		return w.definitions[t.valueName] != nil
+	}
+	return w.allowance(t.Subject).IsTrue != logic.False
+}
+
 // takesEffect says where an allow or a definition gives a target, where a deny objects to one that is allowed, or where an exception lifts that.
 func (p *Prover) takesEffect(r rule, t target) logic.Formula {
 	switch {
@@ -79,10 +90,17 @@ func (p *Prover) takesEffect(r rule, t target) logic.Formula {
 	case t.isValue():
 		return logic.False
 	case r.Ref.Kind == kindDeny:
-		return p.graph.And(t.IsPresent, p.objects(r, t.Subject), p.current.allowance(t.Subject).IsTrue)
+		return p.graph.And(t.IsPresent, p.objects(r, t.Subject), p.someAllow(t))
 	default:
-		return p.graph.And(t.IsPresent, p.matchOf(r).IsTrue, p.testShared(r.Rule, t.Subject).IsTrue, p.current.allowance(t.Subject).IsTrue)
+		return p.graph.And(t.IsPresent, p.matchOf(r).IsTrue, p.testShared(r.Rule, t.Subject).IsTrue, p.someAllow(t))
 	}
+}
+
+// someAllow says where one of the first few allows gives a target.
+func (p *Prover) someAllow(t target) logic.Formula {
+	const few = 20
+	allows := p.current.allowIndex.For(nil, t.Name())
+	return p.tally(allows[:min(len(allows), few)], t.Subject).IsTrue
 }
 
 // targetsTouchedBy returns all in which a rule can have a part.
@@ -97,7 +115,7 @@ func (p *Prover) targetsTouchedBy(r rule) []target {
 	var targets []target
 	for _, deny := range denies {
 		named, isLimited := deny.NamedAttributes()
-		if !isLimited || slices.ContainsFunc(named, func(a attribute.Attribute) bool { return !slices.Contains(attribute.Sources, a.Source()) }) {
+		if !isLimited {
 			return p.current.targets()
 		}
 		for _, a := range named {

@@ -156,7 +156,7 @@ func (p *Prover) isDead(r rule) []results.Warning {
 	test := func(inputs counterexample.Inputs) bool { return isCause(p.current.outcome(inputs), r.Ref) }
 	// Most rules are alive in the first case that they are true for, whatever the other rules are.
 	for _, t := range p.targetsOf(r) {
-		if p.isEasilyShown(question{formula: p.graph.And(t.IsPresent, p.current.gives(r, t)), test: test, target: t}) {
+		if p.easyExample(question{formula: p.graph.And(t.IsPresent, p.current.gives(r, t)), test: test, target: t}) != nil {
 			return nil
 		}
 	}

@@ -72,6 +72,9 @@ func NewCatalog() *Catalog {
 	return &Catalog{machines: map[string]*machine{}, languages: map[definition]*Language{}}
 }
 
+// HasGivenUp reports whether some search was too hard.
+func (c *Catalog) HasGivenUp() bool { return len(c.tooHard) > 0 }
+
 // Word returns the language that holds one string.
 func (c *Catalog) Word(word string) *Language { return c.define(definition{word: word, isWord: true}) }
 
