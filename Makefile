@@ -39,7 +39,7 @@ schemas: ## Regenerate the JSON Schemas in docs/schemas
 	go test ./kubectl-nodeinfo/internal/command -run TestSchemas -update
 
 bench: build ## Measure the plugin (Linux)
-	go test ./kubectl-nodeinfo -run '^$$' -bench . -benchtime 3x
+	go test ./kubectl-nodeinfo -run '^$$' -bench . -benchtime 3x -timeout 0
 
 fuzz: ## Fuzz the manifest reader and the annotation parser, a minute each
 	go test ./kubectl-nodeinfo/internal/manifest -run '^$$' -fuzz FuzzRead -fuzztime 1m

@@ -178,11 +178,12 @@ func TestRedundantRulesCanAllBeRemoved(t *testing.T) {
 		lines []string
 		want  string
 	}{
-		"an allow within another":         {[]string{allowLabels, "allow narrow: attr.name == 'label/rack'"}, "narrow"},
-		"one of two that do the same":     {[]string{allowLabels, "allow twin: attr.name.startsWith('label/')"}, "wide"},
-		"a deny of what nothing allows":   {[]string{allowLabels, "deny idle: attr.source == 'taint'", "deny busy: attr.key == 'secret'"}, "idle"},
-		"an exception that lifts nothing": {[]string{allowLabels, denySecret, "except idle: attr.key == 'rack'", "except busy: ns.name == 'ml'"}, "idle"},
-		"no deny that a value meets":      {[]string{"value v: node.labels[?'secret']", "deny busy: attr.key == 'secret' && ns.name == 'a'"}, ""},
+		"an allow within another":                     {[]string{allowLabels, "allow narrow: attr.name == 'label/rack'"}, "narrow"},
+		"one of two that do the same":                 {[]string{allowLabels, "allow twin: attr.name.startsWith('label/')"}, "wide"},
+		"a deny of what nothing allows":               {[]string{allowLabels, "deny idle: attr.source == 'taint'", "deny busy: attr.key == 'secret'"}, "idle"},
+		"an exception that lifts nothing":             {[]string{allowLabels, denySecret, "except idle: attr.key == 'rack'", "except busy: ns.name == 'ml'"}, "idle"},
+		"no deny that takes a key out of a whole map": {[]string{"value v: size(node.labels)", "deny busy: attr.name == 'label/secret'", "deny idle: attr.name == 'taint/t'"}, "idle"},
+		"no deny that a value meets":                  {[]string{"value v: node.labels[?'secret']", "deny busy: attr.key == 'secret' && ns.name == 'a'"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := setOfLines(t, one(test.lines...))

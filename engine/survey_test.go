@@ -116,31 +116,17 @@ func TestSurveyAgreesWithPlainEvaluation(t *testing.T) {
 
 		var decisive []RuleRef
 		for _, ns := range rapid.SliceOfN(rapid.Custom(drawNamespace), 1, 5).Draw(t, "namespaces") {
-			view := survey.View(ns)
+			decisive = append(decisive, checkView(t, survey.View(ns), set, ns, nodes)...)
 			unready := survey.Unready(ns, request)
 			deliverTo := survey.Deliveries(ns, request)
-			want := sightings{}
 			for i, node := range nodes {
-				d := set.Decide(ns, node)
-				for _, outcome := range d.Outcomes() {
-					checkViewHasOutcome(t, view, i, outcome)
-					if outcome.Visible {
-						want.add(outcome.Attribute, i, outcome.Value, rulesOf(outcome), outcome.DerivedFrom)
-					}
-					if outcome.Visible || outcome.Reason == Denied {
-						decisive = append(decisive, rulesOf(outcome)...)
-					}
-				}
-				delivery := request.Deliver(d)
+				delivery := request.Deliver(set.Decide(ns, node))
 				if !cmp.Equal(delivery, *deliverTo(i), byMessage) {
 					t.Fatalf("node %d: %s", i, cmp.Diff(delivery, *deliverTo(i), byMessage))
 				}
 				if request.Active && delivery.Ready == unready.Has(i) {
 					t.Fatalf("node %d: unready is %t", i, unready.Has(i))
 				}
-			}
-			if diff := cmp.Diff(want, sightingsOf(view)); diff != "" {
-				t.Fatal(diff)
 			}
 		}
 		for _, rule := range survey.Unused() {
@@ -179,6 +165,49 @@ func TestSurveyAgreesOnRulesThatSearchTheText(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A survey decides once for the values that are written alike, and asks some denies only afterwards.
+func TestSurveyTellsApartValuesThatAreWrittenAlike(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		definition := rapid.SampledFrom([]string{"node.labels[?'x']", "node.labels.x", "size(node.labels)", "ns.name + node.labels[?'y'].orValue('')"})
+		deny := rapid.SampledFrom([]string{
+			"attr.name == 'value/b'", "attr.key == 'c' && 'y' in node.labels", "attr.value == ns.labels.team", "attr.value.contains(ns.name)",
+			"attr.key == 'b' && attr.value == '1'", "'hidden' in node.labels", "node.labels.hidden == '1'", "attr.name == 'label/x' && attr.value == '2'",
+		})
+		var lines []string
+		for _, name := range []string{"a", "b", "c"} {
+			lines = append(lines, fmt.Sprintf("value %s: %s", name, definition.Draw(t, "definition")))
+		}
+		for _, condition := range rapid.SliceOfN(deny, 0, 2).Draw(t, "denies") {
+			lines = append(lines, "deny: "+condition)
+		}
+		set, nodes := setOf(t, spec(lines...)), drawNodes(t)
+		survey := set.Survey(nodes)
+		for _, ns := range rapid.SliceOfN(rapid.Custom(drawNamespace), 1, 3).Draw(t, "namespaces") {
+			checkView(t, survey.View(ns), set, ns, nodes)
+		}
+	})
+}
+
+// checkView holds a view to the decision on each node, and returns the rules that decided something.
+func checkView(t *rapid.T, view *View, set *PolicySet, ns *Namespace, nodes []*Node) (decisive []RuleRef) {
+	want := sightings{}
+	for i, node := range nodes {
+		for _, outcome := range set.Decide(ns, node).Outcomes() {
+			checkViewHasOutcome(t, view, i, outcome)
+			if outcome.Visible {
+				want.add(outcome.Attribute, i, outcome.Value, rulesOf(outcome), outcome.DerivedFrom)
+			}
+			if outcome.Visible || outcome.Reason == Denied {
+				decisive = append(decisive, rulesOf(outcome)...)
+			}
+		}
+	}
+	if diff := cmp.Diff(want, sightingsOf(view)); diff != "" {
+		t.Fatal(diff)
+	}
+	return decisive
 }
 
 func TestTwoPoliciesOfOneNameBothCount(t *testing.T) {

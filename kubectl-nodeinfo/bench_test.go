@@ -59,6 +59,9 @@ func measure(b *testing.B, args ...string) float64 {
 	return float64(peakKiB) / 1024
 }
 
+const denyOfOwnName = `
+{match: "true", deny: [{name: named, expression: "attr.value.contains(ns.name)"}]}`
+
 func BenchmarkAudit(b *testing.B) {
 	for _, test := range []struct {
 		name string
@@ -73,8 +76,7 @@ func BenchmarkAudit(b *testing.B) {
 		{"rules-read-values", fleet{nodes: 5000, namespaces: 1000, teams: 15, extraPolicy: `
 {match: "true", deny: [{name: text, expression: "attr.value.matches('i-[0-9a-f]{8}')"}],
  allow: [{name: mine, expression: "attr.value == ns.labels[?'team'].orValue('-')"}]}`}},
-		{"rule-reads-both-names", fleet{nodes: 5000, namespaces: 1000, teams: 15, extraPolicy: `
-{match: "true", deny: [{name: named, expression: "attr.value.contains(ns.name)"}]}`}},
+		{"rule-reads-both-names", fleet{nodes: 5000, namespaces: 1000, teams: 15, extraPolicy: denyOfOwnName}},
 		{"200-policies", fleet{nodes: 5000, namespaces: 1000, teams: 15, morePolicies: 200}},
 		{"2000-policies", fleet{nodes: 5000, namespaces: 1000, teams: 15, morePolicies: 2000}},
 	} {
@@ -102,6 +104,18 @@ func BenchmarkTenThousandNamespaces(b *testing.B) {
 		run(b, update...)
 		b.ReportMetric(measure(b, check...), "MiB")
 	})
+}
+
+func BenchmarkSnapshot(b *testing.B) {
+	policies, objects := fleet{nodes: 5000, namespaces: 1000, teams: 15, extraPolicy: denyOfOwnName}.write(b)
+	b.ReportMetric(measure(b, "snapshot", "--local", "-p", policies, "-f", objects), "MiB")
+}
+
+func BenchmarkSuggest(b *testing.B) {
+	cluster, folder := fleet{nodes: 5000, namespaces: 1000, teams: 15}, b.TempDir()
+	policies, objects := cluster.write(b)
+	writeInto(b, folder, "lacking.json", lacking(times(5000, cluster.deployment)))
+	b.ReportMetric(measure(b, "suggest", "--local", "-p", policies, "-f", objects, "-f", folder), "MiB")
 }
 
 func BenchmarkTables(b *testing.B) {

@@ -39,7 +39,7 @@ func (e extent) writeFor(b *testing.B, args []string) string {
 	workloads := times(e.workloads, cluster.deployment)
 	writeInto(b, root, "pods.json", strings.Join(pods, "\n"))
 	writeInto(b, root, "workloads.json", strings.Join(workloads, "\n"))
-	writeInto(b, root, "lacking.json", strings.ReplaceAll(strings.Join(workloads, "\n"), "value/zone", "allocatable/pods"))
+	writeInto(b, root, "lacking.json", lacking(workloads))
 	writeInto(b, root, "projections.yaml", strings.Join(times(e.projections, projection), "\n---\n"))
 	writeInto(b, root, "guardrails.yaml", policies.Guardrails)
 	writeApps(b, filepath.Join(root, "apps"), e.overlays)
@@ -65,6 +65,11 @@ func (e extent) writeFor(b *testing.B, args []string) string {
 		run(b, "audit", "--local", "-p", "old", "-f", "cluster.json", "--baseline", "baseline.yaml", "--update-baseline")
 	}
 	return root
+}
+
+// lacking makes some Deployments ask for what the policies give on few nodes.
+func lacking(deployments []string) string {
+	return strings.ReplaceAll(strings.Join(deployments, "\n"), "value/zone", "allocatable/pods")
 }
 
 func times(count int, item func(i int) string) []string {
