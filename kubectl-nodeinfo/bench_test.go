@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -46,6 +47,7 @@ func runInto(b *testing.B, stdout io.Writer, args ...string) *os.ProcessState {
 
 // measure times the built plugin as a whole process, and returns its peak memory in MiB.
 func measure(b *testing.B, args ...string) float64 {
+	forgetOwnPeak(b)
 	var peakKiB int64
 	var cpu time.Duration
 	for b.Loop() {
@@ -57,6 +59,15 @@ func measure(b *testing.B, args ...string) float64 {
 	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s")
 	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s")
 	return float64(peakKiB) / 1024
+}
+
+// forgetOwnPeak lowers this process's peak memory to what it holds now, since Linux starts a child's peak from its parent's.
+func forgetOwnPeak(b *testing.B) {
+	const resetPeak = "5" // see proc_pid_clear_refs(5)
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0); err != nil {
+		b.Fatal(err)
+	}
 }
 
 const denyOfOwnName = `
