@@ -4,10 +4,7 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -154,20 +151,6 @@ func serve(b *testing.B, root string, objects []string) {
 	for _, object := range objects {
 		api.Put(object)
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		response, err := api.RoundTrip(request)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		defer response.Body.Close()
-		w.Header().Set("Content-Type", response.Header.Get("Content-Type"))
-		w.WriteHeader(response.StatusCode)
-		if _, err := io.Copy(w, response.Body); err != nil {
-			b.Error(err)
-		}
-	}))
-	b.Cleanup(server.Close)
 	writeInto(b, root, "kubeconfig", fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: a,
- clusters: [{name: a, cluster: {server: %q}}], contexts: [{name: a, context: {cluster: a}}]}`, server.URL))
+ clusters: [{name: a, cluster: {server: %q}}], contexts: [{name: a, context: {cluster: a}}]}`, api.Listen(b)))
 }

@@ -1,7 +1,7 @@
 // Package apitest is an in-process stand-in for a Kubernetes API server, for fast tests.
 //
 // It stores any resource as JSON, and serves get, list, watch, patch, delete and discovery. It checks
-// resource versions and UIDs, and runs no admission. It uses no socket, so that it
+// resource versions and UIDs, and runs no admission. It needs no socket, so that it
 // works with testing/synctest, in which a watch's timeouts take no real time.
 package apitest
 

@@ -233,7 +233,7 @@ func TestABypassSaysWhenItMayLackWorkloads(t *testing.T) {
 			}
 			return nil
 		})
-		report := auditOf(t, []string{bindingIn("", "cluster-admin")}, "--server", listen(t, cluster))
+		report := auditOf(t, []string{bindingIn("", "cluster-admin")}, "--server", cluster.Listen(t))
 		if message := findingsOf(report, "rbac-bypass")[0].Message; !strings.HasSuffix(message, want) {
 			t.Errorf("with %q forbidden, got %q", forbidden, message)
 		}
@@ -251,7 +251,7 @@ func TestAClustersJobSetsAreSearchedForCopiedLabels(t *testing.T) {
 	cluster.Put(`{apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet,
   metadata: {name: train, namespace: team, annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}}`)
 	var objects []string
-	for _, finding := range findingsOf(auditOf(t, nil, "--server", listen(t, cluster)), "copied-label") {
+	for _, finding := range findingsOf(auditOf(t, nil, "--server", cluster.Listen(t)), "copied-label") {
 		objects = append(objects, finding.Object)
 	}
 	if want := []string{"CustomResourceDefinition/jobsets.jobset.x-k8s.io", "JobSet/train"}; !slices.Equal(objects, want) {

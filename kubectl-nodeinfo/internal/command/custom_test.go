@@ -74,7 +74,7 @@ func (c operatedCluster) putDatabase() {
 
 func (c operatedCluster) audit(t *testing.T) *auditReport {
 	t.Helper()
-	_, stdout, stderr := run(t, "", "audit", "-o", "json", "--server", listen(t, c.Server))
+	_, stdout, stderr := run(t, "", "audit", "-o", "json", "--server", c.Listen(t))
 	var report auditReport
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil {
 		t.Fatalf("%v\n%s", err, stderr)
@@ -104,7 +104,7 @@ func TestPodsAndTheirOwnersCountAsOneWorkload(t *testing.T) {
 
 	nothing := writeFile(t, "p.yaml", `{apiVersion: nodeinfo.dev/v1alpha1, kind: NodeInfoPolicy, metadata: {name: p},
   spec: {match: "true", allow: [{name: none, expression: "false"}]}}`)
-	_, stdout, _ := run(t, "", "diff", "-p", nothing, "-o", "json", "--server", listen(t, c.Server))
+	_, stdout, _ := run(t, "", "diff", "-p", nothing, "-o", "json", "--server", c.Listen(t))
 	var report struct{ Held []diff.Held }
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil {
 		t.Fatal(err)
@@ -120,7 +120,7 @@ func TestPreviewTakesAnyTypeThatTheClusterServes(t *testing.T) {
 	c.putDatabase()
 	c.put("other.example.com/v1 Database second", "", "spec: {}")
 	c.put("apps.example.com/v1 StatefulSet db", "", "spec: {template: "+rackTemplate+"}")
-	server := listen(t, c.Server)
+	server := c.Listen(t)
 
 	for target, want := range map[string]struct {
 		code int
@@ -148,7 +148,7 @@ func TestAnAuditChecksTheWorkloadsOfFilesAndOfTheClusterTogether(t *testing.T) {
 	c := newOperatedCluster()
 	c.put("apps.example.com/v1 Rollout cart", "", "spec: {template: "+rackTemplate+"}")
 	file := "{apiVersion: apps.example.com/v1, kind: Rollout, metadata: {name: basket, namespace: team}, spec: {template: " + rackTemplate + "}}"
-	_, stdout, _ := run(t, file, "audit", "-f", "-", "--server", listen(t, c.Server))
+	_, stdout, _ := run(t, file, "audit", "-f", "-", "--server", c.Listen(t))
 	for _, name := range []string{"Rollout/basket", "Rollout/cart"} {
 		if !strings.Contains(stdout, name+" is held") {
 			t.Errorf("%s is not reported:\n%s", name, stdout)
@@ -160,7 +160,7 @@ func TestPreviewFindsAClustersWorkloadThatTheFilesLack(t *testing.T) {
 	c := newOperatedCluster()
 	c.putDatabase()
 	file := "{apiVersion: apps.example.com/v1, kind: Rollout, metadata: {name: basket, namespace: team}, spec: {template: " + rackTemplate + "}}"
-	code, stdout, stderr := run(t, file, "preview", "database/orders", "-n", "team", "-f", "-", "--server", listen(t, c.Server))
+	code, stdout, stderr := run(t, file, "preview", "database/orders", "-n", "team", "-f", "-", "--server", c.Listen(t))
 	if code != 1 || !strings.Contains(stdout, "Pod/orders-0") {
 		t.Errorf("exit code %d:\n%s%s", code, stdout, stderr)
 	}
@@ -171,7 +171,7 @@ func TestAFileTakesThePlaceOfOnlyTheCustomResourceOfItsOwnGroup(t *testing.T) {
 	c.put("apps.example.com/v1 Rollout cart", "", "spec: {template: "+rackTemplate+"}")
 	for group, wantCode := range map[string]int{"apps.example.com": 0, "other.example.com": 1} {
 		mended := "{apiVersion: " + group + "/v1, kind: Rollout, metadata: {name: cart, namespace: team}, spec: {}}"
-		if code, stdout, _ := run(t, mended, "audit", "-f", "-", "--server", listen(t, c.Server)); code != wantCode {
+		if code, stdout, _ := run(t, mended, "audit", "-f", "-", "--server", c.Listen(t)); code != wantCode {
 			t.Errorf("with a file of %s, exit code %d:\n%s", group, code, stdout)
 		}
 	}
@@ -234,7 +234,7 @@ func TestAClustersRuntimeClassChoosesNodesIfItMayBeRead(t *testing.T) {
 	c := newOperatedCluster()
 	c.Put("{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: sandbox}, handler: x, scheduling: {nodeSelector: {rack: r1}}}")
 	c.put("apps/v1 Deployment web", "", "spec: {template: "+strings.Replace(rackTemplate, "spec: {", "spec: {runtimeClassName: sandbox, ", 1)+"}")
-	args := []string{"preview", "deploy/web", "-n", "team", "--server", listen(t, c.Server)}
+	args := []string{"preview", "deploy/web", "-n", "team", "--server", c.Listen(t)}
 	if code, stdout, _ := run(t, "", args...); code != 0 || !strings.Contains(stdout, "starts on 1 node") {
 		t.Errorf("exit code %d:\n%s", code, stdout)
 	}

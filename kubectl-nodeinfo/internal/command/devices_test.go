@@ -40,7 +40,7 @@ func TestFilesOverASnapshotOpenTheNodesThatTheyDoOverItsCluster(t *testing.T) {
 	cluster.Put(class("second", "creationTimestamp: '2026-02-01T00:00:00Z'", "example.com/gpu"))
 	cluster.Put(slice("a", "first", "nodeName: bare"))
 	cluster.Put(slice("b", "second", "nodeName: racked"))
-	server := listen(t, cluster)
+	server := cluster.Listen(t)
 	policy := writeFile(t, "policy.yaml", optionalRackPolicy)
 	_, taken, _ := run(t, "", "snapshot", "-p", policy, "--server", server)
 	snapshot := writeFile(t, "cluster.yaml", taken)
@@ -100,7 +100,7 @@ func TestAClustersDevicesChooseNodesLiveAndInItsSnapshot(t *testing.T) {
 			}
 			return nil
 		})
-		server := listen(t, cluster)
+		server := cluster.Listen(t)
 		_, snapshot, said := run(t, "", "snapshot", "-p", policy, "--server", server)
 		if strings.Contains(said, "You may not list") != (test.forbidden != "") {
 			t.Errorf("%s: the snapshot says:\n%s", name, said)

@@ -214,7 +214,7 @@ func TestLiveCommandsFollowTheClustersBaseline(t *testing.T) {
 			if test.change != nil {
 				test.change(cluster)
 			}
-			code, stdout, stderr := run(t, test.stdin, append(strings.Fields(test.args), "-n", "team", "--server", listen(t, cluster))...)
+			code, stdout, stderr := run(t, test.stdin, append(strings.Fields(test.args), "-n", "team", "--server", cluster.Listen(t))...)
 			printed := strings.Join(strings.Fields(stdout+stderr), " ")
 			isPrinted := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(printed) }
 			lacking := slices.DeleteFunc(slices.Clone(test.says), isPrinted)
@@ -228,7 +228,7 @@ func TestLiveCommandsFollowTheClustersBaseline(t *testing.T) {
 func TestALiveAuditComparesItsBaselineWithTheClusters(t *testing.T) {
 	cluster := enforcingCluster()
 	path := writeFile(t, "baseline.yaml", "")
-	audit := []string{"audit", "--server", listen(t, cluster), "--baseline", path, "--fail-on", "warning", "-o", "wide"}
+	audit := []string{"audit", "--server", cluster.Listen(t), "--baseline", path, "--fail-on", "warning", "-o", "wide"}
 	expect := func(wantCode int, text string, args ...string) {
 		t.Helper()
 		if code, stdout, stderr := run(t, "", append(audit, args...)...); code != wantCode || !strings.Contains(stdout, text) {

@@ -15,7 +15,7 @@ func TestANamespaceThatTheChartLeavesOutGetsNothing(t *testing.T) {
 	}
 	cluster.PutNode("n", nil)
 	cluster.PutPolicy("rack", `{match: "true", values: [{name: rack, expression: "'r1'"}]}`)
-	url := listen(t, cluster)
+	url := cluster.Listen(t)
 	const pod = `{kind: Pod, apiVersion: v1, metadata: {name: a, annotations: {env.nodeinfo.dev/RACK: value/rack}},
   spec: {containers: [{name: app}]}}`
 

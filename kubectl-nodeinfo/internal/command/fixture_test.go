@@ -1,9 +1,6 @@
 package command
 
 import (
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,7 +8,6 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"nodeinfo.dev/nodeinfo/internal/apitest"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/release"
 )
 
@@ -39,23 +35,6 @@ func writeFile(t *testing.T, name, text string) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-// listen serves a fake API server on a socket, since the commands make their own client.
-func listen(t *testing.T, cluster *apitest.Server) (url string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		response, err := cluster.RoundTrip(r)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadGateway)
-			return
-		}
-		defer response.Body.Close()
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(response.StatusCode)
-		_, _ = io.Copy(w, response.Body)
-	}))
-	t.Cleanup(server.Close)
-	return server.URL
 }
 
 func must[T any](value T, err error) T {

@@ -16,7 +16,7 @@ const (
 
 func TestTheControllersMarkersChangeNoReport(t *testing.T) {
 	cluster := enforcingCluster()
-	server := listen(t, cluster)
+	server := cluster.Listen(t)
 	policies := writeFile(t, "policies.yaml", policyYAML(storedSpec))
 	reports := func(saved string) map[string]string {
 		printed := map[string]string{}

@@ -17,7 +17,7 @@ func TestAPodsPinsAreTakenToHaveBeenMadeUnderTheClustersPolicies(t *testing.T) {
 		engine.EnvPrefix + "RACK": "value/rack", "value.nodeinfo.dev/rack": "r1", engine.KeyReady: "true",
 		engine.KeyPinned: "value/rack", engine.KeyPinBasis: "value/rack=basis.seal",
 	})))
-	server := listen(t, cluster)
+	server := cluster.Listen(t)
 
 	respaced := strings.Replace(approvedSpec, "node.labels", "node . labels", 1)
 	for _, flag := range []string{"-p", "-f"} {

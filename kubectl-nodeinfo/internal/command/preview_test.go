@@ -50,7 +50,7 @@ func TestPreviewShowsWhatAPodKeepsWhenItsNodeIsDeleted(t *testing.T) {
 			"env.nodeinfo.dev/RACK": "value/rack", "env.nodeinfo.dev/ZONE": "label/zone", "value.nodeinfo.dev/rack": "r1",
 		})))
 	}
-	flags := []string{"-n", "team", "--server", listen(t, cluster)}
+	flags := []string{"-n", "team", "--server", cluster.Listen(t)}
 	code, stdout, stderr := run(t, "", append(flags, "preview", "pod/orphan")...)
 	for _, want := range []string{"r1", "label/zone (required): Absent", "has been deleted"} {
 		if code != 1 || !strings.Contains(stdout, want) {

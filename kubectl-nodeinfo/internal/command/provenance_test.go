@@ -17,7 +17,7 @@ func oneNodeCluster(t *testing.T) (url string) {
 	cluster.PutNode("n", nil)
 	cluster.PutNamespace("team", nil)
 	cluster.Put(allowAll)
-	return listen(t, cluster)
+	return cluster.Listen(t)
 }
 
 func TestEachFormatSaysWhatWasAudited(t *testing.T) {

@@ -89,7 +89,7 @@ func TestCommandsAskTheClusterOnlyForWhatTheyNeed(t *testing.T) {
 				return nil
 			})
 
-			code, stdout, stderr := run(t, "---\n"+policy, append(strings.Fields(test.args), "--server", listen(t, cluster))...)
+			code, stdout, stderr := run(t, "---\n"+policy, append(strings.Fields(test.args), "--server", cluster.Listen(t))...)
 			if code != test.code {
 				t.Errorf("exit code %d, want %d\n%s%s", code, test.code, stdout, stderr)
 			}

@@ -76,7 +76,7 @@ func rackCluster() *apitest.Server {
 }
 
 func TestSuggestLooksAtTheFilesOrElseAtTheCluster(t *testing.T) {
-	server := listen(t, rackCluster())
+	server := rackCluster().Listen(t)
 	code, stdout, stderr := run(t, "", "suggest", "--server", server)
 	if code != 0 || !strings.Contains(stdout, "'label/rack'") {
 		t.Errorf("for the cluster, exit code %d:\n%s%s", code, stdout, stderr)
@@ -99,7 +99,7 @@ func TestSuggestDoesNotPassOnWhatItMayNotList(t *testing.T) {
 			}
 			return nil
 		})
-		code, stdout, stderr := run(t, "", "suggest", "--server", listen(t, cluster))
+		code, stdout, stderr := run(t, "", "suggest", "--server", cluster.Listen(t))
 		if code != 2 || stdout != "" || !strings.Contains(stderr, resource) {
 			t.Errorf("with %s forbidden, exit code %d:\n%s%s", resource, code, stdout, stderr)
 		}
@@ -108,7 +108,7 @@ func TestSuggestDoesNotPassOnWhatItMayNotList(t *testing.T) {
 
 func TestInitRecordsTheClusterUnderItsOwnDenies(t *testing.T) {
 	dir := t.TempDir()
-	code, stdout, stderr := run(t, "", "init", dir, "--server", listen(t, rackCluster()))
+	code, stdout, stderr := run(t, "", "init", dir, "--server", rackCluster().Listen(t))
 	if code != 0 || !strings.Contains(stderr, "not in the repository: ours") {
 		t.Fatalf("exit code %d:\n%s%s", code, stdout, stderr)
 	}
@@ -119,7 +119,7 @@ func TestInitRecordsTheClusterUnderItsOwnDenies(t *testing.T) {
 }
 
 func TestNamespacesAreCompletedFromTheCluster(t *testing.T) {
-	_, stdout, _ := run(t, "", "__complete", "list", "--server", listen(t, rackCluster()), "-n", "t")
+	_, stdout, _ := run(t, "", "__complete", "list", "--server", rackCluster().Listen(t), "-n", "t")
 	if !strings.HasPrefix(stdout, "team\n:") {
 		t.Errorf("got %q, want only team", stdout)
 	}

@@ -163,7 +163,7 @@ func TestWhatATenantIsTold(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			args := append([]string{"-n", "team", "--server", listen(t, tenantCluster(test.answers...))}, strings.Fields(test.args)...)
+			args := append([]string{"-n", "team", "--server", tenantCluster(test.answers...).Listen(t)}, strings.Fields(test.args)...)
 			code, stdout, stderr := run(t, test.stdin, args...)
 			text := strings.Join(strings.Fields(stdout+stderr), " ")
 			if code != test.code || (test.omits != "" && strings.Contains(text, test.omits)) {
@@ -181,7 +181,7 @@ func TestWhatATenantIsTold(t *testing.T) {
 func TestAnOlderControllerIsNotTakenForALackOfRights(t *testing.T) {
 	cluster := tenantCluster()
 	cluster.Delete("attributereviews", "team", "a")
-	code, _, stderr := run(t, "", "list", "-n", "other", "--server", listen(t, cluster))
+	code, _, stderr := run(t, "", "list", "-n", "other", "--server", cluster.Listen(t))
 	if code != 2 || !strings.Contains(strings.Join(strings.Fields(stderr), " "), "too old") {
 		t.Errorf("exit code %d:\n%s", code, stderr)
 	}
@@ -208,7 +208,7 @@ func TestARefusedListIsBlamedOnWhatRefusedIt(t *testing.T) {
 			}
 			return refusal
 		})
-		code, _, stderr := run(t, "", "list", "-n", "team", "--server", listen(t, cluster))
+		code, _, stderr := run(t, "", "list", "-n", "team", "--server", cluster.Listen(t))
 		text := strings.Join(strings.Fields(stderr), " ")
 		blamesRBAC := strings.Contains(text, "the role edit")
 		if code != 2 || !strings.Contains(text, want) || blamesRBAC != (want == "the role edit") {
@@ -218,7 +218,7 @@ func TestARefusedListIsBlamedOnWhatRefusedIt(t *testing.T) {
 }
 
 func TestHostileHelpStaysText(t *testing.T) {
-	server := listen(t, tenantCluster(offer.ReviewStatus{List: &teamOffers}))
+	server := tenantCluster(offer.ReviewStatus{List: &teamOffers}).Listen(t)
 	for _, format := range []string{"table", "wide", "json", "yaml"} {
 		code, stdout, stderr := run(t, "", "list", "-n", "team", "--server", server, "-o", format)
 		if code != 0 || !strings.Contains(stdout, "onerror") {
@@ -234,7 +234,7 @@ func TestAnAdministratorsListNeedsNoController(t *testing.T) {
 	cluster.PutNode("n", map[string]string{"zone": "a"})
 	cluster.PutNamespace("team", nil)
 	listed := func() []offer.Attribute {
-		code, stdout, stderr := run(t, "", "list", "-n", "team", "-o", "json", "--server", listen(t, cluster))
+		code, stdout, stderr := run(t, "", "list", "-n", "team", "-o", "json", "--server", cluster.Listen(t))
 		var list offer.List
 		if err := json.Unmarshal([]byte(stdout), &list); err != nil || code != 0 {
 			t.Fatalf("exit code %d:\n%s%s", code, stdout, stderr)
