@@ -47,7 +47,8 @@ func (a *Audit) checkStaleApprovals(reviewed *baseline.File) {
 	// A proof takes far longer than a look at what is visible, so it is asked for only where no cluster has a use.
 	var uses, mayComeTo []func(namespace string, attribute engine.Attribute) bool
 	for _, audited := range a.withPeers() {
-		uses, mayComeTo = append(uses, audited.approvalUseFinder()), append(mayComeTo, audited.mayComeToShow)
+		uses = append(uses, audited.approvalUseFinder())
+		mayComeTo = append(mayComeTo, audited.possibleUseFinder())
 	}
 	uses = append(uses, mayComeTo...)
 	a.checkEachSituation(staleApproval, reviewed, func(namespace string, approvals *baseline.Approvals) []Finding {
@@ -71,9 +72,13 @@ func (a *Audit) approvalUseFinder() func(namespace string, attribute engine.Attr
 	}
 }
 
-// mayComeToShow is false only if the policies provably show an attribute to a namespace on no node that there could be.
-func (a *Audit) mayComeToShow(namespace string, attribute engine.Attribute) bool {
-	return slices.ContainsFunc(a.scope.Versions[namespace], func(version exposure.Version) bool {
-		return len(a.scope.Policies.Alone().Set().NeverShown(version.Namespace, nil, []engine.Attribute{attribute})) == 0
-	})
+// possibleUseFinder returns a function that is false only if the policies provably show an attribute to a namespace on
+// no node that there could be.
+func (a *Audit) possibleUseFinder() func(namespace string, attribute engine.Attribute) bool {
+	policies := a.scope.Policies.Alone()
+	return func(namespace string, attribute engine.Attribute) bool {
+		return slices.ContainsFunc(a.scope.Versions[namespace], func(version exposure.Version) bool {
+			return len(policies.Set().NeverShown(version.Namespace, nil, []engine.Attribute{attribute})) == 0
+		})
+	}
 }
