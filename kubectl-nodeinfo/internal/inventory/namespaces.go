@@ -17,8 +17,7 @@ import (
 )
 
 // ErrNoNamespaces is for a command that covers every namespace, and finds none.
-var ErrNoNamespaces = errors.New(
-	"no namespaces: give some with -f, such as the output of `kubectl get namespaces -o yaml`, or name one with -n")
+var ErrNoNamespaces = errors.New("no namespaces: give some with -f, such as the output of `kubectl get namespaces -o yaml`")
 
 // NamespaceNames lists the namespaces that have an object or a workload.
 func (inv *Inventory) NamespaceNames() []string {
