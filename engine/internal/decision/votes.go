@@ -42,6 +42,7 @@ func addNewCauses(causes []results.Cause, more ...results.Cause) []results.Cause
 func (d *Decision) poll(conditions []SelectedRule, a attribute.Attribute, text string) votes {
 	var result votes
 	for _, condition := range conditions {
+		// Asking would give the same, but in a large set most conditions end here, and need no input built for them.
 		if d.Observe == nil && condition.IsPlainlyFalse(d.selection.Namespace, a) {
 			continue
 		}

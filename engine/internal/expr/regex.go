@@ -76,7 +76,7 @@ func (e *evaluation) callRegexFunction(function string, compiled *regex, args []
 		}
 	}
 
-	costOfPass := 1 + runesIn(string(text))*compiled.instructions/runesPerUnit
+	costOfPass := 1 + CostOfPass(runesIn(string(text)), compiled.instructions)
 	e.charge(costOfPass)
 	switch function {
 	case "matches":

@@ -36,8 +36,9 @@ func (p *Prover) Redundant(candidates []results.RuleRef) (redundant, unknown []r
 	return redundant, unknown
 }
 
-// isRedundant claims that the policies show the same without the rules that are gone. That must be so of all but those that have one name.
-func (p *Prover) isRedundant(lacking []rule, isGone map[results.RuleRef]bool) results.Verdict {
+// isRedundant claims that the policies show the same without the rules that are gone. The newest of those are the rules of
+// one candidate. The others must be redundant together, so only what the newest can touch is compared.
+func (p *Prover) isRedundant(newest []rule, isGone map[results.RuleRef]bool) results.Verdict {
 	without := func(set policy.Set) policy.Set {
 		return set.Keeping(func(ref results.RuleRef) bool { return !isGone[ref] })
 	}
@@ -46,7 +47,7 @@ func (p *Prover) isRedundant(lacking []rule, isGone map[results.RuleRef]bool) re
 		return !looksTheSame(p.outcomeOf(bearing, inputs), p.outcomeOf(without(bearing), inputs))
 	}}
 	var targets []target
-	for _, r := range lacking {
+	for _, r := range newest {
 		q.about = results.Place{Rule: r.Ref}
 		// Most rules are needed in the first case that they are about, whatever the other rules are.
 		for _, q.target = range p.targetsTouchedBy(r) {

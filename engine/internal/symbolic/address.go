@@ -15,38 +15,36 @@ import (
 // containsIP follows a test of whether a constant range has an address, or its text.
 func (e *Evaluator) containsIP(network, address *Term) (value, bool) {
 	cidr, isConstant := network.constant.(apiservercel.CIDR)
-	text, isInvalid := address, logic.False
-	if args, isParsed := address.calledOn("ip"); isParsed && args[0].isString() {
-		text = args[0]
-	} else if address.isString() {
-		isInvalid = e.isNoAddress(text)
-	}
-	if !isConstant || !text.isString() || text.constant != nil {
+	if !isConstant {
 		return failure, false
 	}
-	prefix := cidr.Masked()
-	isWithin := e.graph.And(isInvalid.Not(), e.isInRange(text, prefix))
-	return e.threeValued(isWithin, isInvalid), true
+	return e.testParsed("ip", address, func(text *Term) logic.Formula { return e.isInRange(text, cidr.Masked()) })
 }
 
 // containsRange follows a test of whether a constant IPv4 range has all of another, or of its text.
 func (e *Evaluator) containsRange(network, other *Term) (value, bool) {
 	cidr, isConstant := network.constant.(apiservercel.CIDR)
-	text, isInvalid := other, logic.False
-	if args, isParsed := other.calledOn("cidr"); isParsed {
-		text = args[0]
-	} else if other.isString() {
-		isInvalid = e.failureOf("cidr", text)
-	}
-	if !isConstant || !cidr.Addr().Is4() || !text.isString() || text.constant != nil {
+	if !isConstant || !cidr.Addr().Is4() {
 		return failure, false
 	}
 	pattern := entirely(patternOfRange(cidr.Masked()), `/`, anyNumber(cidr.Bits(), cidr.Addr().BitLen()))
-	return e.threeValued(e.graph.And(isInvalid.Not(), e.matches(text, pattern)), isInvalid), true
+	return e.testParsed("cidr", other, func(text *Term) logic.Formula { return e.matches(text, pattern) })
 }
 
-// isNoAddress is the flag that says where ip() fails.
-func (e *Evaluator) isNoAddress(text *Term) logic.Formula { return e.failureOf("ip", text) }
+// testParsed follows a test of an operand that is either a call of a parser on some text, or a text that the test parses itself.
+// Only in the second case is it the test that fails on an invalid text.
+func (e *Evaluator) testParsed(parser string, operand *Term, holds func(text *Term) logic.Formula) (value, bool) {
+	text, isInvalid := operand, logic.False
+	if args, isParsed := operand.calledOn(parser); isParsed {
+		text = args[0]
+	} else if operand.isString() {
+		isInvalid = e.failureOf(parser, text)
+	}
+	if !text.isString() || text.constant != nil {
+		return failure, false
+	}
+	return e.threeValued(e.graph.And(isInvalid.Not(), holds(text)), isInvalid), true
+}
 
 func (e *Evaluator) isInRange(text *Term, prefix netip.Prefix) logic.Formula {
 	if prefix.Addr().Is4() {

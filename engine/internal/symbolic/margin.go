@@ -24,7 +24,7 @@ func (t *Twin) WithinMargin(f logic.Formula) logic.Formula {
 	return t.graph.And(assumptions...)
 }
 
-// A real node has far fewer entries of one kind, and bytes in one field of its spec or status. The API server has no limit on either.
+// A real node has far fewer entries of one kind, and characters in one field of its spec or status. The API server has no limit on either.
 const mostEntries, longestField = 500, 512
 
 // needsOddNode reports whether a bill is within the limit on every node that is within those. Each address is a field.
