@@ -145,5 +145,8 @@ func (c *Cluster) DeleteFull(namespace, name string) error {
 	if err != nil {
 		return err
 	}
-	return c.CoreV1().Pods(namespace).Delete(context.Background(), name, *metav1.NewDeleteOptions(0))
+	// The API server starts from the pod in its cache, which may have the padding for a moment longer.
+	return Poll(time.Minute, func() error {
+		return c.CoreV1().Pods(namespace).Delete(context.Background(), name, *metav1.NewDeleteOptions(0))
+	})
 }
