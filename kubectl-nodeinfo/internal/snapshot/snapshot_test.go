@@ -50,6 +50,29 @@ func TestWhichLabelsAreMasked(t *testing.T) {
 	}
 }
 
+func TestADenyMasksALabelWhoeverItIsFor(t *testing.T) {
+	const denies, fails = "attr.name == 'label/it'", "attr.name == 'label/it' && node.labels['missing'] == ''"
+	for name, test := range map[string]struct{ match, deny, want string }{
+		"it is for a namespace that does not exist yet": {match: "ns.name == 'future'", deny: denies, want: "masked"},
+		"it fails in the first namespace":               {match: "ns.name == 'a'", deny: fails, want: "masked"},
+		"it fails in the last":                          {match: "ns.name == 'z'", deny: fails, want: "masked"},
+		"it is about another label":                     {match: "true", deny: "attr.name == 'label/other'", want: "web"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inv := sample.Inventory(t, sample.Namespace("a", ""), sample.Namespace("z", ""), sample.Node("machine-0", "it: web"),
+				sample.Policy("reads", "true", sample.Rule("values", "it", "node.labels[?'it']")),
+				sample.Policy("guard", test.match, sample.Rule("deny", "it", test.deny)))
+			taken, err := Take(inv, "", nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := taken.List.Items[taken.Namespaces].Metadata.Labels["it"]; got != test.want {
+				t.Errorf("the label is %q, want %q", got, test.want)
+			}
+		})
+	}
+}
+
 func TestAStandInKeepsTheForm(t *testing.T) {
 	for _, test := range []struct {
 		attribute  engine.Attribute

@@ -85,3 +85,29 @@ func TestRun(t *testing.T) {
 		})
 	}
 }
+
+func TestAValueThatIsACopyInOnlyOneNamespaceIsRefusedThere(t *testing.T) {
+	for copying, other := range map[string]string{"first": "last", "last": "first"} {
+		// Neither half is long enough to count as a copy of the serial.
+		expression := "ns.name == '" + copying + "' ? node.labels.left + node.labels.right : 'none'"
+		objects := []string{
+			sample.Node("one", "serial: zq81x7724k, left: zq81x, right: 7724k"),
+			sample.Policy("guard", "true", sample.Rule("deny", "it", "attr.name == 'label/serial'")),
+			sample.Policy("source", "ns.name == 'source'", sample.Rule("values", "joined", expression)),
+		}
+		for _, namespace := range []string{copying, other} {
+			objects = append(objects, sample.Namespace(namespace, ""), sample.Workload("Deployment", namespace, "env.nodeinfo.dev/IT: value/joined", ""))
+		}
+		report, err := Run(Options{Inventory: sample.Inventory(t, objects...), SetLimit: setlimit.Default})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var matches []string
+		for _, policy := range report.Policies {
+			matches = append(matches, policy.Spec.Match)
+		}
+		if diff := cmp.Diff([]string{"ns.name == '" + other + "'"}, matches); diff != "" {
+			t.Errorf("with the copy in %s, the matches differ (-want +got):\n%s", copying, diff)
+		}
+	}
+}
