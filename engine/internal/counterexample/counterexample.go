@@ -19,6 +19,8 @@ type Example struct {
 	Attribute attribute.Attribute
 	// IsPair is true if there is a second node, of the same name.
 	IsPair bool
+	// These are true if a name is the plain one, and the example has been seen to fail with another.
+	needsNamespaceName, needsNodeName bool
 }
 
 // Fact is one entry in a map of the namespace or the node.
@@ -70,6 +72,9 @@ func (x Example) passes(test Test) bool {
 // plainName is the name of a namespace or a node where any would do.
 const plainName = "example"
 
+// otherName shows whether an example depends on the plain name.
+const otherName = "other-1"
+
 // Shrink returns an example that still passes the test, and from which no one fact can be taken. Names
 // and texts that do not matter are made plain, and the nodes of a pair are made alike.
 func (x Example) Shrink(test Test) Example {
@@ -107,6 +112,11 @@ func (x Example) Shrink(test Test) Example {
 		worksWithFirst := try(func(c *Example) { c.Facts[i].Text = texts[0] })
 		x.Facts[i].isAnyText = worksWithFirst && worksWithSecond && !slices.ContainsFunc(texts[2:], func(text string) bool { return x.failsWith(i, text, test) })
 	}
+	renamed := x
+	renamed.NamespaceName = otherName
+	x.needsNamespaceName = x.NamespaceName == plainName && !renamed.passes(test)
+	renamed.NamespaceName, renamed.NodeName = x.NamespaceName, otherName
+	x.needsNodeName = x.NodeName == plainName && !renamed.passes(test)
 	slices.SortStableFunc(x.Facts, func(a, b Fact) int { return cmp.Or(cmp.Compare(a.Map.Source, b.Map.Source), cmp.Compare(a.Key, b.Key)) })
 	return x
 }

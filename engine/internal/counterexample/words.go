@@ -20,10 +20,22 @@ func (x Example) WithAllTexts() Example {
 }
 
 // NamespaceInWords describes the namespace, as in "a namespace named pr-1 with the label team=a".
-func (x Example) NamespaceInWords() string { return x.inWords("a namespace", x.NamespaceName, true) }
+func (x Example) NamespaceInWords() string {
+	return x.inWords("a namespace", nameToSay(x.NamespaceName, x.needsNamespaceName), true)
+}
 
 // NodeInWords describes the node, as in "a node with the label example.com/rack".
-func (x Example) NodeInWords() string { return x.inWords("a node", x.NodeName, false) }
+func (x Example) NodeInWords() string {
+	return x.inWords("a node", nameToSay(x.NodeName, x.needsNodeName), false)
+}
+
+// nameToSay is empty where any name would do.
+func nameToSay(name string, isNeeded bool) string {
+	if name == plainName && !isNeeded {
+		return ""
+	}
+	return name
+}
 
 func (x Example) inWords(object, name string, ofNamespace bool) string {
 	var facts []string
@@ -32,12 +44,12 @@ func (x Example) inWords(object, name string, ofNamespace bool) string {
 			facts = append(facts, fact.inWords())
 		}
 	}
-	if name != plainName {
+	if name != "" {
 		object += " named " + name
 	}
 	last := len(facts) - 1
 	switch {
-	case last < 0 && name == plainName:
+	case last < 0 && name == "":
 		return object + " with no labels"
 	case last < 0:
 		return object

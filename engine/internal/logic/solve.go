@@ -41,12 +41,14 @@ type Problem struct {
 	// literals gives the solver's literal for each node that it knows.
 	literals map[Formula]sat.Literal
 
-	// patternsOf holds, for each variable, the atoms whose language is more than a word.
-	patternsOf map[*Variable][]Formula
+	// wordsOf holds, for each variable, the atoms whose language is one word, and patternsOf the others.
+	wordsOf, patternsOf map[*Variable][]Formula
 	// isSomeWord has, for each variable, a literal that is true if any of its atoms for a word is.
 	isSomeWord map[*Variable]sat.Literal
 	// patternsTested counts, for each atom for a word, the patterns that the word has been tested on.
 	patternsTested map[Formula]int
+	// wordsTested counts, for each atom for a pattern, the words that have been tested on it.
+	wordsTested map[Formula]int
 }
 
 // NewProblem returns a problem that requires nothing yet.
@@ -55,9 +57,11 @@ func (g *Graph) NewProblem(steps *budget.Steps) *Problem {
 		graph:          g,
 		steps:          steps,
 		literals:       map[Formula]sat.Literal{},
+		wordsOf:        map[*Variable][]Formula{},
 		patternsOf:     map[*Variable][]Formula{},
 		isSomeWord:     map[*Variable]sat.Literal{},
 		patternsTested: map[Formula]int{},
+		wordsTested:    map[Formula]int{},
 	}
 	p.literals[False] = p.solver.NewVariable()
 	p.solver.Add(p.literals[False].Not())
@@ -140,6 +144,7 @@ func (p *Problem) defineMembership(f Formula, literal sat.Literal) {
 		p.patternsOf[n.variable] = append(p.patternsOf[n.variable], f)
 		return
 	}
+	p.wordsOf[n.variable] = append(p.wordsOf[n.variable], f)
 	isSomeWord := p.solver.NewVariable()
 	p.solver.Add(literal.Not(), isSomeWord)
 	if isEarlierWord, ok := p.isSomeWord[n.variable]; ok {

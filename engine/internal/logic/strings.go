@@ -33,7 +33,7 @@ func (p *Problem) findStrings(model *Model) []lemma {
 		case regular.Found:
 			c.text = answer.Text
 		case regular.Impossible:
-			lemmas = append(lemmas, notAll(core))
+			lemmas = append(append(lemmas, notAll(core)), p.testPattern(core)...)
 		case regular.GaveUp:
 			model.Unsettled = append(model.Unsettled, c.memberships...)
 		}
@@ -100,20 +100,43 @@ func (p *Problem) testWords(c *class) []lemma {
 	var lemmas []lemma
 	for _, literal := range c.memberships {
 		n := p.graph.nodeOf(literal)
-		word, isWord := n.language.Word()
-		if !isWord || literal.IsNegated() {
+		if !n.isWord() || literal.IsNegated() {
 			continue
 		}
 		patterns := p.patternsOf[n.variable]
 		for _, pattern := range patterns[p.patternsTested[literal]:] {
-			if !p.graph.nodeOf(pattern).language.Contains(word, p.steps) {
-				pattern = pattern.Not()
-			}
-			lemmas = append(lemmas, lemma{literal.Not(), pattern})
+			lemmas = append(lemmas, p.testWord(literal, pattern))
 		}
 		p.patternsTested[literal] = len(patterns)
 	}
 	return lemmas
+}
+
+// testPattern takes some literals that no string meets. If they are a word and a pattern, it tells the solver which of the
+// variable's other words match that pattern. It would otherwise learn that in a round for each word.
+func (p *Problem) testPattern(core []Formula) []lemma {
+	isWord := func(literal Formula) bool { return p.graph.nodeOf(literal).isWord() }
+	others := slices.DeleteFunc(slices.Clone(core), isWord)
+	if len(core) != 2 || len(others) != 1 || p.graph.nodeOf(others[0]).language == nil {
+		return nil
+	}
+	var lemmas []lemma
+	pattern := others[0].Positive()
+	words := p.wordsOf[p.graph.nodeOf(pattern).variable]
+	for _, word := range words[p.wordsTested[pattern]:] {
+		lemmas = append(lemmas, p.testWord(word, pattern))
+	}
+	p.wordsTested[pattern] = len(words)
+	return lemmas
+}
+
+// testWord takes two atoms about one variable, and says what the one for a word implies of the one for a pattern.
+func (p *Problem) testWord(word, pattern Formula) lemma {
+	text, _ := p.graph.nodeOf(word).language.Word()
+	if !p.graph.nodeOf(pattern).language.Contains(text, p.steps) {
+		pattern = pattern.Not()
+	}
+	return lemma{word.Not(), pattern}
 }
 
 // prefer gives a class a string that makes a better example, if there is one.

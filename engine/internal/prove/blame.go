@@ -3,6 +3,7 @@ package prove
 import (
 	"slices"
 
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/counterexample"
 	"nodeinfo.dev/nodeinfo/engine/internal/logic"
 	"nodeinfo.dev/nodeinfo/engine/results"
@@ -15,8 +16,8 @@ type suspect struct {
 	blame func(target) logic.Formula
 	// isToBlame asks the real engine whether it is to blame for a case that violates the claim.
 	isToBlame counterexample.Test
-	// firstGuess, if set, says from the rule alone where it is likely to be to blame. To try that takes no longer in a large set.
-	firstGuess func(target) logic.Formula
+	// guess, if set, says from the rule alone where it is likely to be to blame. To try that takes no longer in a large set.
+	guess func(target) logic.Formula
 
 	isConvicted bool
 	doubt       *results.Doubt
@@ -32,6 +33,8 @@ type inquiry struct {
 	violation  func(target) question
 	isViolated counterexample.Test
 	sentence   func(counterexample.Example) string
+	// violationAround, if set, is the formula of violation for only the policies that apply in a namespace. It is false if most do.
+	violationAround func(*attribute.Namespace, target) logic.Formula
 
 	// mostCounterexamples is zero if there is no limit.
 	mostCounterexamples int
@@ -154,11 +157,24 @@ func (q *inquiry) convict(s *suspect, x *counterexample.Example, test counterexa
 	}
 }
 
+// isGuessedRight tries a suspect's guess. If other rules get in the way, it tries again with those that apply in the same namespace.
 func (q *inquiry) isGuessedRight(s *suspect, whole question) bool {
-	if s.firstGuess != nil {
-		own := q.aboutSuspect(s, whole, s.firstGuess(whole.target))
-		q.convict(s, q.easyExample(own), own.test)
+	if s.guess == nil {
+		return false
 	}
+	own := q.aboutSuspect(s, whole, s.guess(whole.target))
+	test := own.test
+	var tried *attribute.Namespace
+	own.test = func(inputs counterexample.Inputs) bool {
+		tried = inputs.Namespace
+		return test(inputs)
+	}
+	x := q.easyExample(own)
+	if x == nil && tried != nil && q.violationAround != nil {
+		own.formula = q.graph.And(own.formula, q.violationAround(tried, whole.target))
+		x = q.easyExample(own)
+	}
+	q.convict(s, x, test)
 	return s.isConvicted
 }
 

@@ -90,12 +90,17 @@ func isCause(outcome results.Outcome, ref results.RuleRef) bool {
 
 // bearingOn returns those of the world's policies that can have a part in the outcome of an example.
 func (w *world) bearingOn(inputs counterexample.Inputs) policy.Set {
-	if inputs.Attribute.Source() == attribute.SourceValue {
-		return w.matchIndex.For(inputs.Namespace, "")
+	if matching := w.matchIndex.For(inputs.Namespace, ""); len(matching) <= few || inputs.Attribute.Source() == attribute.SourceValue {
+		return matching
 	}
 	var owners []*policy.Policy
 	for _, r := range slices.Concat(w.allowIndex.For(inputs.Namespace, inputs.Attribute), w.denyIndex.For(inputs.Namespace, inputs.Attribute)) {
 		owners = append(owners, r.policy)
 	}
 	return slices.Compact(policy.NewSet(owners))
+}
+
+// applyingIn returns those of the world's policies that apply in a namespace.
+func (w *world) applyingIn(namespace *attribute.Namespace) policy.Set {
+	return slices.DeleteFunc(w.matchIndex.For(namespace, ""), func(owner *policy.Policy) bool { return !owner.AppliesTo(namespace) })
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"nodeinfo.dev/nodeinfo/engine/internal/attribute"
 	"nodeinfo.dev/nodeinfo/engine/internal/counterexample"
 	"nodeinfo.dev/nodeinfo/engine/internal/decision"
 	"nodeinfo.dev/nodeinfo/engine/internal/expr"
@@ -58,13 +59,20 @@ func (c *comparison) exposures() results.Claim {
 			return now.Visible && !looksTheSame(now, old.outcome(inputs))
 		},
 		sentence: func(x counterexample.Example) string { return exposureInWords(x, old, p.current) },
+		violationAround: func(ns *attribute.Namespace, t target) logic.Formula {
+			now, before := p.current.applyingIn(ns), old.applyingIn(ns)
+			if 2*(len(now)+len(before)) > len(p.current.set)+len(old.set) {
+				return logic.False
+			}
+			return p.newWorld(now, rulesOf(now)).showsMoreThan(p.newWorld(before, rulesOf(before)), t)
+		},
 	}
 	for _, ch := range changes {
 		q.suspects = append(q.suspects, &suspect{
-			Place:      ch.place(),
-			blame:      func(t target) logic.Formula { return p.blame(ch, old, t) },
-			isToBlame:  func(inputs counterexample.Inputs) bool { return p.isToBlame(ch, old, inputs) },
-			firstGuess: func(t target) logic.Formula { return p.givesMore(ch, t) },
+			Place:     ch.place(),
+			blame:     func(t target) logic.Formula { return p.blame(ch, old, t) },
+			isToBlame: func(inputs counterexample.Inputs) bool { return p.isToBlame(ch, old, inputs) },
+			guess:     func(t target) logic.Formula { return p.givesMore(ch, t) },
 		})
 	}
 
@@ -115,16 +123,26 @@ func (p *Prover) blame(c change, old *world, t target) logic.Formula {
 	}
 }
 
-// givesMore says where an allow gives a target that it did not give before.
+// givesMore says, from a changed rule alone, where it gives a target that it did not give, or no longer stands in its way.
 func (p *Prover) givesMore(c change, t target) logic.Formula {
-	if c.place().Rule.Kind != kindAllow {
-		return logic.False
+	switch c.place().Rule.Kind {
+	case kindAllow:
+		gives := p.graph.And(t.IsPresent, p.current.gives(*c.after, t))
+		if c.before != nil {
+			gives = p.graph.And(gives, p.current.gives(*c.before, t).Not())
+		}
+		return gives
+	case kindDeny:
+		if t.isValue() {
+			return logic.False
+		}
+		return p.graph.And(t.IsPresent, p.wouldDeny(c.before, t), p.wouldDeny(c.after, t).Not())
+	default:
+		if c.after == nil {
+			return logic.False
+		}
+		return p.someIsTrue(p.current.define(*c.after).texts)
 	}
-	gives := p.graph.And(t.IsPresent, p.current.gives(*c.after, t))
-	if c.before != nil {
-		gives = p.graph.And(gives, p.current.gives(*c.before, t).Not())
-	}
-	return gives
 }
 
 func (p *Prover) givesNewText(definition *rule, old *world, t target) logic.Formula {
@@ -188,13 +206,14 @@ func (p *Prover) isToBlame(c change, old *world, inputs counterexample.Inputs) b
 	if c.after != nil && isCause(now, c.after.Ref) && !old.wouldGive(inputs, now.Value) {
 		return true
 	}
+	set := p.current.matchIndex.For(inputs.Namespace, "")
 	switch c.place().Rule.Kind {
 	case kindAllow:
 		return false
 	case kindValue:
-		return !looksTheSame(now, p.outcomeOf(withRule(p.current.set, c.before), inputs))
+		return !looksTheSame(now, p.outcomeOf(withRule(set, c.before), inputs))
 	default:
-		return !looksTheSame(now, p.outcomeOf(withRule(withoutRule(p.current.set, c.after), c.before), inputs))
+		return !looksTheSame(now, p.outcomeOf(withRule(withoutRule(set, c.after), c.before), inputs))
 	}
 }
 
@@ -220,9 +239,9 @@ func withRule(set policy.Set, r *rule) policy.Set {
 	return policy.NewSet(append(slices.Clone(set), alone))
 }
 
-// withoutRule returns a set that lacks one of its rules, which may be nil.
+// withoutRule returns a set that lacks a rule, which may be nil.
 func withoutRule(set policy.Set, r *rule) policy.Set {
-	if r == nil {
+	if r == nil || !slices.Contains(set, r.policy) {
 		return set
 	}
 	set = slices.Clone(set)

@@ -42,9 +42,18 @@ func (p *Prover) isRedundant(newest []rule, isGone map[results.RuleRef]bool) res
 	without := func(set policy.Set) policy.Set {
 		return set.Keeping(func(ref results.RuleRef) bool { return !isGone[ref] })
 	}
+	// standIns has the rules that decide, without those that are gone, the cases that were tried.
+	var standIns []rule
 	q := question{test: func(inputs counterexample.Inputs) bool {
 		bearing := p.current.bearingOn(inputs)
-		return !looksTheSame(p.outcomeOf(bearing, inputs), p.outcomeOf(without(bearing), inputs))
+		outcome := p.outcomeOf(without(bearing), inputs)
+		for _, r := range rulesOf(bearing) {
+			isCause := slices.ContainsFunc(outcome.Causes[:min(len(outcome.Causes), few)], func(c results.Cause) bool { return c.Rule == r.Ref })
+			if isCause && !slices.Contains(standIns, r) {
+				standIns = append(standIns, r)
+			}
+		}
+		return !looksTheSame(p.outcomeOf(bearing, inputs), outcome)
 	}}
 	var targets []target
 	for _, r := range newest {
@@ -57,7 +66,9 @@ func (p *Prover) isRedundant(newest []rule, isGone map[results.RuleRef]bool) res
 			targets = append(targets, q.target)
 		}
 	}
-	if !slices.ContainsFunc(targets, p.current.mayBeGiven) {
+	// Most others repeat what one rule does. To show that takes no longer in a large set.
+	isUncovered := func(r rule) bool { return !p.isCovered(r, standIns, isGone) }
+	if !slices.ContainsFunc(newest, isUncovered) || !slices.ContainsFunc(targets, p.current.mayBeGiven) {
 		return results.Proved
 	}
 	set := without(p.current.set)
@@ -73,6 +84,38 @@ func (p *Prover) isRedundant(newest []rule, isGone map[results.RuleRef]bool) res
 	default:
 		return results.Unknown
 	}
+}
+
+// isCovered reports whether, wherever an allow, a deny or a definition has an effect, provably one of some others that are
+// not gone has the same. It is false if that would rest on an exception that is gone.
+func (p *Prover) isCovered(r rule, others []rule, isGone map[results.RuleRef]bool) bool {
+	hasLostException := func(deny rule) bool {
+		return slices.ContainsFunc(deny.excepted().Except, func(exception *policy.Rule) bool { return isGone[exception.Ref] })
+	}
+	others = slices.DeleteFunc(slices.Clone(others), func(other rule) bool {
+		return other.Ref.Kind != r.Ref.Kind || isGone[other.Ref] || hasLostException(other)
+	})
+	if len(others) == 0 || hasLostException(r) {
+		return false
+	}
+	if r.Ref.Kind == kindValue {
+		isAlone := p.matchOf(r).IsTrue
+		for _, other := range others {
+			if other.Ref.Name == r.Ref.Name && other.Source() == r.Source() && other.Err() == nil && r.Err() == nil {
+				isAlone = p.graph.And(isAlone, p.matchOf(other).IsTrue.Not())
+			}
+		}
+		return p.isImpossible(isAlone)
+	}
+	var isAlone []logic.Formula
+	for _, subject := range p.subjectsOf(r.Ref.Kind) {
+		own, theirs := p.vote(r, subject), p.tally(others, subject)
+		isAlone = append(isAlone, p.graph.And(own.IsTrue, theirs.IsTrue.Not()))
+		if r.Ref.Kind == kindDeny {
+			isAlone = append(isAlone, p.graph.And(own.Fails, theirs.IsTrue.Not(), theirs.Fails.Not()))
+		}
+	}
+	return p.isImpossible(p.graph.Or(isAlone...))
 }
 
 // mayBeGiven is false only if no rule gives a target anywhere. Removing rules cannot change that.
@@ -91,17 +134,23 @@ func (p *Prover) takesEffect(r rule, t target) logic.Formula {
 	case t.isValue():
 		return logic.False
 	case r.Ref.Kind == kindDeny:
-		return p.graph.And(t.IsPresent, p.objects(r, t.Subject), p.someAllow(t))
+		return p.graph.And(t.IsPresent, p.objects(r, t.Subject), p.someAllow(r.policy, t))
 	default:
-		return p.graph.And(t.IsPresent, p.matchOf(r).IsTrue, p.testShared(r.Rule, t.Subject).IsTrue, p.someAllow(t))
+		return p.graph.And(t.IsPresent, p.matchOf(r).IsTrue, p.testShared(r.Rule, t.Subject).IsTrue, p.someAllow(r.policy, t))
 	}
 }
 
-// someAllow says where one of the first few allows gives a target.
-func (p *Prover) someAllow(t target) logic.Formula {
-	const few = 20
+// few is how many of a set's rules are taken into a question that must not grow with the set.
+const few = 20
+
+// someAllow says where an allow of one policy gives a target, or one of the set's first few does.
+func (p *Prover) someAllow(owner *policy.Policy, t target) logic.Formula {
 	allows := p.current.allowIndex.For(nil, t.Name())
-	return p.tally(allows[:min(len(allows), few)], t.Subject).IsTrue
+	allows = allows[:min(len(allows), few)]
+	for _, allow := range owner.Allow {
+		allows = append(allows, rule{allow, owner})
+	}
+	return p.tally(allows, t.Subject).IsTrue
 }
 
 // targetsTouchedBy returns all in which a rule can have a part.

@@ -49,9 +49,12 @@ func (n *narrower) uses() map[engine.RuleRef]map[string]use {
 		alone := engine.NewPolicySet(compiled[rule.Policy]).Keeping(func(other engine.RuleRef) bool { return other == rule })
 		for _, name := range n.scope.Names {
 			u := byNamespace[name]
-			u.wanted = slices.Compact(slices.Sorted(slices.Values(append(u.wanted, n.mayGive(alone, name)...))))
-			byNamespace[name] = u
-			if len(u.wanted) == 0 && !slices.Contains(n.doubted, name) {
+			u.wanted = append(u.wanted, n.mayGive(compiled[rule.Policy], alone, name)...)
+			slices.Sort(u.wanted)
+			u.wanted = slices.Compact(u.wanted)
+			if len(u.wanted) > 0 || slices.Contains(n.doubted, name) {
+				byNamespace[name] = u
+			} else {
 				delete(byNamespace, name)
 			}
 		}
@@ -59,11 +62,14 @@ func (n *narrower) uses() map[engine.RuleRef]map[string]use {
 	return uses
 }
 
-// mayGive lists what a namespace asks for by name, and some rules could give it on a node that is yet to come.
-func (n *narrower) mayGive(rules *engine.PolicySet, namespace string) []engine.Attribute {
+// mayGive lists what a namespace asks for by name, and some rules of one policy could give it on a node that is yet to come.
+func (n *narrower) mayGive(owner *engine.Policy, rules *engine.PolicySet, namespace string) []engine.Attribute {
 	var attributes []engine.Attribute
-	for a := range n.demands[namespace] {
-		for _, version := range n.scope.Versions[namespace] {
+	for _, version := range n.scope.Versions[namespace] {
+		if !owner.AppliesTo(version.Namespace) {
+			continue
+		}
+		for a := range n.demands[namespace] {
 			if a != engine.All && rules.OutcomeOnAnyNode(version.Namespace, nil, a).Visible {
 				attributes = append(attributes, a)
 			}
