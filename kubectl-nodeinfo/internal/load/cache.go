@@ -1,6 +1,9 @@
 package load
 
 import (
+	"slices"
+
+	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/inventory"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/kustomize"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
 )
@@ -29,6 +32,19 @@ func NewCache() *Cache {
 	}
 	c.workspace = kustomize.NewWorkspace(&c.files)
 	return c
+}
+
+// HasOnlyTests reports whether a file is small and valid, and has no document but tests.
+func (c *Cache) HasOnlyTests(path string) bool {
+	file := c.files.File(path)
+	if !file.IsSmall() {
+		return false
+	}
+	documents, result := file.Parse()
+	return len(result.Diagnostics) == 0 && !slices.ContainsFunc(documents, func(d *manifest.Document) bool {
+		kind, problem := classify(d)
+		return kind != inventory.KindTest || problem != nil
+	})
 }
 
 // remembered returns what a table has for a key. If it has nothing, it gets what work returns.

@@ -25,7 +25,13 @@ var placeholder = regexp.MustCompile(strings.Join([]string{
 
 // Placeholder returns the first placeholder in text, such as ${REPLICAS}, or "" if there is none.
 // Use it on text that cannot be meant as it stands, since a command line may have the same form.
-func Placeholder(text string) string { return placeholder.FindString(text) }
+func Placeholder(text string) string {
+	// Each form starts with one of these, and nearly all text has none.
+	if !strings.ContainsAny(text, "${#<_%@") {
+		return ""
+	}
+	return placeholder.FindString(text)
+}
 
 // Unsubstituted returns the error for a field that cannot be read because of a placeholder.
 func Unsubstituted(path engine.Path, placeholder string) engine.Problem {

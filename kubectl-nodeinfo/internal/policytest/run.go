@@ -5,13 +5,11 @@ import (
 	"regexp"
 	"slices"
 
-	"nodeinfo.dev/nodeinfo/engine"
 	"nodeinfo.dev/nodeinfo/engine/api/v1alpha1"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/diagnostic"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/inventory"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/load"
 	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/manifest"
-	"nodeinfo.dev/nodeinfo/kubectl-nodeinfo/internal/workload"
 )
 
 // Options says which cases to run, and what to count them against.
@@ -43,8 +41,9 @@ func Run(tests []*Test, options Options) (*Report, diagnostic.List) {
 	var problems diagnostic.List
 	covered := newCoverageTracker()
 	filter := cmp.Or(options.Filter, regexp.MustCompile(""))
+	inputsOf := shareInputs(tests, options.Cache)
 	for _, test := range tests {
-		inv, loadProblems := test.load(options.Cache)
+		inv, loadProblems := inputsOf[test].take(test, options.Cache)
 		problems = append(problems, loadProblems...)
 		if loadProblems.HasErrors() {
 			continue
@@ -79,30 +78,4 @@ func (r *Report) add(result Result) {
 	} else {
 		r.Failed++
 	}
-}
-
-// load reads the files that the test lists, and the other documents of its own file.
-func (t *Test) load(cache *load.Cache) (*inventory.Inventory, diagnostic.List) {
-	ownFile := t.document.File()
-	inv := load.Files(load.Config{
-		Files:       append(t.resolve(t.Spec.Objects), ownFile),
-		Policies:    append(t.resolve(t.Spec.Policies), ownFile),
-		Wanted:      t.namesWorkload,
-		Cache:       cache,
-		ReportsOnce: true,
-	})
-	problems := inv.Problems
-	if inv.Policies.Len() == 0 && !problems.HasErrors() {
-		at := engine.Path{"spec", "policies"}
-		problems = append(problems, t.document.Fail(at, "the test has no policies", "list their files, relative to this one"))
-	}
-	return inv, problems
-}
-
-// namesWorkload reports whether some case is about a workload of this kind and name, in any namespace.
-func (t *Test) namesWorkload(ref workload.Ref) bool {
-	return slices.ContainsFunc(t.Spec.Cases, func(c Case) bool {
-		selector, err := workload.ParseSelector(c.Workload) // This fails only for a case that has no workload.
-		return err == nil && selector.Matches(ref)
-	})
 }
