@@ -183,6 +183,8 @@ func TestRedundantRulesCanAllBeRemoved(t *testing.T) {
 		"a deny of what nothing allows":               {[]string{allowLabels, "deny idle: attr.source == 'taint'", "deny busy: attr.key == 'secret'"}, "idle"},
 		"an exception that lifts nothing":             {[]string{allowLabels, denySecret, "except idle: attr.key == 'rack'", "except busy: ns.name == 'ml'"}, "idle"},
 		"no deny that takes a key out of a whole map": {[]string{"value v: size(node.labels)", "deny busy: attr.name == 'label/secret'", "deny idle: attr.name == 'taint/t'"}, "idle"},
+		"no allow that another only overlaps":         {[]string{"allow a: attr.key.startsWith('a')", "allow b: attr.key.startsWith('a') && attr.key != 'abc'", "deny d: attr.key == 'x'"}, "b d"},
+		"no deny that fails where another is false":   {[]string{allowLabels, "deny a: attr.key == 'a' || attr.key == 'b' && int(attr.value) != int(attr.value)", "deny b: attr.key == 'a'"}, "b"},
 		"no deny that a value meets":                  {[]string{"value v: node.labels[?'secret']", "deny busy: attr.key == 'secret' && ns.name == 'a'"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

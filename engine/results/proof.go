@@ -72,10 +72,12 @@ type Doubt struct {
 	Tested []string
 	// Place is the rule that was not followed, or else the one that the question was about.
 	Place
-	// Excerpt is the part of that rule's expression that was not followed, and Offset is where it
+	// Excerpt is the part of that rule's expression that was not followed, or else what has changed. Offset is where it
 	// starts, in runes.
 	Excerpt string
 	Offset  int
+	// Obstacle is the part of some expression that was not followed, if that is not the excerpt.
+	Obstacle string
 	// Reason says why there is no answer.
 	Reason string
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -26,7 +27,7 @@ func edgesOf(clues symbolic.Clues) []string {
 		if slices.Contains(clues.Functions, "url") {
 			edges = append(edges, "https://"+text, "https://a"+text, "https://"+text+":8443", "https://"+text+".a", "https://a"+text+"/a", text+"://a", "https://a/"+text, "https://a?"+text+"=a")
 		}
-		edges = slices.Concat(edges, edgesOfRange(text), edgesOfQuantity(text), edgesOfVersion(text), withSeparator(text))
+		edges = slices.Concat(edges, edgesOfRange(text), edgesOfQuantity(text), edgesOfVersion(text), edgesOfTime(text), withSeparator(text))
 		if slices.Contains(clues.Functions, "replace") {
 			for _, other := range clues.Texts {
 				edges = append(edges, text+other, text+other+"a")
@@ -36,6 +37,9 @@ func edgesOf(clues symbolic.Clues) []string {
 	}
 	for _, number := range clues.Numbers {
 		edges = append(edges, strconv.FormatFloat(number, 'f', 0, 64), strconv.FormatFloat(number+1, 'f', 0, 64), strconv.FormatFloat(4*number, 'f', 0, 64))
+		for _, start := range startsOfKeys(clues) {
+			edges = append(edges, start+strconv.FormatFloat(number, 'f', 0, 64))
+		}
 		edges = append(edges, strconv.FormatFloat(number+0.5, 'f', -1, 64), strconv.FormatFloat(number-0.5, 'f', -1, 64))
 		if length := int(number); 0 < length && length < 1<<18 {
 			edges = append(edges, strings.Repeat("a", length-1), strings.Repeat("a", length), strings.Repeat("a", length+1), strings.Repeat("é", length-1))
@@ -49,13 +53,15 @@ func edgesOf(clues symbolic.Clues) []string {
 
 // awkwardFor has, for some functions, texts that take them down a path of their own.
 var awkwardFor = map[string][]string{
-	"int":    {"01", "-1", "+1", "1.5", "1000000"},
-	"double": {"01", "-1", "1.0", "1e3", "NaN"},
-	"ip":     {"0.0.0.0", "127.0.0.1", "169.254.0.1", "224.0.0.1", "::1", "fe80::1", "2001:db8::1", "2001:DB8::1"},
-	"cidr":   {"10.1.2.3/24", "192.0.2.0/31", "10.0.0.0/8", "2001:db8::1/64"},
-	"url":    {"https://a.example.com:8443/b?c=d", "http://a/", "https://u@a/b%20c#d", "/a"},
-	"semver": {"1.2.3", "v1.2.3", "v1.2", "v1.2.3-a", "v1.2.3+a"},
-	"trim":   {" a", "a "},
+	"int":       {"01", "-1", "+1", "1.5", "1000000"},
+	"double":    {"01", "-1", "1.0", "1e3", "NaN"},
+	"ip":        {"0.0.0.0", "127.0.0.1", "169.254.0.1", "224.0.0.1", "::1", "fe80::1", "2001:db8::1", "2001:DB8::1"},
+	"cidr":      {"10.1.2.3/24", "192.0.2.0/31", "10.0.0.0/8", "2001:db8::1/64"},
+	"url":       {"https://a.example.com:8443/b?c=d", "http://a/", "https://u@a/b%20c#d", "/a"},
+	"semver":    {"1.2.3", "v1.2.3", "v1.2", "v1.2.3-a", "v1.2.3+a"},
+	"trim":      {" a", "a "},
+	"timestamp": {"0001-01-01T00:00:00Z", "9999-01-01T00:00:00Z"},
+	"duration":  {"0s", "-1s", "1ns", "100000h"},
 }
 
 // startsOfKeys returns the texts of some expressions that look like the start of a key.
@@ -111,6 +117,17 @@ func edgesOfVersion(text string) []string {
 		edges = append(edges, fmt.Sprintf("%d.%d.%d", major+1, minor, patch), fmt.Sprintf("%d.%d.%d", major, minor+1, 0), fmt.Sprintf("%d.%d.%d", major, minor, patch+1))
 	}
 	return edges
+}
+
+// edgesOfTime returns what comes a second before and after a timestamp or a duration.
+func edgesOfTime(text string) []string {
+	if instant, err := time.Parse(time.RFC3339, text); err == nil {
+		return []string{instant.Add(-time.Second).Format(time.RFC3339), instant.Add(time.Second).Format(time.RFC3339)}
+	}
+	if duration, err := time.ParseDuration(text); err == nil {
+		return []string{(duration - time.Second).String(), (duration + time.Second).String()}
+	}
+	return nil
 }
 
 // withSeparator returns lists that are joined by a text, if that has no letter or digit.

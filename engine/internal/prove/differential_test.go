@@ -77,6 +77,10 @@ func TestNoProofIsContradictedByTheRealEngine(t *testing.T) {
 			c.checkGuarantees(prover, old)
 			c.checkWarnings(prover)
 		}
+		if seed%4 == 1 {
+			// Together, the two sets have rules that repeat others, and rules that nearly do.
+			c.checkRedundant(setOf(slices.Concat(before, after)...))
+		}
 	}
 	t.Log(verdicts)
 	if min(verdicts[results.Proved], verdicts[results.Violated]) < *pairCount/5 || verdicts[results.Unknown] > *pairCount/5 {
@@ -116,6 +120,17 @@ func (c pairCheck) checkNothingIsExposed(claim string, before, after policy.Set)
 			return
 		}
 	}
+}
+
+func (c pairCheck) checkRedundant(set policy.Set) {
+	prover := New(set)
+	prover.longestSearch = 5000
+	isMatch := func(ref results.RuleRef) bool { return ref.Kind == results.KindMatch }
+	redundant, _ := prover.Redundant(slices.DeleteFunc(set.Rules(), isMatch))
+	lean := set.Keeping(func(ref results.RuleRef) bool { return !slices.Contains(redundant, ref) })
+	claim := fmt.Sprintf("that the two together can do without %v", redundant)
+	c.checkNothingIsExposed(claim, set, lean)
+	c.checkNothingIsExposed(claim, lean, set)
 }
 
 // checkGuarantees takes the old denies as guarantees.

@@ -25,23 +25,27 @@ func (p *Prover) doubt(q question, reason string, origins []symbolic.Origin) *re
 		}
 		return p.current
 	}
-	if r := worldOf(q.about).ruleAt(q.about.Rule); r != nil {
-		doubt.Excerpt = r.Source()
-	}
-
 	isChanged := func(source string) bool {
 		return q.other != nil && (p.current.rulesWrittenAs(source) == nil || q.other.rulesWrittenAs(source) == nil)
 	}
+	if parts := worldOf(q.about).partsOf(q.about.Rule); parts != nil {
+		named := parts[max(0, slices.IndexFunc(parts, func(r *policy.Rule) bool { return isChanged(r.Source()) }))]
+		doubt.Rule, doubt.Excerpt = named.Ref, named.Source()
+	}
+
 	// A part of a rule that has not changed is named only if the question's own rule has not either.
 	bestRank := []int{count(isChanged(doubt.Excerpt))}
 	inTheWay := ""
+	if len(origins) > 0 {
+		inTheWay = origins[0].Excerpt().Text
+	}
 	for _, origin := range origins {
 		inCurrent := p.current.rulesWrittenAs(origin.Source())
 		isNew := isChanged(origin.Source()) && isNewPart(origin, p.current, q.other)
 		hasAdvice := isNew && adviceFor(reason, origin.Excerpt().Text) != ""
 		for i, r := range slices.Concat(inCurrent, q.other.rulesWrittenAs(origin.Source())) {
 			place := results.Place{Rule: r.Ref, InOther: i >= len(inCurrent)}
-			rank := []int{count(isChanged(origin.Source())), count(isNew), count(hasAdvice), count(r.Ref.Policy == q.about.Rule.Policy), count(place == q.about)}
+			rank := []int{count(isChanged(origin.Source())), count(isNew), count(hasAdvice), count(!place.InOther), count(r.Ref.Policy == q.about.Rule.Policy), count(place == q.about)}
 			if slices.Compare(rank, bestRank) <= 0 {
 				continue
 			}
@@ -52,6 +56,9 @@ func (p *Prover) doubt(q question, reason string, origins []symbolic.Origin) *re
 			}
 			doubt.Place, doubt.Excerpt, doubt.Offset = place, excerpt.Text, excerpt.Offset
 		}
+	}
+	if reason == reasonInexact && inTheWay != doubt.Excerpt {
+		doubt.Obstacle = inTheWay
 	}
 	doubt.Reason += adviceFor(reason, inTheWay)
 	if q.twin != nil {
@@ -88,7 +95,7 @@ var followedForms = []struct {
 	{regexp.MustCompile(`\.(join|format)\(.*[=!]=`), "comparing the parts one by one"},
 	{regexp.MustCompile(`\bcidr\(\s*[^'"\s].*\.contains(IP|CIDR)\(`), "a constant range"},
 	{regexp.MustCompile(`\.matches\(\s*[^r'"\s]`), "matches with a constant pattern"},
-	{regexp.MustCompile(`\b(int|double|asInteger)\(.*\)\s*[-+*/%].*[=<>]`), "comparing the number itself with a constant"},
+	{regexp.MustCompile(`\b(int|double|asInteger)\(.*\)\s*[-+*/].*[=<>]`), "comparing the number itself with a constant"},
 }
 
 // adviceFor returns the end of a reason, given the part that is in the way. It is empty if there is no advice.
@@ -144,6 +151,17 @@ func (w *world) rulesWrittenAs(source string) []*policy.Rule {
 		}
 	}
 	return w.rulesBySource[source]
+}
+
+// partsOf returns a rule, and then the exceptions and the match that bear on it. It returns nil if the world has no such rule.
+func (w *world) partsOf(ref results.RuleRef) []*policy.Rule {
+	r := w.ruleAt(ref)
+	for _, owner := range w.set {
+		if owner.Name == ref.Policy && slices.Contains(owner.Rules(), r) {
+			return slices.Concat([]*policy.Rule{r}, owner.WithExceptions(r).Except, []*policy.Rule{owner.Match})
+		}
+	}
+	return nil
 }
 
 // ruleAt returns nil if the world has no such rule.

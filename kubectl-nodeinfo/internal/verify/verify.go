@@ -158,17 +158,26 @@ func (s sets) cause(found engine.Counterexample) string {
 
 // unknownOf describes a doubt about whether something is so.
 func unknownOf(doubt engine.Doubt, policies *inventory.Policies, question string) Unknown {
-	const longestExcerpt = 100
-	excerpt := []rune(strings.Join(strings.Fields(doubt.Excerpt), " "))
-	if len(excerpt) > longestExcerpt {
-		excerpt = append(excerpt[:longestExcerpt], []rune("...")...)
+	cause := fmt.Sprintf("`%s` in %s", shortened(doubt.Excerpt), doubt.Rule)
+	if doubt.Obstacle != "" {
+		cause += fmt.Sprintf(", which bears on `%s`", shortened(doubt.Obstacle))
 	}
 	return Unknown{
 		Rules:      []string{doubt.Rule.String()},
 		Expression: doubt.Excerpt,
-		Message:    fmt.Sprintf("it is unknown whether %s, because of `%s` in %s: %s", question, string(excerpt), doubt.Rule, doubt.Reason),
+		Message:    fmt.Sprintf("it is unknown whether %s, because of %s: %s", question, cause, doubt.Reason),
 		Position:   policies.LocateWithin(doubt.Rule, doubt.Offset),
 	}
+}
+
+// shortened puts the start of an expression on one line.
+func shortened(expression string) string {
+	const longest = 100
+	runes := []rune(strings.Join(strings.Fields(expression), " "))
+	if len(runes) > longest {
+		return string(runes[:longest]) + "..."
+	}
+	return string(runes)
 }
 
 // wordsOfWarning gives, for each kind of warning, what it asks of a rule and how to fix it.
