@@ -50,3 +50,31 @@ func TestASentenceWithAValuesTextHasAllThatItIsMadeFrom(t *testing.T) {
 		t.Errorf("it says %q", got)
 	}
 }
+
+func TestADoubtNamesBothTheChangeAndAnUnchangedObstacle(t *testing.T) {
+	const loop = "node.labels.filter(k, k.startsWith('feature/'))"
+	for _, test := range []struct{ before, added, excerpt, obstacle string }{
+		{"value v: " + loop, "deny: attr.name == 'label/secret'", "attr.name == 'label/secret'", loop},
+		{"value v: node.labels\ndeny: attr.value.contains('secret')", "except: attr.name == 'value/v'", "attr.name == 'value/v'", "node.labels"},
+	} {
+		doubts := New(setOf(test.before + "\n" + test.added)).showsNoMoreThan(setOf(test.before)).Doubts
+		if len(doubts) != 1 || doubts[0].Excerpt != test.excerpt || doubts[0].Obstacle != test.obstacle {
+			t.Errorf("adding %s has the doubts %+v", test.added, doubts)
+		}
+	}
+}
+
+func TestASentenceHasEachNameThatItDependsOn(t *testing.T) {
+	for edit, want := range map[string]struct{ namespace, node bool }{
+		"allow: «false|node.name == ns.name»":                  {namespace: true, node: true},
+		"allow: «false|attr.value == ns.name»":                 {namespace: true},
+		"allow: «false|attr.value.contains(node.name)»":        {node: true},
+		"allow: «false|ns.name != '' && node.name != 'other'»": {},
+	} {
+		before, after := sidesOf(edit)
+		sentence := New(after).NoNewExposure(before).Counterexamples[0].Sentence
+		if strings.Contains(sentence, "namespace named") != want.namespace || strings.Contains(sentence, "node named") != want.node {
+			t.Errorf("%s says %q", edit, sentence)
+		}
+	}
+}

@@ -32,6 +32,7 @@ var grammar = map[string][]string{
 		"INPUT.replace(SEP, WORD).replace(SEP, WORD) == TEXT", "INPUT.replace(SEP, WORD).replace(SEP, WORD) == WORD",
 		"NUMBER ORDER NUMBER", "NUMBER == NUMBER", "quantity(INPUT).isLessThan(quantity(INPUT))", "semver(INPUT, true).compareTo(semver(VERSION)) ORDER 0", "isURL(INPUT)", "url(INPUT).getHost() == WORD",
 		"INPUT == WORD + INPUT + WORD", "INPUT == INPUT + SEP + WORD", "INPUT.startsWith(INPUT + SEP + WORD)", "INPUT.endsWith(WORD + SEP + INPUT)", "INPUT.startsWith(TEXT)", "INPUT == WORD + SEP + INPUT",
+		"TEXT ORDER WORD", "WORD ORDER TEXT", "INPUT.endsWith(TEXT)", "INPUT.contains(WORD + INPUT + WORD)", "INPUT == INPUT + WORD + INPUT",
 		"INPUT.lowerAscii() == INPUT", "INPUT.upperAscii() == INPUT.lowerAscii()", "INPUT.upperAscii() == INPUT.upperAscii()", "INPUT.replace(SEP, WORD).matches(PATTERN)", "INPUT.trim().matches(PATTERN)",
 		"ns.annotations.exists(j, ns.annotations[j] == WORD)", "node.labels.exists(k, node.labels[k] == WORD && ITEM)",
 	},
@@ -141,6 +142,9 @@ func TestFactsAllowWhatNearMissesDoOnEveryAwkwardText(t *testing.T) {
 		{"X.lowerAscii().replace('a', '-') == '-'", "X.replace('a', '-').lowerAscii() == '-'", "X.upperAscii().replace('-', ',') == 'A,B'", "X.replace('-', 'a').upperAscii() == 'AAB'"},
 		{"('-' + X + '-').contains('-' + ns.name + '-')", "('-' + X + '-').contains('-' + X + '-')", "X in X.split('-')", "ns.name in X.split('-')"},
 		{"X.split('-').slice(0, 1).exists(k, k == 'a')", "'a' in X.split('-')", "X.split('-').reverse().exists(i, k, i == 0 && k == 'a')", "X.split('-').exists(i, k, i == 0 && k == 'a')"},
+		{"X >= 'a-'", "X > 'a'", "X <= 'a-b'", "'1' < X", "X < ''", "X > ''", "X.upperAscii() < 'B'", "X + '-' > 'a-'", `X > '\x7f'`},
+		{"X == ns.name + '-b'", "X.startsWith(ns.name + '-')", "X == 'b-' + ns.name", "X.endsWith(ns.name)", "X.endsWith('-' + ns.name)", "X == ns.name + '-' + ns.name"},
+		{"X.contains('-' + ns.name)", "X.contains(ns.name + '-')", "X.contains(ns.name)", "X.endsWith(ns.name + '-')", "X.endsWith(ns.name)", "X.startsWith(ns.name)"},
 		{"isURL(X)", "url(X).getScheme() == ''", "quantity(X).isInteger()", "quantity(X).asInteger() / 2 / 3 == 2", "size(bytes(X)) <= 2", "size(X) <= 2"},
 	} {
 		var expressions []*expr.Expression

@@ -35,6 +35,9 @@ type bound struct {
 func (e *Evaluator) callOnOrdered(function string, args []*Term) (value, bool) {
 	switch function {
 	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
+		if o, isExact := e.compareTexts(args[0], args[1]); isExact {
+			return e.resultOfOrder(function, o), true
+		}
 		if !args[0].is(types.IntKind) && !args[0].is(types.DoubleKind) {
 			return failure, false
 		}

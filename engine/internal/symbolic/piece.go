@@ -116,7 +116,8 @@ func (e *Evaluator) notePiece(t *Term, p piece) {
 
 // noteTestOfPiece ties an atom, which says that a pattern finds a match in a framed variable, to the whole that the variable is a piece of.
 func (e *Evaluator) noteTestOfPiece(atom logic.Formula, variable *logic.Variable, frame regular.Frame, pattern string) {
-	if frame.Prefix+frame.Suffix != "" || len(e.graph.VariablesOf(atom)) == 0 {
+	const longestPattern = 4096 // To look for a longer one anywhere in the whole takes seconds.
+	if frame.Prefix+frame.Suffix != "" || len(e.graph.VariablesOf(atom)) == 0 || len(pattern) > longestPattern {
 		return
 	}
 	e.noteTestOfEdit(atom, e.termOfVariable[variable], frame.Case, pattern)

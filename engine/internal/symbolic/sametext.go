@@ -43,6 +43,8 @@ func (e *Evaluator) SameText(a, b *Term) logic.Formula {
 		isSame := e.flag(sameTextQuestion, a, b)
 		e.noteParts(isSame, a, b)
 		e.noteParts(isSame, b, a)
+		e.noteEnds(isSame, a, b)
+		e.noteEnds(isSame, b, a)
 		return e.graph.And(e.hasShape(a, b, `\A`, `\z`), e.hasShape(b, a, `\A`, `\z`), isSame)
 	}
 }

@@ -226,6 +226,7 @@ func (e *Evaluator) hasPart(function string, t, part *Term, anchor string) logic
 	e.noteFact(topic{atom: hasIt}, func() logic.Formula {
 		return e.graph.And(e.graph.Implies(e.SameText(t, part), hasIt), e.graph.Implies(hasIt, hasShape))
 	})
+	e.noteUnknownParts(hasIt, function, t, part)
 	if anchor != "" {
 		e.noteLastPart(hasIt, t, part, "")
 	} else {
