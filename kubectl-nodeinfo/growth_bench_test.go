@@ -34,6 +34,7 @@ var growthCommands = []struct{ name, args, directions string }{
 		"nodes namespaces projections workloads pods"},
 	{"audit-baseline", "audit --local -p policies -f cluster.json --baseline baseline.yaml -o json", "nodes namespaces policies teams"},
 	{"audit-unused", "audit --local -p policies -f cluster.json -f workloads.json --unused -o json", "nodes namespaces policies teams workloads"},
+	{"audit-repeated", "audit --local -p overhaul -f cluster.json -f workloads.json --unused -o json", "teams"},
 	{"audit-html", "audit --local -p policies -f cluster.json -f workloads.json -o html", "nodes namespaces policies teams workloads"},
 	{"check", "check", "nodes namespaces policies teams workloads files clusters"},
 	{"diff", "diff --local --from old -p policies -f cluster.json -f workloads.json -o json", "nodes namespaces policies teams workloads"},
@@ -50,6 +51,7 @@ var growthCommands = []struct{ name, args, directions string }{
 	{"suggest-narrow", "suggest --narrow --local -p policies -f cluster.json -f workloads.json", "nodes namespaces policies teams workloads"},
 	{"test", "test tests", "policies teams files"},
 	{"verify", "verify --local --from old -p policies --guarantee guardrails.yaml", "policies teams"},
+	{"verify-overhaul", "verify --local --from policies -p overhaul", "teams"},
 	{"wire", "wire -f workloads.json", "workloads"},
 }
 

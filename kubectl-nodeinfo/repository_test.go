@@ -49,6 +49,10 @@ func (e extent) writeFor(b *testing.B, args []string) string {
 	writeInto(b, root, "policies/all.yaml", strings.Join(current, "\n---\n"))
 	old := strings.Join(append(current, sharedPolicy(e.sharedPolicies)), "\n---\n")
 	writeInto(b, root, "old/all.yaml", strings.Replace(old, "'t1.example.com/'", "'t1.example.com/a'", 1))
+	// In an overhaul, every team's value changes, and a new allow for everyone repeats each team's own.
+	overhaul := strings.ReplaceAll(strings.Join(times(e.teams, teamPolicy), "\n---\n"), "example.com/rack", "example.com/row")
+	everyone := policy("everyone", `match: "true", allow: [{name: teams, expression: "attr.key.contains('.example.com/')"}]}`)
+	writeInto(b, root, "overhaul/all.yaml", everyone+"\n---\n"+overhaul)
 
 	switch {
 	case args[0] == "check":

@@ -3,6 +3,7 @@ package expr
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/cel-go/common/ast"
@@ -50,6 +51,8 @@ type field uint8
 // The fields are in order of how much they tell about a rule, the least first.
 const (
 	attrSource field = iota
+	// namespaceHasLabel is "true" or "false".
+	namespaceHasLabel
 	namespaceName
 	namespaceLabel
 	attrKey
@@ -86,6 +89,9 @@ func fociOf(e ast.Expr) (foci []focus, isPlain bool) {
 	case operators.In:
 		if operands[1].Kind() == ast.ListKind {
 			return focusOn(operands[0], operands[1].AsList().Elements(), false)
+		}
+		if key, isKey := stringLiteral(operands[0]); isKey && pathOf(operands[1]) == "ns.labels" {
+			return []focus{{{operand: operand{field: namespaceHasLabel, key: key}, text: "true"}}}, true
 		}
 	}
 	return nil, false
@@ -146,10 +152,14 @@ func (o operand) textIn(ns *attribute.Namespace, a attribute.Attribute) (text st
 	case o.field == namespaceName:
 		return ns.Name, true
 	}
-	if text, isThere := ns.Labels[o.key]; isThere {
+	switch text, isThere := ns.Labels[o.key]; {
+	case o.field == namespaceHasLabel:
+		return strconv.FormatBool(isThere), true
+	case isThere:
 		return text, true
+	default:
+		return o.fallback, true
 	}
-	return o.fallback, true
 }
 
 // IsPlainlyFalse reports whether a condition is false for an attribute in a namespace, going by its first comparisons alone.

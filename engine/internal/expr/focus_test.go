@@ -24,6 +24,9 @@ func randomComparison(random *rand.Rand, depth int) string {
 		shape := fixture.Pick(random, "%s && %s", "%s && %s", "%s || %s", "(%s) && (%s)", "!(%s) && %s", "(%s) == (%s)", "(%s) ? true : (%s)")
 		return fmt.Sprintf(shape, randomComparison(random, depth-1), randomComparison(random, depth-1))
 	}
+	if random.IntN(8) == 0 {
+		return fixture.Pick(random, text(), "ns.name") + fixture.Pick(random, " in ns.labels", " in ns.labels", " in ns.annotations", " in node.labels")
+	}
 	return operand() + fixture.Pick(random, " == "+text(), " != "+text(), ".startsWith("+text()+")", ".startsWith("+operand()+")", " in ["+text()+", "+text()+"]", " in ["+text()+", "+operand()+"]",
 		" in [?ns.labels[?'b']]", " == "+operand(), " in ["+strings.Repeat("'label/a', ", 200)+"'c']")
 }

@@ -14,6 +14,8 @@ type suspect struct {
 	results.Place
 	// blame says where it is to blame for a violation on a target. It may say so too often.
 	blame func(target) logic.Formula
+	// bearsOn, if set, is false where blame is sure to be, and takes far less work.
+	bearsOn func(target) bool
 	// isToBlame asks the real engine whether it is to blame for a case that violates the claim.
 	isToBlame counterexample.Test
 	// guess, if set, says from the rule alone where it is likely to be to blame. To try that takes no longer in a large set.
@@ -89,6 +91,10 @@ func (q *inquiry) addDoubt(doubt results.Doubt) {
 }
 
 func (q *inquiry) examine(t target) {
+	// The formula for a value compares each pair of its definitions, so it is not built if guesses are enough.
+	if t.isValue() && q.areAllGuessedRight(t) {
+		return
+	}
 	whole := q.violation(t)
 	whole.test, whole.target, whole.other = q.isViolated, t, q.other
 	if whole.formula == logic.False {
@@ -155,6 +161,17 @@ func (q *inquiry) convict(s *suspect, x *counterexample.Example, test counterexa
 		s.isConvicted = true
 		q.addCounterexample(x.Shrink(test), s.Place)
 	}
+}
+
+// areAllGuessedRight reports whether the claim is violated, and guesses leave no suspect that may be to blame on a target.
+func (q *inquiry) areAllGuessedRight(t target) bool {
+	areAll := true
+	for _, s := range q.suspects {
+		if !s.isConvicted && (s.bearsOn == nil || s.bearsOn(t)) {
+			areAll = q.isGuessedRight(s, question{target: t, other: q.other}) && areAll
+		}
+	}
+	return areAll && len(q.claim.Counterexamples) > 0
 }
 
 // isGuessedRight tries a suspect's guess. If other rules get in the way, it tries again with those that apply in the same namespace.

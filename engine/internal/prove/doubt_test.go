@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -75,6 +76,23 @@ func TestASentenceHasEachNameThatItDependsOn(t *testing.T) {
 		sentence := New(after).NoNewExposure(before).Counterexamples[0].Sentence
 		if strings.Contains(sentence, "namespace named") != want.namespace || strings.Contains(sentence, "node named") != want.node {
 			t.Errorf("%s says %q", edit, sentence)
+		}
+	}
+}
+
+func TestHundredsOfTeamsThatChangeAtOnceEachGetACounterexample(t *testing.T) {
+	const teams = 300
+	for _, edit := range []string{
+		"value rack: node.labels[?'rack'].optMap(r, 'TEAM«-|_»' + r)",
+		"allow: attr.key.startsWith('TEAM/')\ndeny: attr.name == 'label/TEAM/«secret|token»'",
+	} {
+		var before, after []string
+		for i := range teams {
+			policy := strings.ReplaceAll("match: 'TEAM' in ns.labels\n"+edit, "TEAM", fmt.Sprint("team", i))
+			before, after = append(before, twoSides.ReplaceAllString(policy, "$1")), append(after, twoSides.ReplaceAllString(policy, "$2"))
+		}
+		if claim := New(setOf(after...)).showsNoMoreThan(setOf(before...)); len(claim.Counterexamples) != teams || claim.Doubts != nil {
+			t.Errorf("%s has %d counterexamples and %d doubts", edit, len(claim.Counterexamples), len(claim.Doubts))
 		}
 	}
 }

@@ -71,6 +71,7 @@ func (c *comparison) exposures() results.Claim {
 		q.suspects = append(q.suspects, &suspect{
 			Place:     ch.place(),
 			blame:     func(t target) logic.Formula { return p.blame(ch, old, t) },
+			bearsOn:   func(t target) bool { return p.mayExpose(ch, t) },
 			isToBlame: func(inputs counterexample.Inputs) bool { return p.isToBlame(ch, old, inputs) },
 			guess:     func(t target) logic.Formula { return p.givesMore(ch, t) },
 		})
