@@ -86,14 +86,14 @@ func (p *Prover) isRedundant(newest []rule, isGone map[results.RuleRef]bool) res
 	}
 }
 
-// isCovered reports whether, wherever an allow, a deny or a definition has an effect, provably one of some others that are
-// not gone has the same. It is false if that would rest on an exception that is gone.
+// isCovered reports whether, wherever an allow, a deny or a definition has an effect, provably one of some others has
+// the same. Those must not be gone. It is false if that would rest on an exception that is gone.
 func (p *Prover) isCovered(r rule, others []rule, isGone map[results.RuleRef]bool) bool {
 	hasLostException := func(deny rule) bool {
 		return slices.ContainsFunc(deny.excepted().Except, func(exception *policy.Rule) bool { return isGone[exception.Ref] })
 	}
 	others = slices.DeleteFunc(slices.Clone(others), func(other rule) bool {
-		return other.Ref.Kind != r.Ref.Kind || isGone[other.Ref] || hasLostException(other)
+		return other.Ref.Kind != r.Ref.Kind || hasLostException(other)
 	})
 	if len(others) == 0 || hasLostException(r) {
 		return false
