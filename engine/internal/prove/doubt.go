@@ -62,7 +62,11 @@ func (p *Prover) doubt(q question, reason string, origins []symbolic.Origin) *re
 	}
 	doubt.Reason += adviceFor(reason, inTheWay)
 	if q.twin != nil {
-		doubt.Tested = testedBy(worldOf(doubt.Place).ruleAt(doubt.Rule))
+		tester := doubt.Place
+		if tester.Rule.Kind == results.KindMatch {
+			tester = q.about // A match reads nothing of the node.
+		}
+		doubt.Tested = testedBy(worldOf(tester).ruleAt(tester.Rule))
 	}
 	return doubt
 }
