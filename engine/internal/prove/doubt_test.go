@@ -86,12 +86,12 @@ func TestHundredsOfTeamsThatChangeAtOnceEachGetACounterexample(t *testing.T) {
 		"value rack: node.labels[?'rack'].optMap(r, 'TEAM«-|_»' + r)",
 		"allow: attr.key.startsWith('TEAM/')\ndeny: attr.name == 'label/TEAM/«secret|token»'",
 	} {
-		var before, after []string
+		var edits []string
 		for i := range teams {
-			policy := strings.ReplaceAll("match: 'TEAM' in ns.labels\n"+edit, "TEAM", fmt.Sprint("team", i))
-			before, after = append(before, twoSides.ReplaceAllString(policy, "$1")), append(after, twoSides.ReplaceAllString(policy, "$2"))
+			edits = append(edits, strings.ReplaceAll("match: 'TEAM' in ns.labels\n"+edit, "TEAM", fmt.Sprint("team", i)))
 		}
-		if claim := New(setOf(after...)).showsNoMoreThan(setOf(before...)); len(claim.Counterexamples) != teams || claim.Doubts != nil {
+		before, after := sidesOf(strings.Join(edits, "\n--\n"))
+		if claim := New(after).showsNoMoreThan(before); len(claim.Counterexamples) != teams || claim.Doubts != nil {
 			t.Errorf("%s has %d counterexamples and %d doubts", edit, len(claim.Counterexamples), len(claim.Doubts))
 		}
 	}
