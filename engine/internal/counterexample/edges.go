@@ -35,9 +35,10 @@ func edgesOf(clues symbolic.Clues) []string {
 		}
 		edges = append(edges, strings.ToUpper(text), text+"a", "a"+text, " "+text)
 	}
+	starts := startsOfKeys(clues)
 	for _, number := range clues.Numbers {
 		edges = append(edges, strconv.FormatFloat(number, 'f', 0, 64), strconv.FormatFloat(number+1, 'f', 0, 64), strconv.FormatFloat(4*number, 'f', 0, 64))
-		for _, start := range startsOfKeys(clues) {
+		for _, start := range starts {
 			edges = append(edges, start+strconv.FormatFloat(number, 'f', 0, 64))
 		}
 		edges = append(edges, strconv.FormatFloat(number+0.5, 'f', -1, 64), strconv.FormatFloat(number-0.5, 'f', -1, 64))

@@ -114,7 +114,10 @@ func (q *inquiry) examine(t target) {
 		}
 		blames[s] = s.blame(t)
 	}
-	open = slices.DeleteFunc(open, func(s *suspect) bool { return blames[s] == logic.False || q.isGuessedRight(s, whole) })
+	open = slices.DeleteFunc(open, func(s *suspect) bool { return blames[s] == logic.False })
+	if !t.isValue() { // The guesses at a value have been tried.
+		open = slices.DeleteFunc(open, func(s *suspect) bool { return q.isGuessedRight(s, whole) })
+	}
 	for len(open) > 0 && !q.hasEnough() {
 		if q.graph.Steps.IsSpent() {
 			q.giveUp(t)

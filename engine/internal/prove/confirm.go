@@ -100,7 +100,7 @@ func (w *world) bearingOn(inputs counterexample.Inputs) policy.Set {
 	return slices.Compact(policy.NewSet(owners))
 }
 
-// applyingIn returns those of the world's policies that apply in a namespace.
-func (w *world) applyingIn(namespace *attribute.Namespace) policy.Set {
-	return slices.DeleteFunc(w.matchIndex.For(namespace, ""), func(owner *policy.Policy) bool { return !owner.AppliesTo(namespace) })
+// applyingIn returns those of some policies that apply in a namespace.
+func applyingIn(set policy.Set, namespace *attribute.Namespace) policy.Set {
+	return slices.DeleteFunc(slices.Clone(set), func(owner *policy.Policy) bool { return !owner.AppliesTo(namespace) })
 }

@@ -159,10 +159,14 @@ func (w *world) rulesWrittenAs(source string) []*policy.Rule {
 
 // partsOf returns a rule, and then the exceptions and the match that bear on it. It returns nil if the world has no such rule.
 func (w *world) partsOf(ref results.RuleRef) []*policy.Rule {
-	r := w.ruleAt(ref)
 	for _, owner := range w.set {
-		if owner.Name == ref.Policy && slices.Contains(owner.Rules(), r) {
-			return slices.Concat([]*policy.Rule{r}, owner.WithExceptions(r).Except, []*policy.Rule{owner.Match})
+		if owner.Name != ref.Policy {
+			continue
+		}
+		for _, r := range owner.Rules() {
+			if r.Ref == ref {
+				return slices.Concat([]*policy.Rule{r}, owner.WithExceptions(r).Except, []*policy.Rule{owner.Match})
+			}
 		}
 	}
 	return nil
@@ -170,15 +174,8 @@ func (w *world) partsOf(ref results.RuleRef) []*policy.Rule {
 
 // ruleAt returns nil if the world has no such rule.
 func (w *world) ruleAt(ref results.RuleRef) *policy.Rule {
-	for _, owner := range w.set {
-		if owner.Name != ref.Policy {
-			continue
-		}
-		for _, r := range owner.Rules() {
-			if r.Ref == ref {
-				return r
-			}
-		}
+	if parts := w.partsOf(ref); parts != nil {
+		return parts[0]
 	}
 	return nil
 }

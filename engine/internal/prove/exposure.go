@@ -60,7 +60,8 @@ func (c *comparison) exposures() results.Claim {
 		},
 		sentence: func(x counterexample.Example) string { return exposureInWords(x, old, p.current) },
 		violationAround: func(ns *attribute.Namespace, t target) logic.Formula {
-			now, before := p.current.applyingIn(ns), old.applyingIn(ns)
+			now := applyingIn(p.current.matchIndex.For(ns, ""), ns)
+			before := applyingIn(old.matchIndex.For(ns, ""), ns)
 			if 2*(len(now)+len(before)) > len(p.current.set)+len(old.set) {
 				return logic.False
 			}
@@ -207,15 +208,15 @@ func (p *Prover) isToBlame(c change, old *world, inputs counterexample.Inputs) b
 	if c.after != nil && isCause(now, c.after.Ref) && !old.wouldGive(inputs, now.Value) {
 		return true
 	}
-	set := p.current.matchIndex.For(inputs.Namespace, "")
-	switch c.place().Rule.Kind {
-	case kindAllow:
+	kind := c.place().Rule.Kind
+	if kind == kindAllow {
 		return false
-	case kindValue:
-		return !looksTheSame(now, p.outcomeOf(withRule(set, c.before), inputs))
-	default:
-		return !looksTheSame(now, p.outcomeOf(withRule(withoutRule(set, c.after), c.before), inputs))
 	}
+	set := policy.Set(p.current.matchIndex.For(inputs.Namespace, ""))
+	if kind == kindDeny {
+		set = withoutRule(set, c.after)
+	}
+	return !looksTheSame(now, p.outcomeOf(withRule(set, c.before), inputs))
 }
 
 // wouldGive reports whether an allow or a definition gives an attribute some text, denies aside.

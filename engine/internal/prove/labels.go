@@ -29,7 +29,7 @@ const (
 // up by a constant key, and there are none unless the namespace is known to see it on some node.
 func LabelsBehind(policies policy.Enforced, ns *attribute.Namespace, a attribute.Attribute) (keySets [][]string, isNeverShown bool) {
 	selection := decision.SelectWithin(policies, ns)
-	policies = applyingIn(policies, ns)
+	policies = enforcedIn(policies, ns)
 	p := newProver(policies.Stored, symbolic.Known{Namespace: ns})
 	p.graph.Steps = budget.Of(stepsForLabels)
 	target := p.targetOf(a)

@@ -12,7 +12,7 @@ import (
 // NeverShown returns those of some attributes that a namespace provably sees on no node that has some labels. If
 // each could be seen, but provably never all on one node, it returns them all. It returns none where it cannot tell.
 func NeverShown(policies policy.Enforced, ns *attribute.Namespace, labels map[string]string, attributes []attribute.Attribute) []attribute.Attribute {
-	policies = applyingIn(policies, ns)
+	policies = enforcedIn(policies, ns)
 	p := newProver(policies.Stored, symbolic.Known{Namespace: ns, NodeLabels: labels})
 	showsWithin := p.showsWithin(policies)
 
@@ -33,13 +33,12 @@ func NeverShown(policies policy.Enforced, ns *attribute.Namespace, labels map[st
 	return never
 }
 
-// applyingIn returns the policies that apply in a namespace. The real engine settles each match, so
-// that one which is false, and which the prover cannot follow, does no harm.
-func applyingIn(policies policy.Enforced, ns *attribute.Namespace) policy.Enforced {
-	isForOthers := func(p *policy.Policy) bool { return !p.AppliesTo(ns) }
-	policies.Stored = slices.DeleteFunc(slices.Clone(policies.Stored), isForOthers)
+// enforcedIn returns the policies, and those of their baseline, that apply in a namespace. The real engine settles
+// each match, so that one which is false, and which the prover cannot follow, does no harm.
+func enforcedIn(policies policy.Enforced, ns *attribute.Namespace) policy.Enforced {
+	policies.Stored = applyingIn(policies.Stored, ns)
 	if !policies.IsLimited {
 		return policies
 	}
-	return policy.Within(policies.Stored, slices.DeleteFunc(slices.Clone(policies.Approved), isForOthers))
+	return policy.Within(policies.Stored, applyingIn(policies.Approved, ns))
 }

@@ -5,7 +5,6 @@ package prove
 import (
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -139,13 +138,11 @@ var subtleEdits = [][]string{
 	{"value v: node.labels[?'a b'].orValue('a')", "deny: attr.source == 'label' && «attr.key.contains(' ')|false»"},
 }
 
-var twoSides = regexp.MustCompile(`«([^|]*)\|([^»]*)»`)
-
 // subtlePair makes one of those edits, in either direction, among some random rules.
 func subtlePair(random *rand.Rand) (before, after []string) {
 	for _, text := range fixture.Pick(random, subtleEdits...) {
-		before = append(before, twoSides.ReplaceAllString(text, "$1"))
-		after = append(after, twoSides.ReplaceAllString(text, "$2"))
+		before = append(before, edited.ReplaceAllString(text, "$1"))
+		after = append(after, edited.ReplaceAllString(text, "$2"))
 	}
 	for range random.IntN(3) {
 		other := newRandomRule(random).String()
